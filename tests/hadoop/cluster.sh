@@ -20,15 +20,19 @@ trap stop EXIT
 
 export HADOOP_CONF_DIR="$state/conf" LANG=C.UTF-8
 export JAVA_HOME=${JAVA_HOME:-$(dirname "$(dirname "$(readlink -f "$(command -v java)")")")}
+kind=modern java_options=--add-opens=java.base/java.lang=ALL-UNNAMED
+if [ -f "$HADOOP_HOME/etc/hadoop/hadoop-env.sh" ]; then # an old release, on Java 8
+  kind=course java_options=
+fi
 mkdir "$HADOOP_CONF_DIR"
-for file in "$here"/conf/*; do
+for file in "$here"/conf/{common,"$kind"}/*; do
   text=$(<"$file")
   text=${text//@STATE@/"$state"}
   printf '%s\n' "${text//@HOME@/"$HADOOP_HOME"}" >"$HADOOP_CONF_DIR/${file##*/}"
 done
 
 start() {
-  HADOOP_OPTS="--add-opens=java.base/java.lang=ALL-UNNAMED -Xmx1g -Dyarn.log.dir=$state/logs" \
+  HADOOP_OPTS="$java_options -Xmx1g -Dyarn.log.dir=$state/logs" \
     setsid "$1" "$2" </dev/null >"$state/$2.log" 2>&1 &
   daemons+=($!)
 }
@@ -51,4 +55,11 @@ start yarn resourcemanager
 start yarn nodemanager
 await datanode 'Successfully sent block report'
 await nodemanager 'Registered with ResourceManager'
+if [ "$kind" = course ]; then
+  # The daemons are one user's, and jobs are another's. Without Kerberos, a name is all that takes.
+  hadoop fs -D fs.permissions.umask-mode=000 -mkdir -p /tmp/hadoop-yarn/staging/history/done_intermediate /user/student
+  hadoop fs -chown student / /user/student
+  hadoop fs -chmod 1777 /tmp/hadoop-yarn/staging/history/done_intermediate
+  export HADOOP_USER_NAME=student
+fi
 "$@"

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: install.sh [VERSION]
 # Lays out Apache's Hadoop jars like a distribution, once, and prints that folder. Needs Java and Maven.
+# Before 3.3 it also needs Java 8: it takes JAVA8_HOME, or installs one with micromamba.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 version=${1:-3.4.2}
@@ -24,8 +25,18 @@ if [ ! -d "$home" ]; then
   mv "$partial" "$home"
 fi
 
-cmp -s "$here/conf/log4j.properties" "$home/etc/hadoop/log4j.properties" ||
-  cp "$here/conf/log4j.properties" "$home/etc/hadoop"
+# The releases that courses have get the Java that courses have. bin/hadoop reads this file.
+if [[ $version < 3.3 && ! -f $home/etc/hadoop/hadoop-env.sh ]]; then
+  java8=${JAVA8_HOME:-${home%/*}/java-8}
+  if [ ! -x "$java8/bin/java" ]; then
+    command -v micromamba >/dev/null || { echo "Hadoop $version needs Java 8: set JAVA8_HOME, or install micromamba." >&2; exit 1; }
+    micromamba create -qy -p "$java8" -c conda-forge openjdk=8 >&2
+  fi
+  printf 'export JAVA_HOME=%q\n' "$java8" >"$home/etc/hadoop/hadoop-env.sh"
+fi
+
+cmp -s "$here/conf/common/log4j.properties" "$home/etc/hadoop/log4j.properties" ||
+  cp "$here/conf/common/log4j.properties" "$home/etc/hadoop"
 for name in hadoop hdfs mapred yarn; do
   cmp -s "$here/hadoop" "$home/bin/$name" || install -m 755 "$here/hadoop" "$home/bin/$name"
 done

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Usage: with-hadoop.sh [--yarn] COMMAND...
 # Runs COMMAND with a real Hadoop on its PATH: the local job runner or, with --yarn, a throwaway
-# HDFS and YARN cluster (Linux). HADOOP_VERSION picks another release.
+# HDFS and YARN cluster (Linux). HADOOP_VERSION picks another release; 3.1.3, 2.10.2 and 2.7.7
+# are set up as courses have them.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
-[ $# -gt 0 ] || { sed -n '2,4s/^# //p' "$0" >&2; exit 2; }
+[ $# -gt 0 ] || { sed -n '2,5s/^# //p' "$0" >&2; exit 2; }
 
 HADOOP_HOME=$(bash "$here/install.sh" "${HADOOP_VERSION:-}")
 export HADOOP_HOME HADOOP_CONF_DIR="$HADOOP_HOME/etc/hadoop" PATH="$HADOOP_HOME/bin:$PATH"
