@@ -7,42 +7,34 @@ any number of times. It holds about a megabyte of records; a term with more stay
 
 from __future__ import annotations
 
-import argparse
-import signal
 import sys
 from typing import Iterable, Iterator
 
 MAX_MERGED = 1 << 20  # bytes
+NOT_RECORDS = r"combiner.py: the input is not the output of mapper.py, as 'cat\ta.txt 1' is"
 
 
-def combine(lines: Iterable[bytes]) -> Iterator[bytes]:
-    held_term, size = b"", 0
+def combine(records: Iterable[bytes]) -> Iterator[bytes]:
+    key, size = b"\0", 0  # a term and its tab
     held: list[bytes] = []
-    for line in lines:
-        term, tab, record = line.partition(b"\t")
-        if not tab:
-            raise ValueError
-        size += len(line)
-        if term != held_term or size > MAX_MERGED:
-            for merged in merge(held):
-                yield b"%s\t%s\n" % (held_term, merged)
-            held_term, held, size = term, [], len(line)
-        held.append(record.rstrip(b"\n"))
-    for merged in merge(held):
-        yield b"%s\t%s\n" % (held_term, merged)
+    for record in records:
+        size += len(record)
+        if not record.startswith(key) or size > MAX_MERGED:
+            yield from held if len(held) < 2 else merge(key, held)
+            key, held, size = record[: record.index(b"\t") + 1], [], len(record)
+        held.append(record)
+    yield from held if len(held) < 2 else merge(key, held)
 
 
-def merge(records: list[bytes]) -> list[bytes]:
-    if len(records) < 2:
-        return records
-    if records[0].partition(b"\t")[0].count(b" ") > 1:
+def merge(key: bytes, records: list[bytes]) -> list[bytes]:
+    lists = sorted(record[len(key) :].rstrip(b"\r\n") for record in records)
+    if lists[0].partition(b"\t")[0].count(b" ") > 1:
         return records  # lists of positions would not get shorter
-    records.sort()
-    for record, following in zip(records, records[1:]):
-        last_document = record[record.rfind(b"\t") + 1 : record.rindex(b" ")]
+    for postings, following in zip(lists, lists[1:]):
+        last_document = postings[postings.rfind(b"\t") + 1 : postings.rindex(b" ")]
         if last_document >= following[: following.index(b" ")]:
-            return [add_up(b"\t".join(records))]
-    return [b"\t".join(records)]
+            return [key + add_up(b"\t".join(lists)) + b"\n"]
+    return [key + b"\t".join(lists) + b"\n"]
 
 
 def add_up(postings: bytes) -> bytes:
@@ -54,17 +46,20 @@ def add_up(postings: bytes) -> bytes:
 
 
 def main() -> int:
-    argparse.ArgumentParser(description=__doc__).parse_args()
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if sys.argv[1:] in (["-h"], ["--help"]):
+        print(f"usage: combiner.py\n\n{__doc__}")
+        return 0
+    if sys.argv[1:]:
+        sys.exit(f"combiner.py: it takes no arguments, and got {sys.argv[1]!r}")
     try:
         with open(0, "rb", buffering=1 << 16) as lines, open(1, "wb", buffering=1 << 16) as output:
             output.writelines(combine(lines))
-    except BrokenPipeError:
+    except (BrokenPipeError, KeyboardInterrupt):
         return 141
     except OSError as error:
         sys.exit(f"combiner.py: {error.strerror}")
     except ValueError:
-        sys.exit("combiner.py: the input is not the output of mapper.py")
+        sys.exit(NOT_RECORDS)
     return 0
 
 

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 if grep -q $'\r' "$0"; then echo "invindex: run_streaming.sh has Windows line ends (CRLF): convert it with dos2unix" >&2; exit 2; fi # this comment swallows the CR
-# Usage: bash run_streaming.sh [OPTIONS] INPUT OUTPUT      (--help lists the options)
+# Usage: bash run_streaming.sh [OPTIONS] INPUT... OUTPUT      (--help lists the options)
 #
-# invindex/launcher.py checks the options and batches the input. With Hadoop it then calls back
-# into submit(), below. Without, it runs the same three scripts around `sort`.
+# invindex/launch/ checks the options and batches the input. With Hadoop it then calls back into
+# submit(), below, for each pass. Without, it runs the same three scripts around `sort`.
 set -euo pipefail
 
 # Runs the streaming job that the JOB_ variables describe. The arguments are further generic
@@ -17,8 +17,6 @@ submit() {
     -D stream.non.zero.exit.is.failure=true
     -D mapreduce.output.fileoutputformat.compress=false
     -D mapreduce.fileoutputcommitter.marksuccessfuljobs=true
-    # Python shares the container with the task's JVM, whose heap would take 80% of it.
-    -D mapreduce.job.heap.memory-mb.ratio=0.4
     # A reducer that starts early only keeps a container from the maps.
     -D mapreduce.job.reduce.slowstart.completedmaps=1
     # The client otherwise sleeps for seconds between looks at the job.
@@ -28,8 +26,8 @@ submit() {
   local wiring=(
     -input "$JOB_INPUT"
     -output "$JOB_OUTPUT"
-    -mapper "$JOB_PYTHON mapper.py"
-    -reducer "$JOB_PYTHON reducer.py"
+    -mapper "$JOB_MAPPER"
+    -reducer "$JOB_REDUCER"
     -numReduceTasks "$JOB_REDUCERS"
     # Hadoop copies the list of inputs into each task's environment, which has a size limit.
     -cmdenv mapreduce_input_fileinputformat_inputdir=- -cmdenv mapred_input_dir=-
@@ -37,8 +35,13 @@ submit() {
   if [ "$JOB_FORMAT" = lines ]; then
     # Hadoop would add a tab to a line that has none, and cannot run a combiner in this mode.
     settings+=(-D stream.reduce.output=keyonlytext)
-  else
-    wiring+=(-combiner "$JOB_PYTHON combiner.py")
+  elif [ -n "$JOB_COMBINER" ]; then
+    wiring+=(-combiner "$JOB_COMBINER")
+  fi
+  if [ -n "$JOB_ROUTED" ]; then
+    # A record's first field chooses its reducer, and its second is sorted on.
+    settings+=(-D stream.num.map.output.key.fields=2 -D "mapreduce.partition.keypartitioner.options=-k1,1")
+    wiring+=(-partitioner org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner)
   fi
   if [ "$JOB_FORMAT" = sequencefile ]; then
     wiring+=(-outputformat org.apache.hadoop.mapred.SequenceFileOutputFormat)
@@ -77,7 +80,7 @@ if [ "${1:-}" = --submit ] && [ -n "${JOB_JAR:-}" ]; then
 elif command -v python3 >/dev/null; then
   package=$(own_folder)
   [ -f "$package/__main__.py" ] || package=$package/invindex # pip puts this script inside it
-  exec python3 -I -X utf8 "$package/__main__.py" "$@"
+  exec python3 -X utf8 "$package/__main__.py" "$@"
 else
   echo "invindex: python3 is not on the PATH; it needs Python 3.8 or later" >&2
   exit 2

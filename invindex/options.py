@@ -1,86 +1,287 @@
-"""The launcher's command line: its own options, and those that the two scripts declare."""
+"""The command-line options that fill Settings: each declared once, checked, and written back."""
 
 from __future__ import annotations
 
 import argparse
-from typing import NoReturn
+import os
+import shlex
+from typing import Iterable, NamedTuple, NoReturn, Sequence
 
-from invindex.scripts import mapper, reducer
+from invindex.analysis import tokenizers
+from invindex.formats import layouts, orders
+from invindex.inputs.containers import is_like_ascii
+from invindex.inputs.documents import KINDS
+from invindex.inputs.patterns import compiled
+from invindex.inputs.records import label
+from invindex.inputs.selection import Selection
+from invindex.scripts import VERSION, InputError
+from invindex.settings import DEFAULTS, PRESETS, Settings, updated
 
-MOST_REDUCERS = 10_000
+FILES, RECORDS, ANALYSIS, OUTPUT, JOB = "files", "records", "analysis", "output", "the job"
+MAPPER_GROUPS, REDUCER_GROUPS = (FILES, RECORDS, ANALYSIS), (OUTPUT,)
+ALL_GROUPS = (JOB, *MAPPER_GROUPS, OUTPUT)
+
+
+class Option(NamedTuple):
+    """It fills the field of its name, and the field's default gives its type."""
+
+    group: str
+    name: str
+    metavar: str | None
+    help: str
+    choices: Iterable[str] | None = None
+
+    @property
+    def field(self) -> str:
+        return self.name[2:].replace("-", "_")
+
+
+OPTIONS = [
+    Option(JOB, "--partition", None, "doc: each part has its own documents", ["term", "doc"]),
+    Option(JOB, "--compress", None, "write gzip parts"),
+    Option(JOB, "--sequencefile", None, "write Text/Text SequenceFiles"),
+    Option(JOB, "--mapper", "FILE", "run your own Streaming script, once for each file"),
+    Option(JOB, "--combiner", "FILE", "run your own combiner"),
+    Option(JOB, "--reducer", "FILE", "run your own reducer"),
+    Option(FILES, "--include", "GLOB", "read only such files; repeatable"),
+    Option(FILES, "--exclude", "GLOB", "leave out such files and folders; repeatable"),
+    Option(FILES, "--hidden", None, "also read names that start with _ or ."),
+    Option(FILES, "--convert", "GLOB=COMMAND", "pipe such files through a program; repeatable"),
+    Option(FILES, "--convert-timeout", "SECONDS", "for one file (default: 60)"),
+    Option(FILES, "--encoding", "NAME", "of the input (default: utf-8)"),
+    Option(FILES, "--skip-unreadable", None, "skip words with bad bytes, and files of no text"),
+    Option(RECORDS, "--input", None, "what a document is (default: files)", KINDS),
+    Option(RECORDS, "--id-field", "F", "a record's id: a number from 1, or a name"),
+    Option(RECORDS, "--text-field", "F", "a record's text; repeatable"),
+    Option(RECORDS, "--header", None, "each file starts with the names of its fields"),
+    Option(RECORDS, "--no-header", None, "the first row is a record, however it looks"),
+    Option(RECORDS, "--delimiter", "D", r"the character between fields; \t is a tab"),
+    Option(RECORDS, "--backslash-escapes", None, r"the CSV writes a quote as \""),
+    Option(RECORDS, "--doc-pattern", "RE", "name documents by this pattern's first group"),
+    Option(RECORDS, "--line-id", "T", "names a line, from {file} {line} {offset}"),
+    Option(ANALYSIS, "--strip-html", None, "index the text that a browser shows"),
+    Option(ANALYSIS, "--delete", "RE", "remove each match before the text is cut"),
+    Option(ANALYSIS, "--tokens", None, "what a word is (default: words)", tokenizers.CHOICES),
+    Option(ANALYSIS, "--token-pattern", "RE", "a word is a match of this pattern"),
+    Option(ANALYSIS, "--keep-case", None, "do not lower-case"),
+    Option(ANALYSIS, "--fold-accents", None, "café and cafe are one term"),
+    Option(ANALYSIS, "--stopwords", "FILE", "words to leave out (default: stopwords.txt)"),
+    Option(ANALYSIS, "--no-stopwords", None, "leave no word out"),
+    Option(ANALYSIS, "--min-length", "N", "leave out shorter words"),
+    Option(ANALYSIS, "--stem", None, "reduce English words to their Porter stems"),
+    Option(ANALYSIS, "--stemmer", "LANGUAGE", "use Snowball's stemmer, such as german"),
+    Option(ANALYSIS, "--ngram", "N", "a term is N words in a row"),
+    Option(ANALYSIS, "--only-terms", "FILE", "keep only these terms, one a line"),
+    Option(ANALYSIS, "--positions", None, "record where each word stands, for phrase search"),
+    Option(
+        OUTPUT, "--layout", None, "default: frequencies, or jsonl with positions", layouts.LAYOUTS
+    ),
+    Option(OUTPUT, "--line", "T", "with " + " ".join(map("{{{}}}".format, layouts.LINE_FIELDS))),
+    Option(
+        OUTPUT, "--posting", "T", "with " + " ".join(map("{{{}}}".format, layouts.POSTING_FIELDS))
+    ),
+    Option(OUTPUT, "--separator", "S", r"between postings; \t is a tab and \n a line end"),
+    Option(OUTPUT, "--idf", "EXPR", "from docs and df (default: log10(docs/df))"),
+    Option(OUTPUT, "--weight", "EXPR", "from tf, idf, docs, df and length (default: tf*idf)"),
+    Option(OUTPUT, "--round", None, "half-up is Java's String.format", ["half-even", "half-up"]),
+    Option(OUTPUT, "--sort-postings", None, "count is descending", orders.POSTING_ORDERS),
+    Option(OUTPUT, "--sort-terms", None, "the order within each part", orders.TERM_ORDERS),
+]
+VALUE = "\0"  # goes before a value that argparse would take for an option
 
 
 class Parser(argparse.ArgumentParser):
+    def __init__(
+        self,
+        name: str,
+        usage: str,
+        description: str,
+        groups: Sequence[str],
+        shown: Sequence[str] = (),
+    ) -> None:
+        super().__init__(
+            prog=name,
+            usage=usage.replace("%", "%%"),
+            description=description,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        self.add_argument("--version", action="version", version=f"{name} {VERSION}")
+        self.register("type", None, lambda text: text.lstrip(VALUE))
+        self.options = [option for option in OPTIONS if option.group in groups]
+        self.add_argument("--preset", choices=PRESETS, help="a classic job; options override it")
+        for group in groups:
+            add = self.add_argument_group(group).add_argument
+            for option in (option for option in self.options if option.group == group):
+                meaning = option.help if not shown or option.name in shown else argparse.SUPPRESS
+                default = getattr(DEFAULTS, option.field, False)
+                if isinstance(default, bool):
+                    add(option.name, action="store_true", default=None, help=meaning)
+                    continue
+                add(
+                    option.name,
+                    action="append" if isinstance(default, tuple) else "store",
+                    type=int if isinstance(default, int) else None,  # type: ignore[arg-type]
+                    choices=option.choices,
+                    metavar=option.metavar,
+                    help=meaning,
+                )
+
     def error(self, message: str) -> NoReturn:
-        raise ValueError(f"{message} (see --help)")
+        raise InputError(f"{message.replace(VALUE, '')} (see --help)")
+
+    def parse(self, argv: Sequence[str]) -> argparse.Namespace:
+        """A value may start with a dash, as in --separator '-->', unless it is an option."""
+        known = self._option_string_actions
+        words = list(argv)
+        for at, word in enumerate(words):
+            name, has_value, value = word.partition("=")
+            if name in known and known[name].nargs != 0 and not known[name].type:
+                if has_value and name.startswith("--"):
+                    words[at] = f"{name}={VALUE}{value}"
+                elif not has_value and words[at + 1 :] and words[at + 1] not in known:
+                    words[at + 1] = VALUE + words[at + 1]
+        return self.parse_intermixed_args(words)
+
+    def settings(self, parsed: argparse.Namespace, has_positions: bool = False) -> Settings:
+        """Apply what was given to the preset or the defaults, and refuse what cannot work."""
+        values = {option.field: getattr(parsed, option.field) for option in self.options}
+        given = {field: value for field, value in values.items() if value is not None}
+        for one, other in (
+            ("tokens", "token_pattern"),
+            ("stopwords", "no_stopwords"),
+            ("stem", "stemmer"),
+            ("header", "no_header"),
+        ):
+            if one in given and other in given:
+                raise InputError(f"give --{one} or --{other.replace('_', '-')}, not both")
+        start = PRESETS.get(parsed.preset, DEFAULTS)._replace(positions=has_positions)
+        no_stopwords = given.pop("no_stopwords", False)
+        settings = implied(updated(start, given), "layout" in given, no_stopwords)
+        check_files(settings)
+        check_records(settings)
+        check_analysis(settings)
+        check_output(settings)
+        return settings
 
 
-def parse(argv: list[str]) -> tuple[argparse.Namespace, dict[str, list[str]]]:
-    """Return the checked options, and the arguments to pass on to the mapper and the reducer."""
-    parser = Parser(
-        prog="invindex",
-        usage="bash run_streaming.sh [OPTIONS] INPUT OUTPUT",
-        description="Build an inverted index of INPUT, a folder, file or quoted glob, in the new"
-        " folder OUTPUT. It runs on Hadoop if there is one, and else through a local sort pipe.",
-        allow_abbrev=False,
+def implied(settings: Settings, has_layout: bool, no_stopwords: bool) -> Settings:
+    if no_stopwords or settings.stopwords:
+        settings = settings._replace(stop_list="none" if no_stopwords else "file")
+    elif settings.positions and not settings.preset:
+        settings = settings._replace(stop_list="queries")
+    if settings.positions and not has_layout and not layouts.has_templates(settings):
+        settings = settings._replace(layout="jsonl")
+    fields = [*filter(None, [settings.id_field]), *settings.text_field]
+    if KINDS[settings.input].delimiter and not all(map(str.isdecimal, fields)):
+        settings = settings._replace(header=True)
+    return settings._replace(
+        delimiter=settings.delimiter and settings.delimiter.replace(r"\t", "\t"),
+        stemmer=settings.stemmer and settings.stemmer.lower(),
+        stem=settings.stem and not settings.stemmer,
+        convert=tuple(map(with_absolute_program, settings.convert)),
     )
-    parser.add_argument("paths", nargs="*", help=argparse.SUPPRESS)
-    engine = parser.add_mutually_exclusive_group().add_argument
-    engine("--local", action="store_true", help="use the sort pipe, even if there is a Hadoop")
-    engine("--hadoop", action="store_true", help="fail if there is no Hadoop")
-    option = parser.add_argument
-    option("--reducers", metavar="N", type=int, help="the number of parts (default: 1)")
-    option("--overwrite", action="store_true", help="replace an earlier job's output")
-    option("--dry-run", action="store_true", help="check, and print a command to paste")
-    option("--quiet", action="store_true", help="say nothing unless it fails")
-    option("--python", metavar="PATH", help="Python 3.8+ on the workers (default: python3)")
-    option("-D", metavar="key=value", action="append", default=[], help="a Hadoop property")
-    option("--compress", action="store_true", help="write gzip parts")
-    option("--sequencefile", action="store_true", help="write Text/Text SequenceFiles")
-    mapper_options = mapper.add_options(parser)
-    reducer_options = reducer.add_options(parser)
-
-    given = parser.parse_intermixed_args(argv)
-    if len(given.paths) != 2:
-        advice = "; put a glob in quotes" if len(given.paths) > 2 else ""
-        parser.error(f"give one INPUT and one OUTPUT{advice}")
-    options = mapper.resolve(given)
-    options.layout_has_tab = reducer.choose_layout(
-        options, bool(options.positions)
-    ).is_key_and_value
-    if options.sequencefile and not options.layout_has_tab:
-        raise ValueError("--sequencefile needs a layout with a tab between the key and the value")
-    read_properties(options)
-
-    preset = [action for action in mapper_options if action.dest == "preset"]
-    for_mapper = [action for action in mapper_options if action.dest != "stopwords"]
-    return options, {
-        "mapper": arguments(given, for_mapper),
-        "reducer": arguments(given, preset + reducer_options),
-    }
 
 
-def read_properties(options: argparse.Namespace) -> None:
-    """Parse -D, and take out the two properties that the launcher acts on itself."""
-    if malformed := [text for text in options.D if text.find("=") < 1]:
-        raise ValueError(f"-D {malformed[0]} is not of the form key=value")
-    options.properties = properties = dict(text.split("=", 1) for text in options.D)
+def with_absolute_program(convert: str) -> str:
+    """Tasks run in another folder."""
+    glob, _, command = convert.partition("=")
     try:
-        options.maps = int(properties.get("mapreduce.job.maps", 0))
-        reducers = int(properties.pop("mapreduce.job.reduces", 1))
-    except ValueError:
-        raise ValueError("mapreduce.job.maps and mapreduce.job.reduces are numbers") from None
-    if options.reducers is None:
-        options.reducers = reducers
-    if not 1 <= options.reducers <= MOST_REDUCERS:
-        raise ValueError(f"--reducers is a number from 1 to {MOST_REDUCERS:,}")
+        words = shlex.split(command)
+    except ValueError as error:
+        raise InputError(f"--convert {convert!r}: {error}") from None
+    if not glob or not words:
+        raise InputError("--convert is GLOB=COMMAND, as in '*.pdf=pdftotext - -'")
+    if operators := {"|", "<", ">", "&&", "||", ";", "2>&1"}.intersection(words):
+        raise InputError(f"--convert has no shell for {min(operators)}: put that in sh -c '...'")
+    if "/" not in words[0] or os.path.isabs(words[0]):
+        return convert
+    return f"{glob}={shlex.join([os.path.abspath(words[0]), *words[1:]])}"
 
 
-def arguments(given: argparse.Namespace, actions: list[argparse.Action]) -> list[str]:
-    words = []
-    for action in actions:
-        value = getattr(given, action.dest)
-        for item in value if isinstance(value, list) else [value]:
-            if item is not None:
-                words.append(action.option_strings[0] + ("" if item is True else f"={item}"))
+def check_files(settings: Settings) -> None:
+    try:
+        "".encode(settings.encoding)
+        is_like_ascii(settings.encoding)
+    except (LookupError, ValueError):
+        raise InputError(f"--encoding: '{settings.encoding}' is not a text encoding") from None
+    if "" in settings.include + settings.exclude:
+        raise InputError("--include and --exclude need a glob")
+    if settings.convert_timeout < 1:
+        raise InputError("--convert-timeout starts at 1")
+    Selection(settings)
+
+
+def check_records(settings: Settings) -> None:
+    kind = KINDS[settings.input]
+    fields = [field for field in (settings.id_field, *settings.text_field) if field is not None]
+    if fields and not kind.has_fields:
+        raise InputError("--id-field and --text-field need --input tsv, csv or jsonl")
+    if not kind.delimiter and (settings.header or settings.no_header or settings.delimiter):
+        raise InputError("--header, --no-header and --delimiter need --input tsv or csv")
+    if settings.header and settings.no_header:
+        raise InputError("a field's name needs a header: with --no-header, give its number")
+    if settings.backslash_escapes and settings.input != "csv":
+        raise InputError("--backslash-escapes needs --input csv")
+    if kind.delimiter and any(not label(f) or (f.isdecimal() and not int(f)) for f in fields):
+        raise InputError("a field is a name, or a number from 1")
+    if settings.delimiter is not None and (
+        len(settings.delimiter) != 1 or settings.delimiter in '"\r\n'
+    ):
+        raise InputError(r"--delimiter is one character, such as ';' or '\t'")
+    if settings.line_id != DEFAULTS.line_id:
+        if settings.input != "lines":
+            raise InputError("--line-id needs --input lines")
+        used = layouts.check_template(
+            "--line-id", settings.line_id, {"file": "a", "line": 1, "offset": 0}
+        )
+        if not used or ("offset" in used and not is_like_ascii(settings.encoding)):
+            raise InputError("--line-id needs a field, and {offset} an encoding like UTF-8")
+
+
+def check_analysis(settings: Settings) -> None:
+    if settings.min_length < 1 or not 1 <= settings.ngram <= 100:
+        raise InputError("--min-length and --ngram start at 1, and --ngram ends at 100")
+    for option, pattern in (
+        ("--token-pattern", settings.token_pattern),
+        ("--delete", settings.delete),
+        ("--doc-pattern", settings.doc_pattern),
+    ):
+        groups = pattern is None or compiled(option, pattern).groups
+        if not groups and option == "--doc-pattern":
+            raise InputError(rf"{option} needs a group around the name, as in '(.*)\.txt'")
+    if settings.stemmer is not None:
+        from invindex.analysis import snowball
+
+        snowball.check_language(settings.stemmer)
+
+
+def check_output(settings: Settings) -> None:
+    layout = layouts.choose_layout(settings)
+    layouts.needs_of(settings, layout)
+    if settings.sort_postings != "name" and "postings" not in layout.fields:
+        raise InputError(
+            "--sort-postings has no effect on lines without postings: to put the commonest term"
+            " first, use --sort-terms total:desc"
+        )
+    if settings.sequencefile and not layout.is_key_and_value:
+        raise InputError("--sequencefile needs a layout with a tab between the key and the value")
+
+
+def as_arguments(settings: Settings, groups: Sequence[str]) -> list[str]:
+    """The options of these groups that give the settings again."""
+    start = PRESETS.get(settings.preset or "", DEFAULTS)
+    words = [f"--preset={settings.preset}"] if settings.preset else []
+    if settings.positions and not layouts.has_templates(settings):
+        start = start._replace(layout="jsonl")
+    for option in (option for option in OPTIONS if option.group in groups):
+        if option.field == "no_stopwords":
+            words += [option.name] * (settings.stop_list == "none" != start.stop_list)
+        elif (value := getattr(settings, option.field)) != getattr(start, option.field):
+            items = value if isinstance(value, tuple) else [value]
+            words += [
+                option.name if item is True else f"{option.name}={item}"
+                for item in items
+                if item is not False
+            ]
     return words

@@ -1,28 +1,76 @@
-"""The top-level scripts as modules. A checkout has them beside this package, a wheel inside it."""
+"""The top-level scripts as modules, and the names by which the user runs the commands."""
 
 from __future__ import annotations
 
-import importlib.util
 import os
 import sys
-from typing import TYPE_CHECKING, Any
+from importlib.machinery import SourceFileLoader
+from types import ModuleType
+from typing import TYPE_CHECKING
 
-__all__ = ["FOLDER", "PACKAGE", "mapper", "reducer"]
+__all__ = ["FOLDER", "PACKAGE", "VERSION", "InputError", "describe", "mapper", "reducer"]
 
+VERSION = "0.2.0"
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
-FOLDER = PACKAGE if os.path.exists(f"{PACKAGE}/mapper.py") else os.path.dirname(PACKAGE)
+ARCHIVE = "invindex.zip"  # the package, as tasks get it
 
 
-def load(name: str) -> Any:
-    spec = importlib.util.spec_from_file_location(f"invindex.{name}", f"{FOLDER}/{name}.py")
-    assert spec and spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+def find_folder() -> str:
+    """A wheel has the scripts inside the package. A checkout and a task have them beside it."""
+    if os.path.exists(f"{PACKAGE}/mapper.py"):
+        return PACKAGE
+    folder = os.path.dirname(PACKAGE)
+    return os.path.dirname(folder) if os.path.basename(folder) == ARCHIVE else folder
+
+
+FOLDER = find_folder()
+IS_INSTALLED = FOLDER == PACKAGE or os.path.basename(sys.argv[0]).startswith("invindex")
+
+
+def load(name: str, function: str) -> ModuleType:
+    path, running = f"{FOLDER}/{name}.py", sys.modules["__main__"]
+    if os.path.basename(getattr(running, "__file__", "")) == f"{name}.py" and hasattr(
+        running, function
+    ):
+        return running
+    module = ModuleType(f"invindex.{name}")
+    module.__file__ = path
+    loader = SourceFileLoader(module.__name__, path)
+    try:
+        code = loader.get_code(module.__name__)
+    except SyntaxError as error:
+        raise ImportError(f"{path}, line {error.lineno}: {error.msg}") from None
+    except OSError as error:
+        raise ImportError(f"{path}: {error.strerror}") from None
+    if not code or function not in code.co_names:  # loading another script would run it
+        raise ImportError(
+            f"{path} is not invindex's own, on which the package is built. To run yours, rename it"
+            f" to my_{name}.py, put ours back (git checkout {name}.py), and add"
+            f" --{name} my_{name}.py"
+        )
+    sys.modules[module.__name__] = module
+    loader.exec_module(module)
     return module
 
 
 if TYPE_CHECKING:
     import mapper
     import reducer
+    from mapper import InputError
 else:
-    mapper, reducer = load("mapper"), load("reducer")
+    mapper, reducer = load("mapper", "map_documents"), load("reducer", "index_line")
+    InputError = mapper.InputError
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)
+
+
+def build_command() -> list[str]:
+    """How to start the launcher from the current folder."""
+    if IS_INSTALLED:
+        return ["invindex"]
+    script = f"{FOLDER}/run_streaming.sh"
+    return ["bash", min(os.path.relpath(script), script, key=len)]

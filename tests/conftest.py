@@ -1,11 +1,15 @@
+import fcntl
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import ENVIRONMENT, LOCAL, ROOT, Engine, need, run
+from support import ENVIRONMENT, LOCAL, ROOT, Engine, fresh_copy, need, run
 
 settings.register_profile(
     "seeded",
@@ -15,6 +19,13 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if not {"corpus", "yarn", "course", "hadoop2"}.isdisjoint(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)
@@ -47,7 +58,11 @@ def corpus(tmp_path_factory):
 def local_runner(version):
     need(shutil.which("java") and shutil.which("mvn"), "a real Hadoop needs Java and Maven")
     install = ["bash", ROOT / "tests/hadoop/install.sh", version]
-    home = subprocess.check_output(install, text=True).strip()
+    if version < "3.3" and not os.environ.get("JAVA8_HOME"):
+        need(shutil.which("micromamba"), "an old Hadoop needs JAVA8_HOME, or micromamba")
+    with open(install[1]) as lock:  # the tests run in two processes
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        home = subprocess.check_output(install, text=True).strip()
     return Engine("--hadoop", {"HADOOP_HOME": home, "PATH": f"{home}/bin:{ENVIRONMENT['PATH']}"})
 
 
@@ -61,7 +76,7 @@ def hadoop2():
     return local_runner("2.10.2")
 
 
-@pytest.fixture(params=["local", "hadoop"])
+@pytest.fixture(params=["local", pytest.param("hadoop", marks=pytest.mark.slow)])
 def engine(request):
     return LOCAL if request.param == "local" else request.getfixturevalue(request.param)
 
@@ -78,22 +93,47 @@ def namespaces():
     return prefix
 
 
-@pytest.fixture(scope="module")
-def yarn(hadoop, namespaces):
+@contextmanager
+def cluster_of(version):
     """HDFS and YARN in a network namespace, which each command enters."""
+    runner = local_runner(version)
     need(shutil.which("ip"), "the cluster needs iproute2")
-    hold = 'echo "$$ $HADOOP_CONF_DIR"; read -r _'
+    hold = 'echo "$$ $HADOOP_CONF_DIR ${HADOOP_USER_NAME:-root}"; read -r _'
     with subprocess.Popen(
         ["bash", ROOT / "tests/hadoop/with-hadoop.sh", "--yarn", "bash", "-c", hold],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
-        env={**os.environ, "PATH": ENVIRONMENT["PATH"]},
+        env={**os.environ, "PATH": ENVIRONMENT["PATH"], "HADOOP_VERSION": version},
     ) as cluster:
-        pid, configuration = cluster.stdout.readline().split()
+        pid, configuration, user = cluster.stdout.readline().split()
         as_user = [] if os.geteuid() == 0 else ["--user", "--preserve-credentials"]
-        enter = ["nsenter", "--target", pid, *as_user, "--net"]
-        yield Engine("--hadoop", {**hadoop.env, "HADOOP_CONF_DIR": configuration}, enter)
+        env = {**runner.env, "HADOOP_CONF_DIR": configuration, "HADOOP_USER_NAME": user}
+        yield Engine("--hadoop", env, ["nsenter", "--target", pid, *as_user, "--net"])
+
+
+@pytest.fixture(scope="module")
+def yarn(namespaces):
+    with cluster_of("3.4.2") as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module", params=["3.1.3", "2.10.2", "2.7.7"])
+def course(request, namespaces):
+    """A cluster as Apache's single-node guide sets it up, on Java 8."""
+    with cluster_of(request.param) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def shared_folder():
+    """A folder that a second, unprivileged user can use, with a copy of the project in it."""
+    need(os.geteuid() == 0 and shutil.which("setpriv"), "a second user needs root and setpriv")
+    need(os.path.exists("/usr/bin/python3"), "a second user needs the system's Python")
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        os.chmod(folder, 0o1777)
+        fresh_copy(Path(folder))
+        yield Path(folder)
 
 
 @pytest.fixture(scope="session", params=["C", "en_US.UTF-8", "zh_CN.UTF-8"])

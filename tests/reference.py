@@ -9,25 +9,44 @@ from pathlib import Path
 STOPWORDS = set((Path(__file__).parent.parent / "stopwords.txt").read_text().split())
 
 
-def kind(character):
-    if unicodedata.category(character)[0] not in "LMN":
-        return None
-    is_cjk = re.match("CJK|HIRAGANA|KATAKANA|HANGUL", unicodedata.name(character, ""))
-    return "cjk" if is_cjk else "word"
+UNSPACED = "CJK|HIRAGANA|KATAKANA|HANGUL|THAI|LAO|KHMER|MYANMAR"
+INVISIBLE = "\xad\u200c\u200d\u200e\u200f\u2060\ufeff\ufe0e\ufe0f"
+
+
+def visible(text):
+    text = re.sub("\x1b\\[[0-9;]*[mK]", "", text)
+    for character in text:
+        tag = unicodedata.decomposition(character).split(" ")[0]
+        is_sign = unicodedata.category(character) in ("No", "So") and tag in (
+            "<super>",
+            "<fraction>",
+        )
+        if character not in INVISIBLE:
+            yield f" {character} " if is_sign else character
+
+
+def units(text):
+    """Each letter or digit with its marks, and whether its script has no spaces; None for a gap."""
+    found = []
+    for character in unicodedata.normalize("NFKC", "".join(visible(text))):
+        category = unicodedata.category(character)[0]
+        if category in "LN":
+            found.append([character, bool(re.match(UNSPACED, unicodedata.name(character, "")))])
+        elif category == "M" and found and found[-1][1] is not None:
+            found[-1][0] += character
+        else:
+            found.append([character, None])
+    return found
 
 
 def slots(text):
     """The tokens at each position of a text."""
-    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
-    for run_kind, characters in groupby(folded, kind):
-        run = "".join(characters)
-        if run_kind == "cjk":
-            yield from ({run[i], run[i : i + 2]} for i in range(len(run)))
-        elif run_kind:
-            while run and unicodedata.category(run[0])[0] == "M":
-                run = run[1:]
-            if run:
-                yield {run}
+    for is_unspaced, run in groupby(units(text), lambda unit: unit[1]):
+        run = [unit for unit, _ in run]
+        if is_unspaced:
+            yield from ({run[i], "".join(run[i : i + 2])} for i in range(len(run)))
+        elif is_unspaced is not None:
+            yield {unicodedata.normalize("NFKC", "".join(run).replace("İ", "i").casefold())}
 
 
 def positions(documents, stopwords=STOPWORDS):

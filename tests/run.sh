@@ -1,8 +1,14 @@
 #!/usr/bin/env bash
-# Usage: bash tests/run.sh [PYTEST OPTIONS]
-# Sets up .venv and runs the tests. Those on a real Hadoop need Java and Maven, and fetch it once.
+# Usage: bash tests/run.sh [--all] [PYTEST OPTIONS]
+# Sets up .venv and runs the quick tier, which uses the real Hadoop jar where Java and Maven are.
+# --all adds the clusters, the big corpora, and every other job on the jar.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+tier="not slow"
+if [ "${1:-}" = --all ]; then
+  tier=
+  shift
+fi
 [ -x .venv/bin/pip ] || python3 -m venv .venv
 .venv/bin/pip install -q -r tests/requirements.txt
-PATH="$PWD/.venv/bin:$PATH" exec python3 -m pytest "$@"
+PATH="$PWD/.venv/bin:$PATH" exec python3 -m pytest -m "$tier" -n 2 --dist loadfile "$@"

@@ -1,5 +1,6 @@
 """Runs the real commands as a user would."""
 
+import json
 import os
 import shlex
 import shutil
@@ -15,6 +16,7 @@ SAMPLE = ROOT / "sample_input"
 STANDALONE = ["mapper.py", "combiner.py", "reducer.py", "stopwords.txt"]
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("HADOOP_")},
+    "PYTHONDONTWRITEBYTECODE": "",
     "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
 }
 AWKWARD_NAMES = [
@@ -119,12 +121,24 @@ class Engine:
     def fs(self, *arguments, **options):
         return self.run("hadoop", "fs", *arguments, **options)
 
-    def by_hand(self, folder, source, output, *generic, mapper="mapper.py", more=(), **options):
+    def by_hand(
+        self,
+        folder,
+        source,
+        output,
+        *generic,
+        mapper="mapper.py",
+        reducer="reducer.py",
+        more=(),
+        package=False,
+        **options,
+    ):
         """The tutorial's command, run in `folder` on copies of the four files."""
         write(folder, {name: (ROOT / name).read_bytes() for name in STANDALONE})
         (jar,) = Path(self.env["HADOOP_HOME"]).glob("share/hadoop/tools/lib/*streaming*")
-        wiring = ["-mapper", mapper, "-combiner", "combiner.py", "-reducer", "reducer.py"]
-        files = ["-files", ",".join(STANDALONE), "-input", source, "-output", output]
+        wiring = ["-mapper", mapper, "-combiner", "combiner.py", "-reducer", reducer]
+        shipped = [*STANDALONE, str(ROOT / "invindex")] if package else STANDALONE
+        files = ["-files", ",".join(shipped), "-input", source, "-output", output]
         return self.run(
             "hadoop", "jar", jar, *generic, *files, *wiring, *more, cwd=folder, **options
         )
@@ -144,5 +158,57 @@ def python_wrapper(folder, script):
 
 def fresh_copy(folder):
     indexes = [marker.parent.name for marker in ROOT.glob("*/_SUCCESS")]  # from trying the README
-    leave_out = shutil.ignore_patterns(".*", "__pycache__", "dist", *indexes)
+    leave_out = shutil.ignore_patterns(".*", "__pycache__", "dist", "stored", *indexes)
     return shutil.copytree(ROOT, folder / "project", ignore=leave_out)
+
+
+def search(*arguments, **options):
+    return run(ROOT / "search.py", *arguments, check=False, **options)
+
+
+def found(*arguments, **options):
+    """The documents that a search gives, best first."""
+    done = search(*arguments, **options)
+    assert done.returncode == (0 if done.stdout else 1), done.stderr
+    return [line.split("\t")[0] for line in done.stdout.splitlines()]
+
+
+def built(folder, files, *options):
+    LOCAL.launch(*options, write(folder / "in", files), folder / "out")
+    return folder / "out"
+
+
+def compare(*arguments):
+    return run(sys.executable, "-m", "invindex.compare", *arguments, cwd=ROOT, check=False)
+
+
+def counters(index):
+    return json.loads((index / ".invindex/index.json").read_text())["counters"]
+
+
+def as_guest(folder, *command, **options):
+    """Run a command as a second user, in the folder of the fixture shared_folder."""
+    home = folder / "guest"
+    home.mkdir(exist_ok=True)
+    os.chown(home, 65534, 65534)
+    env = {"PATH": "/usr/bin:/bin", "HOME": str(home), "TMPDIR": str(home), "XDG_CACHE_HOME": ""}
+    guest = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+    return run(*guest, *command, env=env, cwd=folder, **options)
+
+
+def held_script(folder, script="mapper.py"):
+    """A --python whose script writes its process id to `folder`/pid, and waits for `folder`/go."""
+    announce = f"echo $$ >{folder}/new$$; mv {folder}/new$$ {folder}/pid"
+    hold = f"{announce}; until [ -e {folder}/go ]; do sleep 0.05; done"
+    return python_wrapper(folder, f'if [ "${{!#}}" = {script} ]; then {hold}; fi')
+
+
+def peak_mb(*command, **options):
+    """The most memory that a command, or any process below it, held; and how it ended."""
+    measure = (
+        "import resource, subprocess, sys; status = subprocess.call(sys.argv[1:]);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(status)"
+    )
+    done = run(sys.executable, "-c", measure, *command, **options)
+    done.stdout, _, peak = ("\n" + done.stdout)[:-1].rpartition("\n")
+    return int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6, done

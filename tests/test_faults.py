@@ -14,6 +14,7 @@ from support import (
     ROOT,
     SAMPLE,
     error_line,
+    held_script,
     index_text,
     python_wrapper,
     run,
@@ -26,13 +27,6 @@ def assert_nothing_left(out):
     assert not out.exists()
     assert not list(out.parent.glob(".invindex-*"))
     assert not [path for path in Path(ENVIRONMENT["TMPDIR"]).iterdir() if path.suffix != ".log"]
-
-
-def held_mapper(folder):
-    """A --python whose mapper writes its process id to `folder`/pid, and waits for `folder`/go."""
-    announce = f"echo $$ >{folder}/new; mv {folder}/new {folder}/pid"
-    hold = f"{announce}; until [ -e {folder}/go ]; do sleep 0.05; done"
-    return python_wrapper(folder, f'if [ "${{!#}}" = mapper.py ]; then {hold}; fi')
 
 
 def is_running(pid):
@@ -50,15 +44,14 @@ def test_a_task_error_names_its_file(engine, tmp_path, out):
 
 @pytest.mark.parametrize("script", ["mapper.py", "combiner.py", "reducer.py"])
 def test_a_killed_script(engine, tmp_path, out, script):
-    # The task's wrapper starts the script with sys.executable, which this makes a stand-in.
+    # On Hadoop a supervisor starts the script with sys.executable, which this makes a stand-in.
     dies = python_wrapper(tmp_path / "dies", "kill -9 $$")
     start = (
         f"import runpy, sys; sys.executable = '{dies}'; sys.argv[1:] = ['{script}'];"
-        "runpy.run_path('invindex/task.py', run_name='__main__')"
+        "runpy.run_path('invindex.zip', run_name='__main__')"
     )
-    python = python_wrapper(
-        tmp_path, f'[ "${{!#}}" = {script} ] && exec {sys.executable} -c "{start}"'
-    )
+    instead = dies if engine is LOCAL else f'{sys.executable} -c "{start}"'
+    python = python_wrapper(tmp_path, f'[ "${{!#}}" = {script} ] && exec {instead}')
     assert f"{script} was killed by signal 9" in engine.refusal("--python", python, SAMPLE, out)
     assert_nothing_left(out)
 
@@ -74,9 +67,9 @@ def test_a_killed_sort(tmp_path, out, phase):
     assert_nothing_left(out)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT])
 def test_a_signal_stops_the_workers(engine, tmp_path, out, number):
-    launcher = engine.start("--python", held_mapper(tmp_path), SAMPLE, out)
+    launcher = engine.start("--python", held_script(tmp_path), SAMPLE, out)
     wait_for((tmp_path / "pid").exists)
     launcher.send_signal(number)
     assert "interrupted" in launcher.communicate()[1]
@@ -86,7 +79,7 @@ def test_a_signal_stops_the_workers(engine, tmp_path, out, number):
 
 
 def test_of_two_runs_to_one_output_the_first_to_finish_stays(engine, tmp_path, out):
-    slow = engine.start("--python", held_mapper(tmp_path), SAMPLE, out)
+    slow = engine.start("--python", held_script(tmp_path), SAMPLE, out)
     wait_for((tmp_path / "pid").exists)
     engine.launch(write(tmp_path / "in", {"a": "cat"}), out)
     (tmp_path / "go").touch()
@@ -97,7 +90,7 @@ def test_of_two_runs_to_one_output_the_first_to_finish_stays(engine, tmp_path, o
 
 def test_overwrite_spares_files_that_appear_meanwhile(tmp_path, out):
     LOCAL.launch(SAMPLE, out)
-    launcher = LOCAL.start("--overwrite", "--python", held_mapper(tmp_path), SAMPLE, out)
+    launcher = LOCAL.start("--overwrite", "--python", held_script(tmp_path), SAMPLE, out)
     wait_for((tmp_path / "pid").exists)
     write(out, {"thesis": "mine"})
     (tmp_path / "go").touch()
@@ -128,7 +121,7 @@ def test_a_full_disk(engine, namespaces, tmp_path, out, full):
 
 def test_progress_on_a_terminal_is_one_line(engine, tmp_path, out):
     screen, terminal = pty.openpty()
-    launcher = engine.start("--python", held_mapper(tmp_path), SAMPLE, out, stderr=terminal)
+    launcher = engine.start("--python", held_script(tmp_path), SAMPLE, out, stderr=terminal)
     shown = b""
     while shown.count(b"\r\x1b[K[") < 2 or b"map" not in shown.split(b"\n")[-1]:
         shown += os.read(screen, 4096)

@@ -2,12 +2,12 @@
 
 import pytest
 import reference
-from support import LOCAL, SAMPLE, index_text, parts, shell, write
+from support import LOCAL, ROOT, SAMPLE, index_text, parts, python_wrapper, shell, write
 
 SMALL_SPLITS = ["-D", "fs.local.block.size=6", "-D", "fs.file.impl.disable.cache=true"]
 
 
-@pytest.fixture(params=["hadoop", "hadoop2"])
+@pytest.fixture(params=["hadoop", pytest.param("hadoop2", marks=pytest.mark.slow)])
 def any_hadoop(request):
     return request.getfixturevalue(request.param)
 
@@ -19,6 +19,8 @@ def any_hadoop(request):
         ["--reducers=7"],
         ["--reducers=3", "--positions", "--stem"],
         ["--preset=calls", "--input=lines"],
+        ["--reducers=3", "--partition=doc", "--input=lines", "--layout=jsonl"],
+        ["--stemmer=english", "--python=/usr/bin/python3"],  # a Python that lacks the package
     ],
 )
 def test_the_same_bytes_as_local_mode(any_hadoop, tmp_path, options):
@@ -68,9 +70,10 @@ def test_small_blocks_leave_files_whole_where_they_must_be(hadoop, tmp_path, out
             "names only the first file",
         ),
         (
-            {"more": ["-cmdenv", 'invindex_reducer=["--layout=jsonl"]']},
+            {"reducer": "reducer.py --layout=jsonl", "package": True},
             "stream.reduce.output=keyonlytext",
         ),
+        ({"mapper": "mapper.py --stem"}, "need the invindex folder"),
     ],
 )
 def test_a_hand_typed_job_that_would_be_wrong_fails(any_hadoop, tmp_path, out, options, cause):
@@ -80,6 +83,7 @@ def test_a_hand_typed_job_that_would_be_wrong_fails(any_hadoop, tmp_path, out, o
     assert not (out / "_SUCCESS").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("compress", [[], ["--compress"]])
 def test_a_sequencefile_is_read_by_fs_text_and_by_a_job(hadoop, tmp_path, out, compress):
     LOCAL.launch("--preset=stems", SAMPLE, tmp_path / "text")
@@ -100,6 +104,52 @@ def test_a_dry_run_prints_a_command_that_works(hadoop, tmp_path, out):
     shell(command)
     LOCAL.launch(*options, tmp_path / "local")
     assert parts(out) == parts(tmp_path / "local")
+
+
+def test_a_hand_typed_job_with_options(hadoop, tmp_path, out):
+    source = write(tmp_path / "in", {"a": "mining mines", "b": "mine"})
+    scripts = {"mapper": "mapper.py --stem", "reducer": "reducer.py --layout totals"}
+    hadoop.by_hand(tmp_path / "job", source, out, package=True, **scripts)
+    assert index_text(out) == "mine\t3-a:2-b:1\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--stemmer=german", "--partition=doc", "--reducers=2"],
+        ["--posting={doc}:{norm:.3f}", "--sort-terms=df:desc", "--reducers=2"],
+        ["--mapper", ROOT / "examples/mapper.py", "--reducer", ROOT / "examples/reducer.py"],
+    ],
+)
+def test_dry_runs_of_other_kinds_of_job(hadoop, tmp_path, out, options):
+    source = write(tmp_path / "in", {"x/a.txt": "red foxes", "y/b.txt": "red", "y/c": "hen"})
+    shell(hadoop.launch("--dry-run", *options, f"{source}/*/*.txt", out).stdout)
+    LOCAL.launch(*options, f"{source}/*/*.txt", tmp_path / "local")
+    assert parts(out) == parts(tmp_path / "local") and "hen" not in index_text(out)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "local", "out"]
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        ("exit 9", "exit status 9 before it could say why; its stderr is in"),
+        ("exit 36", "Python 3.6"),
+    ],
+)
+def test_a_task_that_leaves_no_note(hadoop, tmp_path, out, script, said):
+    message = hadoop.refusal("--python", python_wrapper(tmp_path, script), SAMPLE, out)
+    assert said in message and ("--python" in message) == ("Python" in said)
+
+
+@pytest.mark.slow
+def test_a_python_that_does_not_know_its_own_path(hadoop, tmp_path, out):
+    """As in a container without a PATH, where it is started by its bare name."""
+    python = python_wrapper(
+        tmp_path, 'unset PATH; [ "$2" = -X ] || exec -a python3 /usr/bin/python3 "$@"'
+    )
+    hadoop.launch("--python", python, SAMPLE, out)
+    assert index_text(out) == reference.frequencies(reference.read_folder(SAMPLE))
 
 
 def test_no_python_on_the_workers(any_hadoop, out):

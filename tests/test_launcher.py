@@ -137,6 +137,15 @@ def test_options_stay_text(engine, tmp_path, out):
     ]
 
 
+@pytest.mark.parametrize(
+    "separator", [["--separator", "-->"], ["--separator=--"], ["--separator", "--"]]
+)
+def test_a_value_may_start_with_a_dash(tmp_path, out, separator):
+    source = write(tmp_path / "in", {"a": "cat", "b": "cat"})
+    LOCAL.launch("--line={postings}", "--posting={doc}", *separator, source, out)
+    assert index_text(out) == f"a{separator[-1].rpartition('=')[2]}b\n"
+
+
 def test_quiet_is_silent(engine, out):
     done = engine.launch("--quiet", SAMPLE, out)
     assert (done.stdout, done.stderr) == ("", "")
@@ -178,7 +187,27 @@ def test_every_supported_python(python, tmp_path, out):
         (["-D", "key"], "key=value"),
         (["--python=/no/python"], "--python"),
         (["--nonsense"], "--nonsense"),
-        (["third"], "one INPUT and one OUTPUT"),
+        (["third"], "INPUT does not exist"),
+        (["--token-pattern=a{99999999999}"], "not a regular expression"),
+        ([r"--token-pattern=\p{Klingon}"], "no category"),
+        (["--token-pattern=[[:alpha:]]+"], "class within a class"),
+        (['--line={"term": "{term}"}'], """written twice: '{{"term": "{term}"}}'"""),
+        ([r"--line={term}\t{{postings}}"], "write three"),
+        (["--layout=counts", "--sort-postings=count"], "--sort-terms total:desc"),
+        (["--line={term} {idf}", "--idf=log(N/df)"], "N is not one of docs, df"),
+        (["--line={term} {idf}", "--idf=__import__('os')"], "it can use"),
+        (["--line={term} {idf}", "--idf=docs/"], "not arithmetic"),
+        (["--idf=docs"], "has no effect"),
+        (["--stemmer=klingon"], "is not one of arabic"),
+        (["--convert=*.pdf"], "GLOB=COMMAND"),
+        (["--convert=*.pdf=a | b"], "no shell"),
+        (["--include=[z-a]"], "not a glob"),
+        (["--line-id={line}"], "needs --input lines"),
+        (["--mapper=missing.py"], "is not a file"),
+        (["--mapper", ROOT / "examples/mapper.py", "--stem"], "would not know of --stem"),
+        (["-Dmapreduce.output.fileoutputformat.compress=true"], "see --compress"),
+        (["-Dmapreduce.output.textoutputformat.separator=,"], "see --line"),
+        (["-Dstream.num.map.output.key.fields=2"], "your own scripts"),
     ],
 )
 def test_bad_options_get_one_line_and_change_nothing(tmp_path, out, options, cause):

@@ -1,7 +1,5 @@
 """Splits, flushes, the order of values, combiner passes and reducer counts change nothing."""
 
-import argparse
-import io
 import json
 import re
 from unittest import mock
@@ -11,41 +9,38 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import combiner
-import mapper
-import reducer
-from invindex.partition import partition
-from invindex.parts import READERS
+from invindex import options
+from invindex.analysis import tokenizers
+from invindex.analysis.analyzer import make_analyzer, read_lists
+from invindex.formats.layouts import LAYOUTS
+from invindex.inputs.report import Report
+from invindex.scripts import mapper, reducer
+from invindex.tasks import keys, reducing
+from invindex.tasks.held import make_held
+from invindex.tasks.run import Run
 
-FRAGMENTS = [
-    *"ab é\n,-索引排。한글",
-    "the",
-    "Cat",
-    "e\u0301",
-    "ß",
-    "ﬁ",
-    "हि",
-    "Σ",
-    "\u0301",
-    "²",
-    "=\u0338",
-]
+FRAGMENTS = [*"ab é\n,-索引排。한글ปลกİ™\xad\u0e34", "the", "Cat", "e\u0301", "ß", "ﬁ", "हि", "Σ"]
+FRAGMENTS += ["\u0301", "²", "=\u0338", "\x1b[31m", "\x1b[0;1m"]
 texts = st.lists(st.sampled_from(FRAGMENTS), max_size=40).map("".join)
 names = st.text("d1 !,-é", min_size=1, max_size=3)
 corpora = st.dictionaries(names, texts, max_size=5)
 budgets = st.sampled_from([0, 3000, 10**9])
+PARSER = options.Parser("", "", "", options.ALL_GROUPS)
 
 
-def mapped(documents, arguments=(), budget=10**9, block=10**6):
-    parser = argparse.ArgumentParser()
-    mapper.add_options(parser)
-    options = mapper.resolve(parser.parse_args(arguments))
-    analyzer = mapper.make_analyzer(options, mapper.load_stopwords(options))
+def settings_of(arguments):
+    return PARSER.settings(PARSER.parse(arguments))
+
+
+def mapped(documents, arguments=(), budget=10**9, block=10**6, sends_names=False):
+    chosen = settings_of(arguments)
+    held = make_held(make_analyzer(chosen, read_lists(chosen)), Report(), sends_names)
     blocks = [
         (name, [text[i : i + block] for i in range(0, len(text), block)])
         for name, text in documents
     ]
-    with mock.patch("mapper.BATCH", block), mock.patch("invindex.sequence.PIECE", block):
-        return list(mapper.map_documents(blocks, analyzer, mapper.Report(), budget))
+    with mock.patch.object(mapper, "MEMORY_BUDGET", budget):
+        return list(mapper.map_documents(blocks, held))
 
 
 def key(record):
@@ -57,15 +52,10 @@ def shuffled(records, random):
     return sorted(random.sample(records, len(records)), key=key)
 
 
-def reduced(records, arguments=(), positions=False, slice_size=reducer.SLICE):
-    parser = argparse.ArgumentParser()
-    reducer.add_options(parser)
-    options = parser.parse_args(arguments, argparse.Namespace(preset=None))
-    output = io.BytesIO()
-    layout = reducer.choose_layout(options, positions)
-    with mock.patch("reducer.SLICE", slice_size):
-        reducer.reduce(records, reducer.Writer(layout, options.sort_postings, positions, output))
-    return output.getvalue()
+def reduced(records, arguments=(), slice_size=reducer.SLICE):
+    counters = dict.fromkeys(["DOCUMENTS", "TERMS", "POSTINGS", "REPEATED_IDS"], 0)
+    with mock.patch.object(reducer, "SLICE", slice_size):
+        return b"".join(reducing.reduce(iter(records), Run(settings_of(arguments)), counters))
 
 
 def combined(records, passes, random):
@@ -90,10 +80,10 @@ def test_any_schedule_gives_the_naive_index(documents, budget, block, passes, re
     for name, text in documents.items():
         for line in text.split("\n"):
             random.choice(mappers).append((name, line))
-    records = [record for splits in mappers for record in mapped(splits, (), budget, block)]
+    records = [record for splits in mappers for record in mapped(splits, (), budget, block, True)]
     lines = []
     for number in range(reducers):
-        own = [record for record in records if partition(key(record), reducers) == number]
+        own = [record for record in records if keys.part_of_term(key(record), reducers) == number]
         slice_size = random.choice([1, 1000])
         part = reduced(combined(own, passes, random), slice_size=slice_size).splitlines(True)
         assert part == sorted(part)
@@ -105,9 +95,11 @@ def test_any_schedule_gives_the_naive_index(documents, budget, block, passes, re
 @given(corpora, budgets, st.integers(1, 50), st.integers(0, 2), st.randoms())
 def test_positions_survive_blocks_and_flushes(documents, budget, block, passes, random):
     records = combined(mapped(documents.items(), ["--positions"], budget, block), passes, random)
-    lines = map(json.loads, reduced(records, positions=True).splitlines())
+    lines = map(
+        json.loads, reduced(records, ["--positions"], random.choice([1, 20, 1000])).splitlines()
+    )
     found = {line["term"]: {p["doc"]: p["positions"] for p in line["postings"]} for line in lines}
-    assert found == reference.positions(documents)
+    assert found == reference.positions(documents, set())
 
 
 @given(st.text("ab c\n,", max_size=60), st.integers(2, 3), budgets, st.integers(1, 9), st.randoms())
@@ -121,7 +113,7 @@ def test_ngrams_cross_lines_blocks_and_flushes(text, size, budget, block, random
 
 @given(
     st.text(max_size=60).filter(lambda text: "\0" not in text),
-    st.sampled_from(list(mapper.TOKENIZERS)),
+    st.sampled_from(tokenizers.CHOICES),
     st.integers(1, 9),
 )
 def test_where_blocks_end_changes_no_token(text, tokenizer, block):
@@ -140,12 +132,18 @@ def test_where_blocks_end_changes_no_token(text, tokenizer, block):
         min_size=1,
     ),
     st.sampled_from(["frequencies", "jsonl"]),
+    st.integers(1, 200),
 )
-def test_any_name_parses_back_in_byte_order(documents, layout):
+def test_any_name_parses_back_in_byte_order(documents, layout, piece):
     line = reduced(mapped([(name, "cat") for name in documents]), [f"--layout={layout}"])
     assert line.count(b"\n") == 1 and b"\r" not in line
     in_order = sorted(documents, key=lambda name: name.encode("utf-8", "surrogateescape"))
-    assert list(READERS[layout].counts(line).items()) == [(name, 1) for name in in_order]
+    reader = LAYOUTS[layout].reader
+    term, start = reader.head(line)
+    read = reader.postings(line[at : at + piece] for at in range(start, len(line), piece))
+    postings = [posting for names, counts, _ in read for posting in zip(names, counts)]
+    assert term == b"cat"
+    assert postings == [(name.encode("utf-8", "surrogateescape"), b"1") for name in in_order]
 
 
 @given(
@@ -155,6 +153,9 @@ def test_any_name_parses_back_in_byte_order(documents, layout):
 def test_orders_of_postings(counts, slice_size):
     records = mapped([(str(number), "cat " * count) for number, count in counts.items()])
     orders = {"name": str, "number": int, "count": lambda number: (-counts[number], str(number))}
+    orders.update(
+        {"name:desc": lambda n: [-ord(c) for c in str(n)] + [0], "number:desc": int.__neg__}
+    )
     for order, sort_key in orders.items():
         arguments = [
             "--line={postings}",
@@ -168,5 +169,19 @@ def test_orders_of_postings(counts, slice_size):
 
 def test_the_partition_hash_is_hadoops():
     """The values come from Hadoop's HashPartitioner."""
-    assert partition(b"hadoop", 2**31) == 1810122598
-    assert partition("é日".encode(), 2**31) == 2117157869
+    assert keys.part_of_term(b"hadoop", 2**31) == 1810122598
+    assert keys.part_of_term("é日".encode(), 2**31) == 2117157869
+    assert keys.java_hash(b"hadoop", 0) == 922618917  # and this from KeyFieldBasedPartitioner
+
+
+@given(st.integers(1, 10_000), st.integers(0, 9999))
+def test_a_route_leads_to_its_part(reducers, part):
+    assert (
+        keys.java_hash(keys.route(part % reducers, reducers)[:-1], 0) % reducers == part % reducers
+    )
+
+
+def test_the_combiner_combines():
+    records = [b"a\td2 1\n", b"a\td1 2\td2 5\n", b"b\td3 1\n", b"b\td1 1\n", b"c\td1 1\n"]
+    expected = [b"a\td1 2\td2 6\n", b"b\td1 1\td3 1\n", b"c\td1 1\n"]
+    assert list(combiner.combine(records)) == expected

@@ -1,24 +1,27 @@
 """Input that is extreme in one way is indexed right, with every process under 200 MB."""
 
 import random
-import sys
 
 import pytest
-from support import LOCAL, ROOT, index_text, run, write
+from support import LOCAL, ROOT, index_text, peak_mb, write
 
-PEAK = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
+pytestmark = pytest.mark.slow
 
 
 def bounded(tmp_path, content, *options):
     source = write(tmp_path / "in", {"a": content}) / "a"
-    launch = ["bash", ROOT / "run_streaming.sh", "--local", *options, source, tmp_path / "out"]
-    done = run(sys.executable, "-c", PEAK, *launch)
+    peak, done = peak_mb(
+        "bash", ROOT / "run_streaming.sh", "--local", *options, source, tmp_path / "out"
+    )
     source.unlink()
-    assert int(done.stdout) * (1 if sys.platform == "darwin" else 1024) < 200_000_000
+    assert peak < 200
     return done.stderr
+
+
+def bounded_search(index, *arguments):
+    peak, done = peak_mb(ROOT / "search.py", index, *arguments)
+    assert peak < 200
+    return done.stdout.split()
 
 
 def test_two_million_records(tmp_path, out):
@@ -29,6 +32,8 @@ def test_two_million_records(tmp_path, out):
     with open(out / "part-00000") as part:
         assert bool(next(part) == f"the\t{postings}<total,2000000>.\n")
         assert next(part) == "w0\t<0,1>;<total,1>.\n"
+    assert bounded_search(out, "the", "--top=3")[::2] == ["0", "1", "10"]
+    assert bounded_search(out, "NOT w7", "--count") == ["1999999"]
 
 
 @pytest.mark.parametrize("separator", [" ", ","])
@@ -69,3 +74,41 @@ def test_a_line_with_an_entry_for_each_occurrence(tmp_path, out):
 def test_a_record_past_the_limit_is_refused(tmp_path, out):
     source = write(tmp_path / "in", {"a": "1\t" + "x " * 6_000_001})
     assert "a: a line has over 12,000,000 characters" in LOCAL.refusal("--input=tsv", source, out)
+
+
+def test_thirty_common_words_at_once(tmp_path, out):
+    words = " ".join(f"w{n}" for n in range(30))
+    bounded(tmp_path, f"{words}\n" * 150_000, "--input=lines", "--positions")
+    assert bounded_search(out, "--count", "--all", words) == ["150000"]
+    assert bounded_search(out, "--count", f'"{words}"') == ["150000"]
+
+
+def test_one_document_with_39_mb_of_positions(tmp_path, out):
+    bounded(tmp_path, "x " * 5_000_000, "--positions")
+    positions = ", ".join(map(str, range(5_000_000)))
+    assert index_text(out).endswith(f'"tf": 5000000, "positions": [{positions}]}}]}}\n')
+
+
+def test_twenty_rows_of_five_million_characters(tmp_path, out):
+    bounded(
+        tmp_path,
+        "".join(f"{n}\t{'fox ' * 1_250_000}\n" for n in range(20)),
+        "--input=tsv",
+        "--layout=counts",
+    )
+    assert index_text(out) == "fox\t25000000\n"
+
+
+def test_norms_of_a_million_documents(tmp_path, out):
+    rows = "".join(f"{n}\tfox w{n % 1000}\n" for n in range(1_000_000))
+    bounded(
+        tmp_path,
+        rows,
+        "--input=tsv",
+        r"--line={term}\t{postings}",
+        "--posting={doc}:{length}:{norm:.2f}",
+        "--sort-terms=df:desc",
+    )
+    postings = ";".join(f"{name}:2:3.00" for name in sorted(map(str, range(1_000_000))))
+    with open(out / "part-00000") as part:
+        assert bool(next(part) == f"fox\t{postings}\n")

@@ -1,5 +1,6 @@
 """Each way of installing gives working commands outside the checkout."""
 
+import re
 import shutil
 import sys
 
@@ -8,7 +9,9 @@ import reference
 from support import SAMPLE, fresh_copy, index_text, run
 
 
-@pytest.mark.parametrize("way", ["folder", "wheel", "git"])
+@pytest.mark.parametrize(
+    "way", ["wheel", *(pytest.param(w, marks=pytest.mark.slow) for w in ("folder", "git"))]
+)
 def test_installed_commands(hadoop, tmp_path, way):
     source = fresh_copy(tmp_path)
     run(sys.executable, "-m", "venv", tmp_path / "venv")
@@ -40,6 +43,15 @@ def test_installed_commands(hadoop, tmp_path, way):
         "No module"
         in run(scripts / "python", "-c", "import mapper", cwd=tmp_path, check=False).stderr
     )
+    for name in ("invindex", "invindex-search", "invindex-compare"):
+        assert re.fullmatch(rf"{name} \d+\.\d+\.\d+\n", run(scripts / name, "--version").stdout)
+        assert run(scripts / name, "--help").stdout.startswith(f"usage: {name} ")
+    advice = run(scripts / "invindex-search", "local", '"a mine closed"', cwd=tmp_path, check=False)
+    assert re.match("invindex-search: .*: invindex --positions", advice.stderr)
+    run(scripts / "invindex-compare", "local", "hadoop", cwd=tmp_path)
+    program = "import invindex; print(invindex.open('local').search('methane')[0].doc)"
+    assert run(scripts / "python", "-c", program, cwd=tmp_path).stdout == "science/gas.txt\n"
+    assert list(tmp_path.glob("venv/lib/*/site-packages/invindex/py.typed"))
     pasted = hadoop.run(
         scripts / "invindex", "--dry-run", "--stem", SAMPLE, "pasted", cwd=tmp_path
     ).stdout

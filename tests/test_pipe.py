@@ -3,6 +3,8 @@
 import bz2
 import gzip
 import json
+import lzma
+import os
 
 import pytest
 import reference
@@ -48,16 +50,26 @@ def test_several_mappers_under_a_locale_that_interleaves_terms(tmp_path, locale,
 
 
 def test_in_a_job_unsorted_records_are_an_error():
-    done = run(ROOT / "reducer.py", stdin=b"b\td 1\na\td 1\nb\te 1\n", env=TASK, check=False)
-    assert "not sorted" in error_line(done)
-    assert done.stdout.count("b\t") <= 1
+    records = b"a\td 1\nc\td 1\nb\td 1\nc\te 1\n"
+    done = run(ROOT / "reducer.py", stdin=records, env=TASK, check=False)
+    assert "not sorted: b'b' follows b'c'" in error_line(done)
+    assert done.stdout == "a\t<d,1>;<total,1>.\n"  # and no line with half of c's postings
 
 
 @pytest.mark.parametrize("script", ["combiner.py", "reducer.py"])
-@pytest.mark.parametrize("junk", [b"plain text\n", b"word\t1\nword\t1\n", b"w\td x\nw\td y\n"])
+@pytest.mark.parametrize(
+    "junk",
+    [
+        b"plain text\n",
+        b"word\t1\nword\t1\n",
+        b"w\td x\nw\td y\n",
+        b"cat\ta.txt\t1\ncat\tb.txt\t2\n",
+    ],
+)
 def test_other_input_than_records_is_refused(script, junk):
     done = run(ROOT / script, stdin=junk, check=False)
-    assert error_line(done) == f"{script}: the input is not the output of mapper.py"
+    assert error_line(done).startswith(f"{script}: the input is not the output of mapper.py")
+    assert r"'cat\ta.txt 1" in done.stderr and ">;<" not in done.stdout
 
 
 @pytest.mark.parametrize("script", STANDALONE[:3])
@@ -78,7 +90,11 @@ def test_four_files_are_enough(tmp_path, python, linked):
         reference.read_folder(SAMPLE)
     )
     done = shell(f"{bare} mapper.py --stem {SAMPLE}", cwd=tmp_path, check=False)
-    assert "--stem needs invindex/porter.py" in error_line(done)
+    assert "need the invindex folder" in error_line(done)
+    done = shell(f"{bare} reducer.py --layout=counts", cwd=tmp_path, check=False)
+    assert "need the invindex folder" in error_line(done)
+    packed = write(tmp_path / "packed", {"a.gz": gzip.compress(b"red"), "_b": "fox"})
+    assert shell(f"{bare} mapper.py {packed}", cwd=tmp_path).stdout == "red\ta.gz 1\n"
 
 
 @pytest.mark.parametrize("variable", ["mapreduce_map_input_file", "map_input_file"])
@@ -86,7 +102,8 @@ def test_the_name_comes_from_hadoop_and_counters_go_to_it(variable):
     done = run(ROOT / "mapper.py", stdin=b"cat", env={variable: "hdfs://nn:9000/in/x%20y z.txt"})
     assert done.stdout == "cat\tx%20y!20z.txt 1\n"
     assert "reporter:counter:invindex,FILES,1\n" in done.stderr
-    assert "reporter:status:" in done.stderr
+    done = run(ROOT / "mapper.py", "--stem", stdin=b"cats", env={variable: "file:/x"})
+    assert done.stdout == "cat\tx 1\n" and "reporter:status:" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -159,6 +176,33 @@ def test_output_is_utf8_in_any_locale(tmp_path, env):
         ("Well-Known x", ["--token-pattern=([a-z]+)-[a-z]+"], {"well-known": 1}),
         ("x y\nz\tw", ["--token-pattern=[^,]*"], {"x y": 1, "z w": 1}),
         ("red\r\nfox and\n\nhen", ["--ngram=2"], {"red fox": 1, "fox hen": 1}),
+        ("\x1b[31mERROR \x1b[0m in\x1b[1;32m\x1b[Kside\x1b(B\x1b[m", [], {"error": 1, "inside": 1}),
+        ("\x1b]0;my title\x07red\x1b[5Cfox", [], {"red": 1, "fox": 1}),
+        ("Berg\xadwerk Berg\u200cwerk Berg\ufe0fwerk", [], {"bergwerk": 3}),
+        ("red\u200bfox", [], {"red": 1, "fox": 1}),
+        ("Acme™ coal¹ 1½ CO₂", [], {"acme": 1, "tm": 1, "coal": 1, "1": 3, "2": 1, "co2": 1}),
+        ("\u2f08口", [], {"人": 1, "口": 1, "人口": 1}),
+        ("İzmir IZMIR", [], {"izmir": 2}),
+        ("กินปลา", [], dict.fromkeys(["กิ", "กิน", "น", "นป", "ป", "ปล", "ล", "ลา", "า"], 1)),
+        ("ｶﾞｽ", [], {"ガ": 1, "ガス": 1, "ス": 1}),
+        ("Café CAFE Łódź άλφα", ["--fold-accents"], {"cafe": 2, "lodz": 1, "αλφα": 1}),
+        ("كِتـاب کتاب שָׁלוֹם", ["--fold-accents"], {"كتاب": 2, "שלום": 1}),
+        ("हिन्दी ガ กิ", ["--fold-accents"], {"हिन्दी": 1, "ガ": 1, "กิ": 1}),
+        ("Häuser Haus книги книга", ["--stemmer=german"], {"haus": 2, "книга": 1, "книги": 1}),
+        ("книги книга", ["--stemmer=russian"], {"книг": 2}),
+        ("he's d3.js", ["--delete=['.]"], {"hes": 1, "d3js": 1}),
+        ("naïve x2", [r"--token-pattern=\p{L}+"], {"naïve": 1, "x": 1}),
+        (
+            "né-e 中文, x",
+            [r"--token-pattern=[\p{Ll}-]+|\p{IsHan}+"],
+            {"né-e": 1, "中文": 1, "x": 1},
+        ),
+        ("red,fox!", [r"--delete=\p{Punct}"], {"redfox": 1}),
+        (
+            "<p>r<b>e</b>d</p><p>caf&eacute;<script>var x</script><style>p{}</style><!-- no -->",
+            ["--strip-html"],
+            {"red": 1, "café": 1},
+        ),
         ("x\x01 x x\x08y", ["--tokens=whitespace"], {"x": 1, "x\x01": 1, "x\x08y": 1}),
     ],
 )
@@ -199,7 +243,7 @@ def test_stop_lists_as_people_save_them(tmp_path, text):
 @pytest.mark.parametrize("bad", [b"caf\xe9s", b"caf\0s"])
 @pytest.mark.parametrize("options", [[], ["--token-pattern=[a-z]+"], ["--tokens=alnum"]])
 def test_unreadable_bytes(tmp_path, bad, options):
-    write(tmp_path, {"x.txt": b"red\n" + bad + b",fox " + bad})
+    write(tmp_path, {"x.txt": b"red" + b" " * 8192 + b"\n" + bad + b",fox " + bad})
     message = error_line(pipe(tmp_path, *options, check=False))
     assert all(part in message for part in ("x.txt", "line 2", "--encoding", "--skip-unreadable"))
     done = pipe(tmp_path, "--skip-unreadable", *options)
@@ -219,7 +263,9 @@ def test_a_broken_archive_is_named(tmp_path, content):
 
 
 def test_positions_count_stop_words_and_cross_lines(tmp_path):
-    lines = pipe(write(tmp_path, {"d": "fox of\nthe fox"}), "--positions").stdout
+    lines = pipe(
+        write(tmp_path, {"d": "fox of\nthe fox"}), "--positions", "--stopwords=stopwords.txt"
+    ).stdout
     posting = {"doc": "d", "tf": 2, "positions": [0, 3]}
     assert lines == json.dumps({"term": "fox", "df": 1, "total": 2, "postings": [posting]}) + "\n"
 
@@ -229,3 +275,46 @@ def test_a_closed_pipe_is_no_error_to_report(tmp_path):
     for stages in ("", "| sort | ./combiner.py", "| sort | ./reducer.py"):
         done = shell(f"./mapper.py {tmp_path} {stages} | head -n 1", check=False)
         assert (done.stdout.count("\n"), done.stderr) == (1, "")
+
+
+def test_a_pile_of_marks_is_cut_short():
+    """Normalising all of them would take minutes."""
+    found = terms(("x" + "\u0316\u0301" * 30_000 + " ") * 20 + "fox")
+    assert found["fox"] == 1 and max(map(len, found)) <= 31
+
+
+def test_only_terms(tmp_path):
+    only = write(tmp_path, {"only": "\ufeffBig Data\r\n\r\ndata lake\r\nRunning\r\n"}) / "only"
+    text = "big data, big data lake running"
+    assert terms(text, "--only-terms", only, "--ngram=2") == {"big data": 2, "data lake": 1}
+    assert terms(text, "--only-terms", only, "--stem") == {"run": 1}
+
+
+def test_stop_words_that_can_never_match_are_named(tmp_path):
+    stop_list = write(tmp_path, {"stop": "i\ndon't\nred, fox"}) / "stop"
+    done = pipe("/dev/stdin", "--stopwords", stop_list, stdin=b"I don't")
+    assert done.stderr.count("\n") == 1 and "never match" in done.stderr
+    assert ": don't." in done.stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--skip-unreadable"]])
+@pytest.mark.parametrize(("name", "pack"), [("a.bz2", bz2.compress), ("a.xz", lzma.compress)])
+def test_a_damaged_second_stream_is_an_error(tmp_path, name, pack, options):
+    streams = [bytearray(pack(word * 50)) for word in (b"red ", b"fox ", b"hen ")]
+    assert "hen\t" in pipe(write(tmp_path, {name: b"".join(streams)}), *options).stdout
+    for at in (1, len(streams[1]) // 2):
+        damaged = streams[1][:]
+        damaged[at] ^= 1
+        write(tmp_path, {name: bytes(streams[0] + damaged + streams[2])})
+        assert f"{name}: " in error_line(pipe(tmp_path, *options, check=False))
+
+
+def test_a_fifo_in_a_folder_is_refused_and_a_deep_folder_is_read(tmp_path):
+    os.mkfifo(write(tmp_path / "fifo", {}) / "x")
+    assert "not a regular file" in error_line(pipe(tmp_path / "fifo", check=False))
+    deep = "d/" * 1100
+    shell(f"mkdir -p {deep} && echo cat >{deep}x", cwd=tmp_path)
+    try:
+        assert pipe(tmp_path / "d").stdout == f"cat\t<{deep[2:]}x,1>;<total,1>.\n"
+    finally:
+        run("rm", "-r", tmp_path / "d")  # pytest cannot

@@ -1,12 +1,14 @@
 """Inputs in which a line or a row is a document."""
 
 import json
+import re
 
 import pytest
 import reference
 from support import LOCAL, error_line, index_text, pipe, write
 
 DOCUMENTS = {"1": "red, fox", "2": "blue hen", "3": "red"}
+RECORDS = [{"id": name, "text": text} for name, text in DOCUMENTS.items()]
 NAMED = ["--id-field=id", "--text-field=body"]
 
 
@@ -52,6 +54,26 @@ NAMED = ["--id-field=id", "--text-field=body"]
             ["--input=jsonl", "--text-field=t", "--text-field=u"],
             "MISSING_FIELDS",
         ),
+        (",text\n1,red fox\n2,blue hen\n3,red", ["--input=csv", "--header"], None),
+        ('1,"\\"red\\", fox"\n2,blue hen\n3,red', ["--input=csv", "--backslash-escapes"], None),
+        (
+            '{"_id": "1", "title": "Red", "text": "fox"}\n{"_id": "2", "text": "blue hen"}\n'
+            '{"_id": "3", "title": "red", "text": ""}',
+            ["--input=jsonl"],
+            None,
+        ),
+        *((json.dumps(RECORDS, indent=indent), ["--input=jsonl"], None) for indent in (None, 0, 2)),
+        ("\n".join(json.dumps(one, indent=2) for one in RECORDS), ["--input=jsonl"], None),
+        (
+            "\n".join(json.dumps(pair) for pair in DOCUMENTS.items()),
+            ["--input=jsonl", "--id-field=1", "--text-field=2"],
+            None,
+        ),
+        (
+            "\n".join(json.dumps({"a": {"n": n, "b": [{"c": t}]}}) for n, t in DOCUMENTS.items()),
+            ["--input=jsonl", "--id-field=a.n", "--text-field=a.b.c"],
+            None,
+        ),
     ],
 )
 def test_tables_as_people_save_them(tmp_path, text, options, counter):
@@ -70,8 +92,12 @@ def test_tables_as_people_save_them(tmp_path, text, options, counter):
         ("id,body\n1,red", ["--input=csv"], "add --header"),
         ("body,id\nred,1", ["--input=csv", "--header"], "give --id-field"),
         ('1,red\n2,"open\n3,fox\n', ["--input=csv"], "line 2: a quote is not closed"),
-        ('[\n{"id": 1, "text": "red"}\n]', ["--input=jsonl"], "one on each line"),
-        ('{"key": 1, "text": "red"}', ["--input=jsonl"], "see --id-field"),
+        ('[\n{"id": 1, "text": "red"},\n', ["--input=jsonl"], "never closed"),
+        ('{"key": 1, "text": "red"}', ["--input=jsonl", "--id-field=no"], "see --id-field"),
+        ("id;text\n1;coal, gas", ["--input=csv", "--header"], "it has ';'"),
+        ('"CITING","CITED"\n38,95\n38,13', ["--input=csv", "--id-field=2"], "add --header"),
+        ('1,"say \\"red\\" now"\n2,fox', ["--input=csv"], "--backslash-escapes"),
+        ('1\t"red,\nfox, hen\ncat"', ["--input=tsv"], "for quoted line breaks"),
         ("Call log\nfrom to\n", ["--preset=calls"], "no line is a call"),
         ("1\tred", ["--input=tsv", "--doc-pattern=(x)"], "finds no name in '1'"),
     ],
@@ -99,6 +125,7 @@ def test_records_with_one_id_are_one_document(engine, tmp_path, out):
         "red\t<1,2>;<total,2>.",
     ]
     assert "Indexed 3 documents" in done.stderr
+    assert "REPEATED_IDS=1" in done.stderr
     assert "BAD_RECORDS=1" in done.stderr and "  a, line 4: " in done.stderr
 
 
@@ -122,9 +149,8 @@ def test_files_grouped_by_a_pattern_share_one_mapper_for_positions(tmp_path, out
         tmp_path / "in", {f"{n}-{who}": "fox " + "the " * 200_000 for n, who in enumerate("abab")}
     )
     LOCAL.launch("--doc-pattern=-(.)", "--positions", "-Dmapreduce.job.maps=3", source, out)
-    assert [posting["positions"] for posting in json.loads(index_text(out))["postings"]] == [
-        [0, 200_101]
-    ] * 2
+    fox = json.loads(index_text(out).splitlines()[0])
+    assert [posting["positions"] for posting in fox["postings"]] == [[0, 200_101]] * 2
 
 
 CALLS = "5550199 120\n5550101 120\n5550142 10000\n5550101 120\n"
@@ -156,3 +182,74 @@ def test_no_call_at_all_is_an_error(tmp_path, out):
     source = write(tmp_path / "in", {"log": "\n"})
     assert "no call" in LOCAL.refusal("--preset=calls", source, out)
     assert "no call" in error_line(pipe(source, "--preset=calls", check=False))
+
+
+def test_files_of_one_document_are_numbered_in_the_order_of_their_names(engine, tmp_path, out):
+    source = write(tmp_path / "in", {f"book-{n}.txt": f"w{n}" for n in range(1, 7)})
+    engine.launch("--positions", "--doc-pattern=(.*)-", source, out)
+    positions = [
+        json.loads(line)["postings"][0]["positions"] for line in index_text(out).splitlines()
+    ]
+    assert positions == [[101 * n] for n in range(6)]
+
+
+def test_a_record_whose_id_is_id(tmp_path):
+    write(tmp_path, {"t": "state,text\nHI,surf\nID,potatoes"})
+    expected = reference.frequencies({"HI": "surf", "ID": "potatoes"})
+    assert pipe(tmp_path, "--input=csv", "--id-field=state").stdout == expected
+    write(tmp_path, {"t": "ID,potatoes\nHI,surf"})
+    assert "--no-header" in error_line(pipe(tmp_path, "--input=csv", check=False))
+    assert pipe(tmp_path, "--input=csv", "--no-header").stdout == expected
+
+
+@pytest.mark.parametrize("bad", [range(0, 1000), range(2000, 3000), range(500, 3000)])
+def test_no_verdict_or_line_number_depends_on_the_split(engine, tmp_path, bad):
+    rows = [f"{n}{' ' if n in bad else chr(9)}{'word ' * 250}\r\n" for n in range(3000)]
+    source = write(tmp_path / "in", {"t": "".join(rows)})
+    said = []
+    for maps in (1, 3):
+        done = engine.launch(
+            "--input=tsv", f"-Dmapreduce.job.maps={maps}", source, tmp_path / str(maps), check=False
+        )
+        assert done.returncode == (len(bad) > 1500)
+        said.append(re.findall(r"line \d+|BAD_RECORDS=\d+|\d+ of \d+", done.stderr))
+    assert said[0] == said[1] and f"line {bad[0] + 1}" in said[0]
+
+
+def test_json_log_lines_are_named_by_line_in_any_split(engine, tmp_path, out):
+    lines = [
+        json.dumps({"level": "info", "at": {"msg": f"w{n} " + "x " * 500}}) for n in range(3000)
+    ]
+    source = write(tmp_path / "in", {"log": "\n".join(lines)})
+    done = engine.launch("--input=jsonl", "-Dmapreduce.job.maps=3", source, out)
+    assert "\nw2999\t<log:3000,1>;" in index_text(out) and "\nw0\t<log:1,1>;" in index_text(out)
+    assert "NAMED_BY_LINE=3000" in done.stderr
+
+
+def test_a_large_array_that_spans_lines_is_not_split(engine, tmp_path, out):
+    records = [{"id": n, "text": "x " * 500} for n in range(3000)]
+    source = write(tmp_path / "in", {"all.json": json.dumps(records, indent=1)})
+    done = engine.launch("--input=jsonl", "-Dmapreduce.job.maps=3", source, out)
+    assert "Indexed 3,000 documents" in done.stderr and "BAD_RECORDS" not in done.stderr
+
+
+def test_the_summary_names_text_that_is_left_out_and_the_options_that_fit(tmp_path):
+    record = '{"id": 1, "text": "red", "abstract": "fox", "year": 1999}'
+    source = write(tmp_path / "in", {"corpus.jsonl": record})
+    said = LOCAL.launch("--input=jsonl", source, tmp_path / "records").stderr
+    assert "'abstract' is not indexed" in said and "year" not in said
+    said = LOCAL.launch(write(source, {"a.html": "<p>"}), source.parent / "files").stderr
+    assert "Indexed 2 documents" in said and "--input jsonl" in said and "--strip-html" in said
+
+
+def test_a_line_named_by_its_offset(tmp_path):
+    write(tmp_path, {"a": "\ufeffcafé\r\n\r\nred\rfox\nhen"})
+    done = pipe(tmp_path, "--input=lines", "--line-id={file}@{offset}")
+    expected = {"a@0": "café", "a@12": "red", "a@16": "fox", "a@20": "hen"}
+    assert done.stdout == reference.frequencies(expected)
+
+
+def test_an_encoding_with_a_state_is_not_split(tmp_path, out):
+    source = write(tmp_path / "in", {"a": ("한글\n" * 400_000).encode("iso2022_kr")})
+    LOCAL.launch("--encoding=iso2022_kr", "--layout=counts", "-Dmapreduce.job.maps=2", source, out)
+    assert index_text(out) == "글\t400000\n한\t400000\n한글\t400000\n"

@@ -8,16 +8,16 @@ import shutil
 import subprocess
 from collections import Counter
 from random import Random
+from unittest import mock
 
 import pytest
 import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ENVIRONMENT, LOCAL, ROOT, SAMPLE, error_line, run, write
+from support import ENVIRONMENT, ROOT, SAMPLE, built, error_line, found, run, search, write
 
-from invindex.index import Index
-from invindex.query import QueryReader
-from invindex.ranking import Ranker
+import invindex
+from invindex.search import ranking
 
 WORDS = ["coal", "mine", "miner", "gas", "go", "air"]
 HAN = "汉中王索"
@@ -34,27 +34,17 @@ COUNTS = reference.counts(DOCUMENTS)
 LENGTHS = sum(map(Counter, COUNTS.values()), Counter())
 
 
-def search(*arguments, **options):
-    return run(ROOT / "search.py", *arguments, check=False, **options)
-
-
-def found(*arguments, **options):
-    done = search(*arguments, **options)
-    assert done.returncode == (0 if done.stdout else 1), done.stderr
-    return [line.split("\t")[0] for line in done.stdout.splitlines()]
-
-
-def built(folder, files, *options):
-    LOCAL.launch(*options, write(folder / "in", files), folder / "out")
-    return folder / "out"
+@pytest.fixture(scope="module")
+def stop_list(tmp_path_factory):
+    return write(tmp_path_factory.mktemp("lists"), {"stop": "the"}) / "stop"
 
 
 @pytest.fixture(scope="module")
-def ask(tmp_path_factory):
-    index = Index(
-        str(built(tmp_path_factory.mktemp("random"), DOCUMENTS, "--positions", "--reducers=3"))
-    )
-    return lambda text: dict(Ranker(index).best(QueryReader(index).parse(text), 0))
+def ask(tmp_path_factory, stop_list):
+    options = ["--positions", "--stopwords", stop_list, "--reducers=3"]
+    with invindex.open(built(tmp_path_factory.mktemp("random"), DOCUMENTS, *options)) as index:
+        index.on_note = lambda note: None
+        yield lambda text, **how: {hit.doc: hit.score for hit in index.search(text, top=0, **how)}
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +59,15 @@ def scan_phrase(words):
         for name, slots in SLOTS.items()
         for start in range(len(slots) - len(words) + 1)
         if all(word == "the" or word in slots[start + i] for i, word in enumerate(words))
+    }
+
+
+def scan_phrase_prefix(first, start):
+    return {
+        name
+        for name, slots in SLOTS.items()
+        for one, following in zip(slots, slots[1:])
+        if first in one and any(word.startswith(start) for word in following)
     }
 
 
@@ -90,6 +89,10 @@ atoms = st.one_of(
         lambda start: (start + "*", scan_prefix(start))
     ),
     phrases.map(lambda phrase: (f'"{" ".join(phrase)}"', scan_phrase(phrase))),
+    st.tuples(phrases, st.sampled_from("-./_")).map(lambda p: (p[1].join(p[0]), scan_phrase(p[0]))),
+    st.tuples(
+        words, st.sampled_from(["g", "min"]), st.sampled_from(['"{} {}*"', "{}.{}*", "«{} {}*»"])
+    ).map(lambda p: (p[2].format(*p[:2]), scan_phrase_prefix(*p[:2]))),
     st.text(HAN, min_size=1, max_size=4).map(
         lambda w: (w, {n for n, text in DOCUMENTS.items() if w in text})
     ),
@@ -100,21 +103,72 @@ OPERATORS = {
     "": set.union,
     "NOT": set.difference,
     "AND NOT": set.difference,
+    "-": set.difference,
+    "+": lambda left, right: right,
 }
 
 
 def compound(inner):
     def join(left, operator, right):
-        return f"({left[0]} {operator} {right[0]})", OPERATORS[operator](left[1], right[1])
+        space = "" if operator in ("+", "-") else " "
+        return f"({left[0]} {operator}{space}{right[0]})", OPERATORS[operator](left[1], right[1])
 
     negated = inner.map(lambda query: (f"(NOT {query[0]})", set(LENGTHS) - query[1]))
     return st.builds(join, inner, st.sampled_from(list(OPERATORS)), inner) | negated
 
 
+queries = st.recursive(atoms, compound, max_leaves=5)
+
+
 @settings(max_examples=500)
-@given(st.recursive(atoms, compound, max_leaves=5))
+@given(queries)
 def test_results_equal_a_brute_force_scan(ask, query):
     assert set(ask(query[0])) == query[1]
+
+
+@given(st.lists(atoms, min_size=1, max_size=3))
+def test_all_needs_every_word(ask, parts):
+    texts, hits = zip(*parts)
+    assert set(ask(" ".join(texts), all_words=True)) == set.intersection(*hits)
+
+
+@pytest.fixture(scope="module")
+def splits(tmp_path_factory, stop_list):
+    """The same documents, shared out over parts and over indexes in several ways."""
+    opened = []
+    for indexes, reducers in ((1, 2), (1, 7), (3, 1), (2, 3)):
+        shares = [{} for _ in range(indexes)]
+        for name, text in DOCUMENTS.items():
+            RANDOM.choice(shares)[name] = text
+        options = [
+            "--positions",
+            "--stopwords",
+            stop_list,
+            "--partition=doc",
+            f"--reducers={reducers}",
+        ]
+        folders = [built(tmp_path_factory.mktemp("share"), share, *options) for share in shares]
+        opened.append(invindex.open(*folders))
+        opened[-1].on_note = lambda note: None
+    return opened
+
+
+@settings(max_examples=200)
+@given(queries, st.booleans(), st.sampled_from([0, 1, 5]), st.sampled_from([7, 10**6]))
+def test_any_split_gives_the_hits_and_scores_of_one_index(ask, splits, query, plain, top, window):
+    expected = list(ask(query[0], plain=plain).items())
+    with mock.patch.object(ranking, "WINDOW_DOCUMENTS", window):
+        for index in splits:
+            hits = index.search(query[0], top=top, plain=plain)
+            assert [(hit.doc, hit.score) for hit in hits] == expected[: top or None]
+            assert index.count(query[0], plain=plain) == len(expected)
+
+
+def test_any_split_has_the_terms_and_postings_of_one_index(splits):
+    for index in splits:
+        assert {term: index.postings(term) for term in index.terms()} == COUNTS
+        assert list(index.terms("mine")) == ["mine", "miner"]
+        assert index.stats()[:3] == (len(DOCUMENTS), len(COUNTS), sum(map(len, COUNTS.values())))
 
 
 def idf(term):
@@ -154,13 +208,13 @@ def test_precedence(ask):
 
 
 @given(
-    st.text('ab *"()索', max_size=12)
+    st.text('ab *"()索-+[」「~.', max_size=12)
     | st.lists(st.sampled_from(["AND", "NOT", "OR", "(", ")", "go"])).map(" ".join)
 )
 def test_any_query_parses_or_points_at_a_place(sample, text):
     try:
-        QueryReader(Index(str(sample))).parse(text)
-    except ValueError as error:
+        invindex.open(sample).search(text)
+    except invindex.InputError as error:
         assert "at column" in str(error) or "--positions" in str(error)
 
 
@@ -187,8 +241,13 @@ def test_exit_statuses_and_messages(sample):
     assert found(sample, "unicorn") == []
     assert found(sample, "索引") == found(sample, "排") == ["index-zh.txt"]
     assert found(sample, "the of") == [] and "only stop words" in search(sample, "the of").stderr
-    for phrase in ('"coal mine"', "倒排索引"):
-        assert "--positions" in error_line(search(sample, phrase))
+    assert search(sample, "unicorn").stderr == "search: no document matches\n"
+    assert "--positions" in error_line(search(sample, '"coal mine"'))
+    assert search(sample, "--count", "coal").stdout == "3\n"
+    assert search(sample, "--count", "--all", "coal", "ships").stdout == "1\n"
+    flat = search(sample, "coal", "--k1=0").stdout
+    assert {line.split()[1] for line in flat.splitlines()} == {f"{math.log(1 + 1.5 / 3.5):.4f}"}
+    assert "b is from 0 to 1" in error_line(search(sample, "coal", "--b=2"))
 
 
 def test_a_chinese_word_needs_more_than_its_pairs(tmp_path):
@@ -207,6 +266,11 @@ def test_a_chinese_word_needs_more_than_its_pairs(tmp_path):
         (["--token-pattern=[a-z]+-[0-9]+"], "PIT-7"),
         (["--compress", "--reducers=4", "--layout=jsonl"], "mines"),
         (["--sort-postings=count"], "mines"),
+        (["--stemmer=english"], "mining"),
+        (["--fold-accents"], "minés"),
+        (["--delete=-"], "pit-7"),
+        (["--strip-html"], "mines"),
+        (["--ngram=2"], '"deep min*"'),
     ],
 )
 def test_queries_are_analysed_with_the_stored_settings(tmp_path, options, query):
@@ -225,7 +289,7 @@ def test_snippets_are_highlighted_and_harmless(tmp_path):
     name, _, snippet = line.split("\t")
     assert (name, snippet) == (
         r"a\x1b[31m\tb",
-        r"\x1b[2J [Coal] \x9b [mine] 建立倒排[索引]\x07" + "\n",
+        r"[Coal] \x9b [mine] 建立倒排[索引]\x07" + "\n",
     )
     assert search(index, "mine", "--snippets", "--json").stdout[:-1].isprintable()
     screen, terminal = pty.openpty()
@@ -268,12 +332,21 @@ def edit(path, old, new):
         (lambda index: (index / ".invindex/index.json").write_text("{"), "damaged"),
         (lambda index: edit(index / ".invindex/index.json", '"part-', '"../part-'), "damaged"),
         (
-            lambda index: edit(index / ".invindex/index.json", '_version": 1', '_version": 2'),
+            lambda index: edit(index / ".invindex/index.json", '_version": 2', '_version": 3'),
             "upgrade invindex",
         ),
         (
             lambda index: edit(index / ".invindex/index.json", '"frequencies"', '"totals"'),
             "--layout jsonl",
+        ),
+        (lambda index: edit(index / ".invindex/index.json", '"words"', '"x"'), "tokens cannot be"),
+        (
+            lambda index: edit(index / ".invindex/index.json", '"ngram": 1', '"ngram": "x"'),
+            "damaged",
+        ),
+        (
+            lambda index: edit(index / ".invindex/index.json", '"ngram"', '"new"'),
+            "upgrade invindex",
         ),
         (shutil.rmtree, "no index at"),
     ],
@@ -289,14 +362,25 @@ def test_an_unusable_index_says_what_is_wrong(tmp_path, damage, cause):
 def test_a_cache_is_kept_but_never_stale_or_needed(tmp_path):
     index = built(tmp_path, {"a": "cat"}, "--compress")
     assert found(index, "cat") == ["a"]
-    (database,) = index.glob(".invindex/cache-*/lengths.sqlite")
-    made = database.stat().st_ino
-    assert found(index, "cat") == ["a"] and database.stat().st_ino == made
-    database.write_text("junk")
-    assert found(index, "cat") == ["a"]
+    (cache,) = index.glob(".invindex/cache-*")
+    made, content = cache.stat().st_ino, cache.read_bytes()
+    assert found(index, "cat") == ["a"] and cache.stat().st_ino == made
+    for damaged in (
+        b"",
+        b"junk",
+        content[:-9],
+        *(flipped(content, at) for at in range(0, len(content), 7)),
+    ):
+        cache.write_bytes(damaged)
+        with invindex.open(index) as opened:
+            assert [hit.doc for hit in opened.search("cat")] == ["a"]
     rebuilt = built(tmp_path / "again", {"b": "cat"}, "--compress")
     shutil.copytree(rebuilt, index, dirs_exist_ok=True)
-    assert found(index, "cat") == ["b"] and not database.exists()
+    assert found(index, "cat") == ["b"] and not cache.exists()
+
+
+def flipped(data, at):
+    return data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]
 
 
 @pytest.mark.parametrize("has_user_cache", [True, False])
@@ -318,16 +402,3 @@ def test_a_read_only_index(namespaces, tmp_path, has_user_cache):
     )
     assert done.stdout.count("a\t") == 2
     assert os.listdir(index / ".invindex") == ["index.json"]
-
-
-@pytest.mark.parametrize("layout", ["frequencies", "jsonl"])
-def test_an_index_of_format_version_1_opens_whole(tmp_path, layout):
-    """These were stored by the first release. Never build them again."""
-    index = shutil.copytree(ROOT / "tests/stored/version-1" / layout, tmp_path / "index")
-    documents = {"a.txt": "The coal mine.", "sub/b c.txt": "Coal, coal and 倒排索引."}
-    opened = Index(str(index))
-    stored = {term.decode(): opened.reader.counts(line) for term, line in opened.lines(b"", True)}
-    assert stored == reference.counts(documents, {"the", "and"})
-    assert found(index, "coal AND 索引") == ["sub/b c.txt"]
-    if layout == "jsonl":
-        assert found(index, '"coal mine"') == ["a.txt"]

@@ -2,8 +2,10 @@
 
 import gzip
 import re
+import shutil
 import signal
 import sys
+import tarfile
 
 import pytest
 import reference
@@ -12,6 +14,8 @@ from support import (
     LOCAL,
     ROOT,
     SAMPLE,
+    error_line,
+    held_script,
     index_text,
     parts,
     python_wrapper,
@@ -220,3 +224,123 @@ def test_daemons_that_are_down(cluster):
     )
     down = ["-Dyarn.resourcemanager.address=127.0.0.1:9", "-Dipc.client.connect.retry.interval=50"]
     assert "is YARN running?" in cluster.refusal(*down, "/sample", "/down")
+
+
+def test_globs_and_archives_on_hdfs_are_read_as_on_the_local_disk(cluster, tmp_path):
+    names = ["t.txt", "t.md", "a/o.txt", "a/b/w.txt", "a/_tmp/h.txt", "c/o.txt", "x/o.txt"]
+    source = write(tmp_path / "gg", dict.fromkeys(names, "cat"))
+    with tarfile.open(source / "a/s.tgz", "w:gz") as tar:
+        tar.add(SAMPLE, ".")
+    cluster.fs("-put", source, "/gg")
+    for number, inputs in enumerate([["{}/**/*.{{txt,tgz}}"], ["{}/[ac]/?.*", "{}/t.md"]]):
+        options = ["--exclude=x", "--exclude=mine.txt"]
+        remote = cluster.launch(
+            NO_YARN, *options, *(i.format("/gg") for i in inputs), f"/gg{number}"
+        )
+        local = LOCAL.launch(*options, *(i.format(source) for i in inputs), tmp_path / str(number))
+        assert cluster.fs("-cat", f"/gg{number}/part-*").stdout == index_text(
+            tmp_path / str(number)
+        )
+        accounts = [
+            re.findall(r"(?m)^(?:Files|Skipped| ).*", done.stderr) for done in (remote, local)
+        ]
+        assert accounts[0] == accounts[1] != []
+    assert "\n/gg1:" not in (hits := cluster.run(ROOT / "search.py", "/gg[01]", "cat").stdout)
+    assert "/gg1:a/o.txt\t" in hits and "\nt.md\t" in f"\n{hits}"
+
+
+def test_large_files_on_hdfs_give_what_small_ones_do(cluster, tmp_path):
+    rows = b"".join(b"%d\tinverted indexing streaming\r\n" % (n % 9) for n in range(1_200_000))
+    files = {"text": rows + b"x\tcaf\xe9\n", "image": b"\0" + rows}
+    cluster.fs("-Ddfs.blocksize=20m", "-put", write(tmp_path / "in", files), "/large")
+    assert "text: line 1200001 has a byte" in cluster.refusal(NO_YARN, "/large/text", "/large-out")
+    assert "image: it is not text" in cluster.refusal(NO_YARN, "/large/image", "/large-out")
+    said = cluster.launch(NO_YARN, "--skip-unreadable", "/large/text", "/large-out").stderr
+    assert "  text, line 1200001\n" in said
+    said = cluster.launch(NO_YARN, "--skip-unreadable", "/large", "/large-both").stderr
+    assert "NOT_TEXT_FILES=1" in said
+    assert (
+        cluster.fs("-cat", "/large-both/part-*").stdout
+        == cluster.fs("-cat", "/large-out/part-*").stdout
+    )
+
+
+def test_a_file_on_hdfs_that_changes_after_it_was_listed(cluster, tmp_path):
+    cluster.fs("-put", write(tmp_path / "in", {"a": "red", "b": "fox"}), "/changing")
+    launcher = cluster.start(NO_YARN, "--python", held_script(tmp_path), "/changing", "/changed")
+    wait_for((tmp_path / "pid").exists)
+    cluster.fs("-put", "-f", write(tmp_path, {"a": "bluebird"}) / "a", "/changing/a")
+    (tmp_path / "go").touch()
+    assert "larger than it was listed" in launcher.communicate()[1]
+    assert not exists(cluster, "/changed")
+
+
+def test_uploads_in_waves_small_containers_and_a_bare_classpath(cluster, tmp_path, out):
+    """The classpath has no configuration folder, and a log4j.properties that writes to stdout."""
+    noisy = (ROOT / "tests/hadoop/conf/common/log4j.properties").read_text()
+    write(
+        tmp_path / "jars",
+        {"log4j.properties": noisy.replace("System.err", "System.out").replace("=INFO", "=DEBUG")},
+    )
+    classpath = f"{tmp_path}/jars,{cluster.env['HADOOP_HOME']}/lib/*"
+    documents = {f"d{n}": f"w{n} " * 400_000 for n in range(3)}
+    waves = "from invindex.launch import cluster, launcher; import sys; cluster.UPLOAD_WAVE = 1;"
+    options = [
+        "-Dmapreduce.job.maps=3",
+        "-Dmapreduce.map.memory.mb=256",
+        f"-Dmapreduce.application.classpath={classpath}",
+    ]
+    launch = [sys.executable, "-c", f"{waves} sys.exit(launcher.main(sys.argv[1:]))", *options]
+    cluster.run(*launch, write(tmp_path / "in", documents), out, cwd=ROOT)
+    assert index_text(out) == "".join(f"w{n}\t<d{n},400000>;<total,400000>.\n" for n in range(3))
+
+
+def test_three_passes_by_document(cluster, tmp_path):
+    options = ["--posting={doc}:{norm}", "--partition=doc", "--reducers=2", "--stemmer=english"]
+    cluster.launch(*options, "/sample", "/passes")
+    cluster.fs("-get", "/passes", tmp_path / "yarn")
+    LOCAL.launch(*options, SAMPLE, tmp_path / "local")
+    assert parts(tmp_path / "yarn") == parts(tmp_path / "local")
+
+
+def test_the_traceback_of_ones_own_script_comes_back(cluster, tmp_path):
+    script = write(tmp_path, {"mine.py": "import sys\nassert 'Methane' not in sys.stdin.read()"})
+    done = cluster.launch(
+        ONE_ATTEMPT, "--mapper", script / "mine.py", "/sample/s*", "/own", check=False
+    )
+    assert 'mine.py", line 2' in done.stderr and "while reading science/gas.txt" in done.stderr
+
+
+def test_the_local_runner_as_a_second_user(cluster, shared_folder):
+    cluster.launch(NO_YARN, "/sample", "/first-user")
+    cluster.fs("-Dfs.permissions.umask-mode=000", "-mkdir", "/open")
+    # Root's own folders are closed to others, so the guest sees Hadoop through a mount.
+    home = write(shared_folder / "hadoop", {})
+    shutil.copytree(cluster.env["HADOOP_CONF_DIR"], shared_folder / "conf")
+    guest = "setpriv --reuid=65534 --regid=65534 --clear-groups"
+    guest += " env -u HADOOP_USER_NAME PATH=/usr/bin:/bin TMPDIR=/tmp"
+    script = f'mount --bind "$HADOOP_HOME" {home} &&'
+    script += f' {guest} HADOOP_HOME={home} HADOOP_CONF_DIR=$PWD/conf "$@"'
+    launch = ["bash", "project/run_streaming.sh", NO_YARN, "/sample", "/open/second-user"]
+    cluster.run("unshare", "--mount", "bash", "-c", script, "-", *launch, cwd=shared_folder)
+    assert cluster.fs("-cat", "/open/second-user/part-*").stdout == reference.frequencies(
+        reference.read_folder(SAMPLE)
+    )
+
+
+def test_overwrite_on_hdfs_loses_and_opens_nothing(cluster, tmp_path):
+    job = write(tmp_path / "job", {"_SUCCESS": "", "part-00000": "old", ".invindex/notes.txt": ""})
+    cluster.fs("-put", job, "/closed")
+    assert "holds .invindex/notes.txt" in cluster.refusal("--overwrite", "/sample", "/closed")
+    cluster.fs("-rm", "/closed/.invindex/notes.txt")
+    cluster.fs("-chmod", "700", "/closed")
+    cluster.launch(NO_YARN, "--overwrite", "/sample", "/closed")
+    assert cluster.fs("-ls", "-d", "/closed").stdout.startswith("drwx------")
+    cluster.fs("-mkdir", "-p", "/.invindex-1/new/closed", "/.invindex-1/old")
+    cluster.fs("-mv", "/closed", "/.invindex-1/old")
+    advice = cluster.refusal("/sample", "/closed").partition("puts it back: ")[2]
+    assert "puts it back" in error_line(
+        cluster.run(ROOT / "search.py", "/closed", "coal", check=False)
+    )
+    cluster.run("bash", "-c", f"{advice} && hadoop fs -rm -r /.invindex-1")
+    assert cluster.run(ROOT / "search.py", "/closed", "coal").stdout

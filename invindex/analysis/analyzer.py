@@ -1,0 +1,245 @@
+"""The Analyzer of mapper.py, given the functions that the settings ask for."""
+
+from __future__ import annotations
+
+import os
+import re
+from itertools import chain, islice
+from operator import itemgetter
+from typing import Callable, Iterable, Iterator, NamedTuple
+
+from invindex.analysis.tokenizers import TOKENIZERS, WORDS
+from invindex.inputs.patterns import compiled
+from invindex.inputs.records import split_lines
+from invindex.scripts import FOLDER, InputError, mapper
+from invindex.settings import Settings, WordLists
+
+UNREADABLE = mapper.UNREADABLE
+UNREADABLE_WORD = b"\tunreadable"  # the term of a word with such a mark, which is then dropped
+DROPPED = {UNREADABLE_WORD: "UNREADABLE_WORDS", mapper.TOO_LONG: "LONG_TOKENS"}
+LUCENE_STOPWORDS = (
+    "a an and are as at be but by for if in into is it no not of on or such that the their then"
+    " there these they this to was will with"
+)
+
+
+class Slot(NamedTuple):
+    """One position of a text. A character of a script without spaces may begin a pair."""
+
+    word: str
+    term: bytes  # empty if the word is left out
+    pair: bytes = b""
+
+
+class Analyzer(mapper.Analyzer):
+    """Filters apply in this order: case, accents, stop list, length, stemmer, --only-terms."""
+
+    def __init__(self, settings: Settings, lists: WordLists) -> None:
+        self.settings = settings
+        self.tokenizer = tokenizer = TOKENIZERS[
+            "whitespace" if settings.token_pattern else settings.tokens
+        ]
+        self.is_default = tokenizer is TOKENIZERS[WORDS]
+        if not self.is_default:
+            self.up_to_han = "(?!)"
+        self.lower = spelling(settings, tokenizer.lower)
+        self.spell = spelling(settings, str) if settings.keep_case else self.lower
+        self.stopwords = frozenset(self.lower(self.plain(word)) for word in lists.stopwords)
+        self.stem = stemmer(settings)
+        self.deleted = compiled("--delete", settings.delete) if settings.delete else None
+        self.only: frozenset[bytes] | None = None
+        self.has_only = lists.only_terms is not None
+        super().__init__(lambda c: c == UNREADABLE or tokenizer.in_word(c), self.term_function())
+        if lists.only_terms is not None:
+            self.only = frozenset(chain.from_iterable(map(self.spellings, lists.only_terms)))
+            self.known_term.cache_clear()
+
+    def term_function(self) -> Callable[[str], str]:
+        settings, spell, stem = self.settings, self.spell, self.stem
+        removed = frozenset() if settings.stop_list == "queries" else self.stopwords
+        mark = UNREADABLE_WORD.decode()
+
+        def usual(word: str) -> str:
+            return mark if UNREADABLE in word else mapper.to_term(word, removed, spell)
+
+        def filtered(word: str) -> str:
+            if (term := usual(word)) == mark:
+                return mark
+            if len(term) < settings.min_length or (
+                settings.keep_case and self.lower(word) in removed
+            ):
+                return ""
+            term = stem(term) if stem else term
+            return (
+                term
+                if self.only is None or settings.ngram > 1 or term.encode() in self.only
+                else ""
+            )
+
+        has_filters = settings.keep_case or settings.min_length > 1 or stem or self.has_only
+        return filtered if has_filters else usual
+
+    def plain(self, text: str) -> str:
+        """A word of a list or of a query, as cutting text would have left it."""
+        return "".join(map(mapper.plain_form, text)).strip() if self.is_default else text
+
+    def spellings(self, entry: str) -> list[bytes]:
+        """An entry of --only-terms as it stands, and as the term that such text would give."""
+        terms = [slot.term for slot in self.slots(entry) if slot.term]
+        fits = len(terms) == self.settings.ngram
+        return [entry.encode(), b" ".join(terms)] if fits else [entry.encode()]
+
+    def shown(self, text: Iterable[str]) -> Iterable[str]:
+        """A document's text without its markup. A query has none."""
+        if not self.settings.strip_html:
+            return text
+        from invindex.analysis.markup import strip_html
+
+        return strip_html(text)
+
+    def clean(self, text: Iterable[str]) -> Iterator[str]:
+        text = super().clean(text) if self.is_default else iter(text)
+        return self.without_deleted(text, self.deleted) if self.deleted else text
+
+    def without_deleted(self, text: Iterable[str], pattern: re.Pattern[str]) -> Iterator[str]:
+        for line in split_lines(text):
+            # A bad byte stays, so that its word is dropped and counted.
+            line = (
+                UNREADABLE.join(pattern.sub("", piece) for piece in line.split(UNREADABLE)) + "\n"
+            )
+            yield from (line[at : at + mapper.BLOCK] for at in range(0, len(line), mapper.BLOCK))
+
+    def words(self, chunk: str) -> list[str]:
+        if self.is_default:
+            if UNREADABLE in chunk:  # it is no mark of the character before it
+                chunk = re.sub(f"(?<={mapper.UNSPACED})(?={UNREADABLE})", " ", chunk)
+            return super().words(chunk)
+        tokenizer = self.tokenizer
+        text = (tokenizer.keep_case if self.settings.keep_case else tokenizer.lower)(chunk)
+        runs = filter(None, "".join(map(self.or_space, text)).split(" "))
+        return list(chain.from_iterable(map(tokenizer.cut_run, runs)))
+
+    def chunk_slots(self, chunk: bytes) -> list[Slot]:
+        text = chunk.decode("utf-8", "surrogatepass")
+        if text.isascii():
+            return [Slot(text, self.term(text))]
+        slots: list[Slot] = []
+        for word in self.words(text):
+            if slots and self.tokenizer.pair and re.match(self.tokenizer.pair, word):
+                slots[-1] = Slot(slots[-1].word, slots[-1].term, self.known_term(word))
+            else:
+                slots.append(Slot(word, self.known_term(word)))
+        return slots
+
+    def slots(self, text: str) -> list[Slot]:
+        chunks = chain.from_iterable(self.chunks([text]))
+        return list(chain.from_iterable(map(self.chunk_slots, chunks)))
+
+    def why_useless(self, entries: Iterable[str]) -> str | None:
+        """A line about the entries of a stop list that are never a word here, such as don't."""
+        if self.settings.token_pattern:
+            return None
+        words = {entry: [slot.word for slot in self.slots(entry)] for entry in entries}
+        is_pair = re.compile(self.tokenizer.pair or "(?!)").match
+        useless = [
+            entry
+            for entry, found in words.items()
+            if found
+            and not re.search("[,;]", entry)  # its parts are entries too
+            and (len(found) > 1 or self.lower(found[0]) not in self.stopwords)
+            and not (len(found) == 2 and is_pair(entry))
+        ]
+        if not useless:
+            return None
+        listed = " ".join(useless[:10]) + (f" and {len(useless) - 10} more" if useless[10:] else "")
+        pieces = " ".join(words[useless[0]])
+        return (
+            f"these stop words can never match, as {useless[0]} is read as '{pieces}': {listed}."
+            " List their pieces too, or see --delete and --token-pattern"
+        )
+
+
+class PatternAnalyzer(Analyzer):
+    """--token-pattern: each match within a line is a chunk, and one word."""
+
+    def __init__(self, settings: Settings, lists: WordLists) -> None:
+        flags = 0 if settings.keep_case else re.IGNORECASE
+        self.pattern = compiled("--token-pattern", settings.token_pattern or "", flags)
+        super().__init__(settings, lists)
+
+    def chunks(self, text: Iterable[str]) -> Iterator[list[bytes]]:
+        matches = chain.from_iterable(map(self.matches, split_lines(self.clean(text))))
+        while batch := [match[: mapper.MAX_WORD + 1] for match in islice(matches, 512)]:
+            # A tab would end the term.
+            yield [m.replace("\t", " ").strip(" ").encode("utf-8", "surrogatepass") for m in batch]
+
+    def matches(self, line: str) -> Iterator[str]:
+        if UNREADABLE not in line:
+            return filter(str.strip, map(itemgetter(0), self.pattern.finditer(line)))
+        # The pattern would see the halves of a broken word as two good ones.
+        pieces = re.split(rf"(?<!\w)\w*{UNREADABLE}[\w{UNREADABLE}]*", line)
+        rest = (chain([UNREADABLE], self.matches(piece)) for piece in pieces[1:])
+        return chain(self.matches(pieces[0]), chain.from_iterable(rest))
+
+    def words(self, chunk: str) -> list[str]:
+        return [chunk]
+
+
+def make_analyzer(settings: Settings, lists: WordLists) -> Analyzer:
+    return (PatternAnalyzer if settings.token_pattern else Analyzer)(settings, lists)
+
+
+def spelling(settings: Settings, lower: Callable[[str], str]) -> Callable[[str], str]:
+    """`lower`, and what else makes two spellings one."""
+    if settings.fold_accents:
+        from invindex.analysis.accents import fold_accents
+
+        return lambda word: fold_accents(lower(word))
+    if (
+        settings.stemmer == "turkish" and lower is not str
+    ):  # where I is the capital of the dotless i
+        return lambda word: lower(word.replace("I", "\u0131"))
+    return lower
+
+
+def stemmer(settings: Settings) -> Callable[[str], str] | None:
+    if settings.stemmer:
+        from invindex.analysis import snowball
+
+        return snowball.stemmer(settings.stemmer)
+    if settings.stem:
+        from invindex.analysis.porter import stem
+
+        return stem
+    return None
+
+
+def stop_list_path(settings: Settings) -> str | None:
+    """The file of stop words, unless there are none or a preset has its own."""
+    if settings.stop_list in ("none", "lucene"):
+        return None
+    return settings.stopwords or os.path.join(FOLDER, "stopwords.txt")
+
+
+def read_lists(settings: Settings) -> WordLists:
+    """Read the local files that the settings name."""
+    stopwords = LUCENE_STOPWORDS.split() if settings.stop_list == "lucene" else []
+    try:
+        if path := stop_list_path(settings):
+            stopwords = mapper.read_stop_list(path)
+    except OSError as error:
+        raise InputError(f"cannot read the stop list {path}: {error.strerror}") from None
+    if not settings.only_terms:
+        return WordLists(tuple(stopwords))
+    try:
+        with open(settings.only_terms, "rb") as file:
+            lines = list(split_lines(mapper.decode(file, "utf-8-sig")))
+    except OSError as error:
+        raise InputError(
+            f"cannot read --only-terms {settings.only_terms}: {error.strerror}"
+        ) from None
+    if any(UNREADABLE in line for line in lines):
+        raise InputError(f"--only-terms {settings.only_terms} is not UTF-8 text: save it as UTF-8")
+    if not (terms := sorted({" ".join(line.split()) for line in lines} - {""})):
+        raise InputError(f"--only-terms {settings.only_terms} lists no term")
+    return WordLists(tuple(stopwords), tuple(terms))

@@ -1,0 +1,54 @@
+"""--stemmer: Snowball's own pure Python package, which is our one optional dependency."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Callable
+
+from invindex.scripts import InputError
+
+PACKAGE = "snowballstemmer"
+
+
+def folder() -> str:
+    if not (spec := find_spec(PACKAGE)) or not spec.origin:
+        install = shlex.join([sys.executable or "python3", "-m", "pip", "install", PACKAGE])
+        raise InputError(f"--stemmer needs the extra 'invindex[languages]', which is: {install}")
+    return os.path.dirname(spec.origin)
+
+
+def check_language(language: str) -> None:
+    suffix = "_stemmer.py"
+    known = sorted(name[: -len(suffix)] for name in os.listdir(folder()) if name.endswith(suffix))
+    if language not in known:
+        raise InputError(f"--stemmer: '{language}' is not one of {', '.join(known)}")
+
+
+def files_to_ship(language: str) -> list[str]:
+    """The package's own __init__.py would load every language."""
+    return [f"{folder()}/{name}.py" for name in ("among", "basestemmer", f"{language}_stemmer")]
+
+
+def version() -> str:
+    from importlib import metadata
+
+    try:
+        return metadata.version(PACKAGE)
+    except metadata.PackageNotFoundError:  # a bare copy of the folder
+        return "unknown"
+
+
+def stemmer(language: str) -> Callable[[str], str]:
+    try:
+        module = import_module(f"{PACKAGE}.{language}_stemmer")
+    except ImportError:
+        check_language(language)
+        raise
+    stem: Callable[[str], str] = getattr(
+        module, f"{language.title().replace('_', '')}Stemmer"
+    )().stemWord
+    return stem

@@ -1,0 +1,1 @@
+"""invindex-compare: what differs between two outputs, whatever order they are in."""

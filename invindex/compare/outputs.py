@@ -1,0 +1,66 @@
+"""Reads a job's output, a file or a folder of parts, into the lines of each term."""
+
+from __future__ import annotations
+
+import io
+import os
+import zlib
+from collections import defaultdict
+from typing import Iterator
+
+from invindex.formats.parsing import Entry, LineParser
+from invindex.inputs.containers import UNPACKERS
+from invindex.inputs.selection import suffix
+from invindex.inputs.streams import as_stream, blocks_of
+from invindex.scripts import InputError, mapper
+
+
+class Output:
+    def __init__(self, path: str, parser: LineParser) -> None:
+        self.parser = parser
+        self.lines: dict[str, list[str]] = defaultdict(list)  # parsed again only where they differ
+        self.unfit: list[str] = []
+        self.repeated: set[str] = set()  # terms with more than one line in a file
+        self.postings = 0
+        for file in files_of(path):
+            seen: set[str] = set()
+            for number, line in enumerate(read_lines(file), 1):
+                entries = parser.parse(line) if line else []
+                if entries is None:
+                    self.unfit.append(f"{file}, line {number}: {line[:100]!r}")
+                    continue
+                self.postings += sum(len(entry.postings) for entry in entries)
+                for term in {entry.term for entry in entries}:
+                    self.lines[term].append(line)
+                    if term in seen and not parser.has_line_for_each:
+                        self.repeated.add(term)
+                    seen.add(term)
+
+    def entries(self, term: str) -> list[Entry]:
+        parsed = (self.parser.parse(line) or [] for line in self.lines[term])
+        return [entry for entries in parsed for entry in entries if entry.term == term]
+
+
+def files_of(path: str) -> list[str]:
+    if not os.path.isdir(path):
+        if "://" in path and not os.path.exists(path):
+            raise InputError(f"{path} is not on the local disk: fetch it with hadoop fs -get")
+        return [path]
+    names = sorted(name for name in os.listdir(path) if not mapper.is_hidden(name))
+    parts = [name for name in names if name.startswith("part-")] or names
+    if not parts:
+        raise InputError(f"{path} holds no part")
+    return [os.path.join(path, name) for name in parts]
+
+
+def read_lines(path: str) -> Iterator[str]:
+    with open(path, "rb") as file:
+        unpack = UNPACKERS.get(suffix(path))
+        stream = as_stream(unpack(blocks_of(file)) if unpack else blocks_of(file))
+        try:
+            for line in io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape"):
+                if "\0" in line:
+                    raise InputError(f"{path} is not UTF-8 text; PowerShell's > writes UTF-16")
+                yield line.rstrip("\n")
+        except (EOFError, zlib.error) as error:
+            raise InputError(f"{path} is damaged: {error}") from None

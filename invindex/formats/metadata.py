@@ -1,0 +1,128 @@
+"""OUTPUT/.invindex/index.json, which docs/stored-format.md specifies."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Callable, Dict, NamedTuple, TypeVar
+
+from invindex.analysis.tokenizers import TOKENIZERS, WORDS, WORDS_1
+from invindex.formats.layouts import LAYOUTS
+from invindex.inputs.documents import KINDS
+from invindex.scripts import InputError
+from invindex.settings import Settings, WordLists, updated
+
+FORMAT_VERSION = 2
+FOLDER = ".invindex"
+FILE = f"{FOLDER}/index.json"
+PART = r"part-(r-)?\d+(\.gz)?"
+
+Item = TypeVar("Item")
+Json = Dict[str, object]
+
+
+class Description(NamedTuple):
+    run_id: str
+    inputs: list[str]
+    root: str
+    settings: Settings
+    lists: WordLists
+    parts: list[str]
+    counters: dict[str, int]
+    stemmer_version: str | None = None
+
+
+def as_text(description: Description) -> str:
+    stored = {
+        "format_version": FORMAT_VERSION,
+        "run_id": description.run_id,
+        "source": {"inputs": description.inputs, "root": description.root},
+        "settings": description.settings._asdict(),
+        "stemmer_version": description.stemmer_version,
+        "parts": description.parts,
+        "counters": dict(sorted(description.counters.items())),
+        "stopwords": description.lists.stopwords,
+        "only_terms": description.lists.only_terms,
+    }
+    return json.dumps(stored, indent=1) + "\n"
+
+
+def from_version_1(stored: Json) -> Json:
+    """It wrote null for what was off, and its default tokens were cut in another way."""
+    settings = {
+        name: value for name, value in an_object(stored["settings"]).items() if value is not None
+    }
+    if settings.get("tokens") == WORDS:
+        settings["tokens"] = WORDS_1
+    source = an_object(stored["source"])
+    return {**stored, "settings": settings, "source": {**source, "inputs": [source["input"]]}}
+
+
+MIGRATIONS: dict[int, Callable[[Json], Json]] = {1: from_version_1}  # each to the next version
+
+
+def a(kind: type[Item], value: object) -> Item:
+    if not isinstance(value, kind):
+        raise TypeError(f"{value!r:.40} is no {kind.__name__}")
+    return value
+
+
+def an_object(value: object) -> Json:
+    return a(dict, value)
+
+
+def strings(value: object) -> list[str]:
+    return [a(str, item) for item in a(list, value)]
+
+
+def parse(text: bytes) -> Description:
+    """Raises ValueError if it is damaged, and InputError if it is from a later release."""
+    try:
+        stored = an_object(json.loads(text))
+        version = a(int, stored["format_version"])
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"the index has format version {version}, and this release reads up to"
+                f" {FORMAT_VERSION}: upgrade invindex"
+            )
+        for older in range(version, FORMAT_VERSION):
+            stored = MIGRATIONS[older](stored)
+        source, only, stemmer = (
+            an_object(stored["source"]),
+            stored.get("only_terms"),
+            stored.get("stemmer_version"),
+        )
+        description = Description(
+            a(str, stored["run_id"]),
+            strings(source["inputs"]),
+            a(str, source["root"]),
+            updated(Settings(), an_object(stored["settings"])),
+            WordLists(
+                tuple(strings(stored["stopwords"])), None if only is None else tuple(strings(only))
+            ),
+            strings(stored["parts"]),
+            {name: a(int, count) for name, count in an_object(stored["counters"]).items()},
+            None if stemmer is None else a(str, stemmer),
+        )
+    except KeyError as error:
+        raise ValueError(f"it lacks {error}") from None
+    except (TypeError, RecursionError) as error:
+        raise ValueError(error) from None
+    check(description)
+    return description
+
+
+def check(description: Description) -> None:
+    settings = description.settings
+    for name, value, is_sound in (
+        ("tokens", settings.tokens, settings.tokens in TOKENIZERS),
+        ("input", settings.input, settings.input in KINDS),
+        ("layout", settings.layout, settings.layout in LAYOUTS),
+        ("ngram", settings.ngram, 0 < settings.ngram < 1 << 30),
+        # These become paths, or the name of a module.
+        ("stemmer", settings.stemmer, re.fullmatch("[a-z_]*", settings.stemmer or "")),
+        ("run_id", description.run_id, re.fullmatch("[0-9a-f]{32}", description.run_id)),
+        *(("a part", part, re.fullmatch(PART, part)) for part in description.parts),
+    ):
+        if not is_sound:
+            raise ValueError(f"{name} cannot be {value!r}")

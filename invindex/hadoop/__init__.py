@@ -1,0 +1,1 @@
+"""Finding Hadoop, what its site has set, and its file system."""

@@ -1,0 +1,136 @@
+"""Runs `hadoop fs`. Each call costs a JVM."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from typing import IO, Iterator, NamedTuple
+
+from invindex.hadoop.causes import DENIED, complaint
+from invindex.hadoop.paths import as_argument, glob_escape
+from invindex.scripts import InputError
+
+SYSTEM = re.compile(r"\A([\w+.-]+:(?://[^/]*)?)")
+MODE = r"^([-d])([-rwxsStT]{9})\+? "
+# Object stores may leave out the owner and the group.
+LISTED = re.compile(rf"{MODE} *\S+ (?:.*? )??(\d+) \d{{4}}-\d\d-\d\d \d\d:\d\d ", re.M)
+MISSING = re.compile(r"^\w+: `.*No such file or directory", re.M)
+MARK = b"invindex: what follows is Hadoop's\n"
+
+
+class Entry(NamedTuple):
+    path: str
+    size: int
+    is_folder: bool
+    mode: int
+
+
+class Listing(NamedTuple):
+    entries: list[Entry]
+    is_missing: bool  # a pattern matched nothing
+    denied: dict[str, str]  # the error for each path that could not be entered
+
+
+@contextmanager
+def marker() -> Iterator[str]:
+    """A file to read or list first, since a site's scripts may print to stdout before Hadoop."""
+    with tempfile.NamedTemporaryFile(prefix="invindex-mark-") as file:
+        file.write(MARK)
+        file.flush()
+        yield file.name
+
+
+class Shell(NamedTuple):
+    command: list[str]
+    environment: dict[str, str]
+
+    def call(self, *arguments: str, data: bytes = b"") -> tuple[int, str, str]:
+        done = subprocess.run(
+            [*self.command, *arguments],
+            input=data,
+            capture_output=True,
+            env=self.environment,
+            start_new_session=True,  # Ctrl-C is for the launcher to handle
+        )
+        printed = done.stdout.decode("utf-8", "surrogateescape")
+        return done.returncode, printed, done.stderr.decode("utf-8", "replace")
+
+    def run(self, *arguments: str) -> str:
+        status, printed, said = self.call(*arguments)
+        if status:
+            raise InputError(complaint(said))
+        return printed
+
+    def run_if_found(self, *arguments: str) -> bool:
+        status, _, said = self.call(*arguments)
+        if status and not MISSING.search(said):
+            raise InputError(complaint(said))
+        return not status
+
+    def read(self, location: str) -> bytes | None:
+        with tempfile.TemporaryDirectory(prefix="invindex-") as folder:
+            if not self.run_if_found("-get", glob_escape(location), as_argument(f"{folder}/file")):
+                return None
+            with open(f"{folder}/file", "rb") as file:
+                return file.read()
+
+    @contextmanager
+    def cat(self, paths: list[str]) -> Iterator[IO[bytes]]:
+        """The files' bytes, one after another. A failure is raised if they are read to the end."""
+        with marker() as mark, tempfile.TemporaryFile() as log:
+            command = [*self.command, "-cat", *map(glob_escape, [f"file://{mark}", *paths])]
+            process = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env=self.environment,
+            )
+            stream = process.stdout
+            assert stream
+            try:
+                any(line.endswith(MARK) for line in stream)
+                yield stream
+            finally:
+                has_failed = not stream.read(1) and process.wait()
+                process.kill()
+                process.wait()
+                stream.close()
+                if has_failed:
+                    log.seek(0)
+                    said = log.read().decode("utf-8", "replace")
+                    raise InputError(f"the input could not be read: {complaint(said)}")
+
+    def ls(self, flag: str, *patterns: str) -> Listing:
+        """List paths of one file system, with -R or -d."""
+        with marker() as mark:
+            status, printed, said = self.call("-ls", flag, glob_escape(f"file://{mark}"), *patterns)
+        denied = {found[3]: complaint(found[0]) for found in re.finditer(DENIED, said)}
+        errors = re.findall(r"^-?ls: .*", said, re.M)
+        is_explained = errors and all(MISSING.match(e) or re.search(DENIED, e) for e in errors)
+        _, has_mark, listing = printed.partition(f"{os.path.basename(mark)}\n")
+        if (status and not is_explained) or not has_mark:
+            raise InputError(complaint(said))
+        unread, *fields = LISTED.split(listing)
+        system = "".join(SYSTEM.findall(patterns[0]))  # as the caller spells it, not as Hadoop does
+        entries = [
+            Entry(system + SYSTEM.sub("", uri[:-1]), int(size), kind == "d", as_mode(mode))
+            for kind, mode, size, uri in zip(*[iter(fields)] * 4)
+        ]
+        # A further line is part of a name only if there is such a file.
+        long_names = [entry.path for entry in entries if "\n" in entry.path]
+        if long_names and self.call("-ls", "-d", *map(glob_escape, long_names))[0]:
+            unread = long_names[0].partition("\n")[2]
+        if unread:
+            raise InputError(f"hadoop fs -ls printed a line that is no file's: {unread[:200]!r}")
+        return Listing(entries, bool(MISSING.search(said)), denied)
+
+
+def as_mode(letters: str) -> int:
+    return int(letters.translate(MODE_BITS), 2)
+
+
+MODE_BITS = str.maketrans("rwxst-ST", "11111000")

@@ -1,0 +1,1 @@
+"""From what the user typed to documents: listing, batches, containers and records."""

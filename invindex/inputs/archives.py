@@ -1,0 +1,182 @@
+"""A tar or zip archive as the folder that unpacking it would give. Nothing is written by name."""
+
+from __future__ import annotations
+
+import lzma
+import os
+import posixpath
+import stat
+import tarfile
+import zipfile
+from bisect import bisect_left
+from itertools import takewhile
+from typing import IO, Iterator, NamedTuple, Union
+
+from invindex.inputs.report import Report
+from invindex.inputs.selection import Selection, folders_of
+from invindex.inputs.streams import Allowance, blocks_of, next_blocks
+from invindex.scripts import InputError
+
+MOST_MEMBERS = 1_000_000
+MOST_LINKS = 40  # on the way to one file, as in Linux
+MOST_FOLDER_LINKS = 8  # one inside another's folder; more is a circle
+UTF8_NAMES, FROM_DOS = 0x800, 0
+# zipfile raises RuntimeError for a password, and for a method that it lacks.
+DAMAGE = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, UnicodeError, RuntimeError)
+
+
+class Span(NamedTuple):
+    """A plain member of a tar. Its TarInfo would take five times the memory."""
+
+    offset: int
+    size: int
+
+
+# A str is a symbolic link's target, and None a device or a link that leads nowhere.
+Member = Union[Span, tarfile.TarInfo, zipfile.ZipInfo, str, None]
+
+
+def clean(path: str) -> str:
+    return posixpath.normpath(path.lstrip("/") or ".")
+
+
+class Archive:
+    def __init__(self, file: IO[bytes], prefix: str, report: Report) -> None:
+        self.file, self.prefix, self.report = file, prefix, report
+        self.members: dict[str, Member] = {}
+        self.count = 0
+
+    def add(self, path: str, member: Member) -> None:
+        self.count += 1
+        if self.count > MOST_MEMBERS:
+            raise InputError(f"it has over {MOST_MEMBERS:,} members, the limit: split it up")
+        self.report.progress()
+        if ".." in path.split("/") or clean(path) == ".":
+            self.skip(path, "its name leads out of the archive")
+            return
+        if clean(path) in self.members:
+            self.skip(clean(path), "a later member has the same name")
+        self.members[clean(path)] = member
+
+    def skip(self, path: str, reason: str) -> None:
+        self.report.skip("SKIPPED_MEMBERS", f"{self.prefix}{path}: {reason}")
+
+    def read_tar(self) -> None:
+        self.tar = tar = tarfile.open(fileobj=self.file, mode="r:")  # noqa: SIM115
+        while info := tar.next():
+            tar.members.clear()  # type: ignore[attr-defined]
+            if info.isreg():
+                self.add(info.name, info if info.issparse() else Span(info.offset_data, info.size))
+            elif info.islnk():
+                self.add(info.name, self.members.get(clean(info.linkname)))
+            elif not info.isdir():
+                self.add(info.name, info.linkname if info.issym() else None)
+        # tarfile takes a damaged header, or none, for the end. The real end is zeros and no more.
+        self.file.seek(tar.offset)
+        rest = blocks_of(self.file)
+        if not (first := next(rest, b"")) or any(first) or any(map(any, rest)):
+            raise InputError(f"it is damaged or cut off at byte {tar.offset:,} of the tar")
+
+    def read_zip(self) -> None:
+        self.zip = zipfile.ZipFile(self.file)
+        for info in self.zip.infolist():
+            path = info.filename
+            if not info.flag_bits & UTF8_NAMES:  # the bytes as they are, as in a folder
+                path = os.fsdecode(info.orig_filename.encode("cp437"))
+            if info.create_system == FROM_DOS:
+                path = path.replace("\\", "/")
+            if stat.S_ISLNK(info.external_attr >> 16):
+                with self.zip.open(info) as link:
+                    self.add(path, os.fsdecode(link.read(4096)))
+            elif not path.endswith("/"):
+                self.add(path, info)
+
+    def resolve(self, path: str) -> str | None:
+        """The path with every link followed, if it stays inside."""
+        for _ in range(MOST_LINKS):
+            for way in [*folders_of(path), path]:
+                if isinstance(target := self.members.get(way), str):
+                    path = posixpath.join(posixpath.dirname(way), target) + path[len(way) :]
+                    path = posixpath.normpath(path)
+                    break
+            else:
+                return None if path.startswith(("/", "../")) else path
+        return None
+
+    def files(self) -> Iterator[tuple[str, Member]]:
+        """Each name with what it leads to. A link to a folder gives that folder's files again."""
+        paths = sorted(self.members)
+        waiting = [(path, path, 0) for path in paths]
+        while waiting:
+            name, path, links = waiting.pop()
+            if not isinstance(self.members[path], str):
+                yield name, self.members[path]
+                continue
+            real = self.resolve(path) or "/"
+            folder = f"{real}/"
+            after = map(paths.__getitem__, range(bisect_left(paths, folder), len(paths)))
+            inside = list(takewhile(lambda other: other.startswith(folder), after))  # noqa: B023
+            self.count += len(inside)
+            if (
+                not inside
+                or path.startswith(folder)
+                or links > MOST_FOLDER_LINKS
+                or self.count > MOST_MEMBERS
+            ):
+                yield name, self.members.get(real)
+            else:
+                waiting += [(name + one[len(real) :], one, links + 1) for one in inside]
+
+    def read(self, member: Span | tarfile.TarInfo | zipfile.ZipInfo) -> Iterator[bytes]:
+        if isinstance(member, Span):
+            self.file.seek(member.offset)
+            yield from next_blocks(self.file, member.size)
+            return
+        try:
+            if isinstance(member, zipfile.ZipInfo):
+                yield from blocks_of(self.zip.open(member))
+            elif stream := self.tar.extractfile(member):
+                yield from blocks_of(stream)
+        except DAMAGE as error:
+            raise unreadable(error) from None
+
+
+def unreadable(error: Exception) -> InputError:
+    reason = "it needs a password" if "password" in str(error) else str(error).partition("\n")[0]
+    return InputError(f"it cannot be unpacked ({reason}): mend it, or leave it out with --exclude")
+
+
+def members(
+    file: IO[bytes],
+    kind: str,
+    prefix: str,
+    selection: Selection,
+    allowance: Allowance,
+    report: Report,
+) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """Yield the name and the bytes of each file that is selected, in the order of the names."""
+    archive = Archive(file, prefix, report)
+    try:
+        archive.read_zip() if kind == ".zip" else archive.read_tar()
+    except DAMAGE as error:
+        raise unreadable(error) from None
+    omitted: dict[str, str] = {}
+    chosen = []
+    for path, member in sorted(archive.files(), key=lambda file: file[0]):
+        name = prefix + path
+        for way in [*folders_of(name, len(prefix)), name]:
+            if counter := selection.why_omitted(way, way != name):
+                omitted[way] = counter
+                break
+        else:
+            if member is None or isinstance(member, str):
+                archive.skip(path, "it is neither a file nor a link to one in the archive")
+            else:
+                chosen.append((path, member))
+    for name, counter in omitted.items():
+        report.skip(counter, name)
+    # What was unpacked to get at a tar is paid for, but links and holes make more of it.
+    sizes = (m.file_size if isinstance(m, zipfile.ZipInfo) else m.size for _, m in chosen)
+    allowance.spend(max(0, sum(sizes) - os.fstat(file.fileno()).st_size))
+    for path, member in chosen:
+        yield prefix + path, archive.read(member)

@@ -1,0 +1,131 @@
+"""Shares the input out among map tasks. feeder.py reads the batches that this makes."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from typing import IO, Iterator
+
+from invindex.inputs.containers import BINARY, HEAD, is_text
+from invindex.inputs.documents import KINDS, document_name, needs_whole_files
+from invindex.inputs.feeder import opened
+from invindex.inputs.listing import Piece
+from invindex.inputs.locations import is_local
+from invindex.inputs.selection import Selection, suffix
+from invindex.settings import Settings
+
+MB = 1 << 20
+MOST_PER_TASK = 128 * MB  # an HDFS block
+LEAST_PER_TASK = 1 * MB
+FILE_COST = 2048  # opening a file takes about as long as indexing this many bytes
+REMOTE_FILE_COST = 16_384
+LARGE = 32 * MB  # from here on a file on HDFS is worth tasks of its own
+COMPRESSION_RATIO = 3
+MANGLED_BY_HADOOP = re.compile(r"[\x00-\x1f\\,*?\[\]{}$]|/[._][^/]*$")  # in a job's inputs
+
+
+class Planner:
+    def __init__(self, settings: Settings, may_split: bool) -> None:
+        self.settings, self.may_split = settings, may_split
+        self.selection = Selection(settings)
+
+    def weight(self, piece: Piece) -> int:
+        cost = FILE_COST if is_local(piece.path) else REMOTE_FILE_COST
+        return cost + piece.size * (
+            COMPRESSION_RATIO if self.selection.is_packed(piece.name) else 1
+        )
+
+    def can_split(self, file: Piece) -> bool:
+        return (
+            self.may_split
+            and not self.selection.is_packed(file.name)
+            and suffix(file.name) not in BINARY
+            and not needs_whole_files(self.settings, knows_lines=is_local(file.path))
+        )
+
+    def suits_hadoops_reader(self, file: Piece) -> bool:
+        """Whether to leave a file to Hadoop, which splits it and runs tasks near its blocks."""
+        is_large = file.size >= LARGE and not is_local(file.path)
+        return is_large and self.can_split(file) and not MANGLED_BY_HADOOP.search(file.path)
+
+    def document_of(self, file: Piece) -> str:
+        """The file's name, after --doc-pattern where that applies to files."""
+        if not self.settings.doc_pattern or KINDS[self.settings.input].has_ids:
+            return file.name
+        is_archive = self.selection.is_archive(file.name)
+        return file.name if is_archive else document_name(file.name, self.settings)
+
+    def plan(self, files: list[Piece], slots: int) -> list[list[Piece]]:
+        """Cut the files, in order, into batches of about equal work: a multiple of `slots`.
+
+        Batches that cover separate ranges of names make the reducer's merge a concatenation.
+        """
+        ordered = sorted((self.document_of(file), file, self.weight(file)) for file in files)
+        total = sum(weight for _, _, weight in ordered)
+        count = max(1, min(slots, total // LEAST_PER_TASK))
+        count *= max(1, math.ceil(total / (count * MOST_PER_TASK)))
+        share = total / count
+        batches: list[list[Piece]] = [[]]
+        done, previous = 0, None
+        for document, file, weight in ordered:
+            for piece in self.cut(file, int(share)) if file.size > share else [file]:
+                weight = weight if piece.whole else piece.size
+                # One mapper must number all the positions of a document.
+                must_stay = self.settings.positions and document == previous
+                if batches[-1] and done + weight / 2 > share * len(batches) and not must_stay:
+                    batches.append([])
+                batches[-1].append(piece)
+                done, previous = done + weight, document
+        return batches
+
+    def cut(self, file: Piece, share: int) -> Iterator[Piece]:
+        """Cut a large local file between lines."""
+        if not (is_local(file.path) and self.can_split(file)):
+            yield file
+            return
+        count, start, line = math.ceil(file.size / share), 0, 1
+        with open(file.path, "rb") as stream:
+            if not is_text(file.name, stream.read(HEAD)):
+                yield file
+                return
+            for number in range(1, count):
+                stream.seek(start)
+                lines, size = count_lines(stream, file.size * number // count - start)
+                if start + size >= file.size:
+                    break
+                yield file._replace(start=start, size=size, line=line, whole=False)
+                start, line = start + size, line + lines
+        yield file._replace(start=start, size=file.size - start, line=line, whole=not start)
+
+
+def count_lines(stream: IO[bytes], size: int, head: bytes = b"") -> tuple[int, int]:
+    """Count lines and bytes up to `size`, and on through the next LF. `head` is read already."""
+    lines, done, last = 0, 0, b""
+    while data := head or (
+        stream.read(min(MB, size - done)) if done < size else stream.readline(MB)
+    ):
+        lines += data.count(b"\n")
+        if b"\r" in data or last == b"\r":
+            lines += data.count(b"\r") - (last + data).count(b"\r\n")
+        done, last, head = done + len(data), data[-1:], b""
+        if done > size and last == b"\n":
+            break
+    return lines, done
+
+
+def write_batch(path: str, pieces: list[Piece], pack: str | None = None) -> None:
+    with open(path, "w") as file:
+        file.write(json.dumps({"pack": pack, "pieces": pieces}) + "\n")
+
+
+def write_pack(path: str, pieces: list[Piece]) -> list[Piece]:
+    """Copy local pieces into one file, since HDFS is slow to create many. Return them as copied."""
+    copied = []
+    with open(path, "wb") as pack:
+        for piece in pieces:
+            start = pack.tell()
+            with opened(piece) as (blocks, _):
+                pack.writelines(blocks)
+            copied.append(piece._replace(size=pack.tell() - start))
+    return copied

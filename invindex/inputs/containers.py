@@ -1,0 +1,189 @@
+"""From a file's bytes to the text files in it: unpacks, converts, and refuses what is not text."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+import shlex
+import zlib
+from contextlib import nullcontext
+from itertools import chain
+from typing import IO, Callable, Iterable, Iterator
+
+from invindex.hadoop.paths import glob_escape
+from invindex.inputs.report import NeedsWholeFile, Report, Source
+from invindex.inputs.selection import Selection, suffix
+from invindex.inputs.streams import Allowance, as_stream, spooled
+from invindex.scripts import InputError, mapper
+from invindex.settings import Settings
+
+MOST_LAYERS = 8  # of archives and compression, one inside another
+HEAD = 8192  # bytes in which a NUL shows that a file is not text
+# Formats whose first bytes need hold no NUL, and a converter for those that have a usual one.
+BINARY = dict.fromkeys([".snappy", ".lzo", ".lzma", ".br", ".z", ".parquet", ".orc", ".avro"], "")
+BINARY.update(
+    {".7z": "", ".rar": "", ".zst": "zstd -dc", ".lz4": "lz4 -dc", ".pdf": "pdftotext - -"}
+)
+CONVERTERS = {**BINARY, ".docx": "pandoc -f docx -t plain", ".odt": "pandoc -f odt -t plain"}
+
+
+def unxz(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """lzma.open() would take a damaged second stream for the end of the file."""
+    import lzma
+
+    unpacker = None
+    try:
+        for data in blocks:
+            while (data := data if unpacker else data.lstrip(b"\0")) or (
+                unpacker and not unpacker.needs_input
+            ):
+                unpacker = unpacker or lzma.LZMADecompressor()
+                yield unpacker.decompress(data, mapper.BLOCK)
+                data, unpacker = unpacker.unused_data, None if unpacker.eof else unpacker
+    except lzma.LZMAError as error:
+        raise InputError(f"it is damaged, or not xz: {error}") from None
+    if unpacker:
+        raise InputError("it is cut off")
+
+
+def inflate(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Hadoop's DefaultCodec: zlib streams, one after another."""
+    unpacker = None
+    for data in blocks:
+        while data:
+            unpacker = unpacker or zlib.decompressobj()
+            yield unpacker.decompress(data, mapper.BLOCK)
+            data = unpacker.unused_data if unpacker.eof else unpacker.unconsumed_tail
+            unpacker = None if unpacker.eof else unpacker
+    if unpacker:
+        yield unpacker.flush()
+        if not unpacker.eof:
+            raise InputError("it is cut off")
+
+
+UNPACKERS: dict[str, Callable[[Iterable[bytes]], Iterator[bytes]]] = {
+    ".gz": lambda blocks: mapper.unpack(as_stream(blocks), ".gz"),
+    ".bz2": lambda blocks: mapper.unpack(as_stream(blocks), ".bz2"),
+    ".xz": unxz,
+    ".deflate": inflate,
+}
+
+
+class Opener:
+    def __init__(self, settings: Settings, report: Report, is_one_file: bool) -> None:
+        self.settings, self.report = settings, report
+        self.selection = Selection(settings)
+        self.is_one_file = is_one_file  # if that is an archive, its name is no part of the names
+        self.has_entered = False
+        self.has_wide_characters = not is_like_ascii(settings.encoding)
+
+    def sources(self, source: Source, file: IO[bytes] | None = None) -> Iterator[Source]:
+        """`file` has the same bytes, if they can be read in any order."""
+        self.report.reading = f"{source.label}: "
+        if source.start:
+            return iter([source])
+        if not self.selection.is_packed(source.name):
+            return self.text(source, source.name)
+        allowance = Allowance()
+        if file and suffix(source.name) in (".tar", ".zip"):
+            allowance.earn(os.fstat(file.fileno()).st_size)
+        source = source._replace(blocks=allowance.earning(source.blocks))
+        return self.expand(source, source.name, allowance, 0, file)
+
+    def expand(
+        self, source: Source, name: str, allowance: Allowance, layers: int, file: IO[bytes] | None
+    ) -> Iterator[Source]:
+        """`name` is the file's, without the suffixes of the layers that are already off."""
+        self.report.reading = f"{source.name}: "
+        if layers > MOST_LAYERS:
+            raise InputError(f"it is packed over {MOST_LAYERS} times over: use --exclude")
+        if command := self.selection.converter(name):
+            yield from self.converted(source, command, allowance)
+            return
+        name = re.sub(r"(?i)\.tgz\Z", ".tar.gz", name)
+        if unpack := UNPACKERS.get(suffix(name)):
+            inner = source._replace(blocks=allowance.spending(unpack(source.blocks)))
+            yield from self.expand(inner, os.path.splitext(name)[0], allowance, layers + 1, None)
+        elif suffix(name) in (".tar", ".zip"):
+            from invindex.inputs.archives import members
+
+            self.report.counters["ARCHIVES"] += 1
+            is_input = self.is_one_file and not self.has_entered
+            self.has_entered = True
+            prefix = "" if is_input else f"{source.name}/"
+            with nullcontext(file) if file else spooled(source.blocks, self.report) as whole:
+                found = members(whole, suffix(name), prefix, self.selection, allowance, self.report)
+                for member, blocks in found:
+                    yield from self.expand(
+                        Source(member, blocks), member, allowance, layers + 1, None
+                    )
+        else:
+            yield from self.text(source, name)
+
+    def converted(self, source: Source, command: str, allowance: Allowance) -> Iterator[Source]:
+        from invindex.inputs.converters import convert
+
+        self.report.counters["CONVERTED_FILES"] += 1
+        text = convert(
+            source.blocks, command, self.settings.convert_timeout, allowance, self.report
+        )
+        return self.text(source._replace(blocks=text, encoding="utf-8"), "")
+
+    def text(self, source: Source, name: str) -> Iterator[Source]:
+        blocks, head = iter(source.blocks), b""
+        for block in blocks:
+            head += block
+            if len(head) >= HEAD:
+                break
+        is_wide = self.has_wide_characters and not source.encoding
+        if not is_text(name, head, self.settings.encoding if is_wide else "latin-1"):
+            if source.encoding:
+                raise InputError("its converter must write UTF-8 text to standard output")
+            if not self.settings.skip_unreadable:
+                raise InputError(not_text(source.name, name or source.name, head))
+            if not source.whole:
+                raise NeedsWholeFile("skipping a file that is not text")
+            self.report.skip("NOT_TEXT_FILES", source.name)
+        else:
+            self.report.counters["FILES"] += 1
+            yield source._replace(blocks=chain([head], blocks))
+
+
+def is_like_ascii(encoding: str) -> bool:
+    return b"a\r\n".decode(encoding, "replace") == "a\r\n"
+
+
+def is_text(name: str, head: bytes, encoding: str = "latin-1") -> bool:
+    has_nul = "\0" in head[:HEAD].decode(encoding, "replace")
+    return not (has_nul or head.startswith(b"%PDF-") or suffix(name) in BINARY)
+
+
+def not_text(name: str, unpacked_name: str, head: bytes) -> str:
+    """The error for a file that is not text, with the ways on that fit it."""
+
+    def like(name: str) -> str:
+        extension = os.path.splitext(name)[1]
+        is_layer = suffix(name) in UNPACKERS
+        return (
+            f"*{extension}" if extension and not is_layer else glob_escape(os.path.basename(name))
+        )
+
+    def converting(command: str, glob: str = like(unpacked_name)) -> str:
+        return f"--convert {shlex.quote(f'{glob}={command}')}"
+
+    kind = ".pdf" if head.startswith(b"%PDF-") else suffix(unpacked_name)
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+        wide = "utf-32" if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)) else "utf-16"
+        one = converting(f"iconv -f {wide} -t utf-8", glob_escape(os.path.basename(unpacked_name)))
+        return f"it is {wide} text: if all files are, use --encoding {wide}, and else {one}"
+    if head.startswith(b"SEQ") or kind == ".snappy":
+        read = "write it out with `hadoop fs -text` and index that"
+    elif command := CONVERTERS.get(kind):
+        read = f"read it with {converting(command)}"
+    else:
+        read = f"name a program that makes text of it with {converting('COMMAND')}"
+    return (
+        f"it is not text: {read}, leave it out with --exclude {shlex.quote(like(name))}, or skip"
+        " all such files with --skip-unreadable"
+    )

@@ -1,0 +1,98 @@
+"""Reads a batch of files inside a map task, so that small files do not cost a task each.
+
+A batch is one line of JSON, which Hadoop hands to the mapper as its input:
+
+    {"pack": null, "pieces": [[the fields of a Piece], ...]}
+
+With a "pack", the pieces' bytes stand one after another in that file, as they were uploaded.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections import deque
+from contextlib import contextmanager
+from typing import IO, TYPE_CHECKING, Callable, Iterable, Iterator, Optional, Tuple
+
+from invindex.hadoop.paths import glob_escape
+from invindex.inputs.listing import Piece, version_of
+from invindex.inputs.locations import is_local
+from invindex.inputs.report import Source
+from invindex.inputs.streams import blocks_of, next_blocks
+from invindex.scripts import InputError
+
+if TYPE_CHECKING:
+    from invindex.hadoop.shell import Shell
+
+CHANGED = "changed while the job ran: start again when nothing writes to it"
+
+Fed = Tuple[Source, Optional[IO[bytes]]]  # with the open file, if it is local
+
+
+def read_batches(lines: Iterable[bytes], shell: Callable[[], Shell]) -> Iterator[Fed]:
+    for line in lines:
+        batch = json.loads(line)
+        pieces = [Piece(*piece) for piece in batch["pieces"]]
+        if batch["pack"]:
+            yield from read_remote([batch["pack"]], pieces, shell())
+        elif pieces and not is_local(pieces[0].path):
+            for group in command_lines(pieces):
+                yield from read_remote([piece.path for piece in group], group, shell())
+        else:
+            yield from read_local(pieces)
+
+
+def as_source(piece: Piece, blocks: Iterable[bytes]) -> Source:
+    return Source(piece.name, blocks, piece.start, piece.line, piece.whole)
+
+
+def read_local(pieces: Iterable[Piece]) -> Iterator[Fed]:
+    for piece in pieces:
+        with opened(piece) as (blocks, file):
+            yield as_source(piece, blocks), file
+
+
+@contextmanager
+def opened(piece: Piece) -> Iterator[tuple[Iterator[bytes], IO[bytes] | None]]:
+    """One version of a file: the listed one for a piece, and for a whole file the one opened."""
+    with open(piece.path, "rb", buffering=0) as file:
+        if piece.size < 0:  # a pipe
+            yield blocks_of(file), None
+            return
+        version = version_of(os.fstat(file.fileno()))
+        if piece.whole:
+            yield blocks_of(file), file
+        elif version == piece.version:
+            file.seek(piece.start)
+            yield next_blocks(file, piece.size), None
+        if version_of(os.fstat(file.fileno())) != (version if piece.whole else piece.version):
+            raise InputError(f"{piece.name} {CHANGED}")
+
+
+def read_remote(paths: list[str], pieces: list[Piece], shell: Shell) -> Iterator[Fed]:
+    """Cut the output of one `hadoop fs -cat` by size, since each call costs a JVM."""
+    with shell.cat(paths) as stream:
+        for piece in pieces:
+            blocks = next_blocks(stream, piece.size)
+            yield as_source(piece, blocks), None
+            deque(blocks, 0)  # what was not wanted
+        if stream.read(1):
+            raise InputError(
+                f"a file from {pieces[0].name} to {pieces[-1].name} is larger than it was listed:"
+                " is it still being written?"
+            )
+
+
+def command_lines(pieces: list[Piece]) -> Iterator[list[Piece]]:
+    limit = os.sysconf("SC_ARG_MAX") // 2
+    group: list[Piece] = []
+    length = 0
+    for piece in pieces:
+        needed = len(os.fsencode(glob_escape(piece.path))) + 9
+        if group and length + needed > limit:
+            yield group
+            group, length = [], 0
+        group.append(piece)
+        length += needed
+    yield group

@@ -1,0 +1,118 @@
+"""Globs, with one meaning on every file system: * ? [...] {a,b}, and ** for any depth."""
+
+from __future__ import annotations
+
+import re
+from typing import Iterable
+
+from invindex.hadoop.paths import glob_escape
+from invindex.scripts import InputError
+
+MOST_ALTERNATIVES = 1000
+PART = re.compile(r"(?s)\\.|\[[!^]?\]?[^]]*\]|\*+|.")
+BRACES = re.compile(r"(?s)\\.|\{((?:\\.|[^\\{}])*,(?:\\.|[^\\{}])*)\}")  # the innermost pair
+
+
+def alternatives(glob: str) -> list[str]:
+    """The globs without braces that it stands for."""
+    waiting, done = [glob], []
+    while waiting:
+        text = waiting.pop()
+        if braces := next((found for found in BRACES.finditer(text) if found[1]), None):
+            choices = re.split(r"(?<!\\),", braces[1])
+            waiting += [
+                text[: braces.start()] + choice + text[braces.end() :] for choice in choices
+            ]
+        else:
+            done.append(text)
+        if len(waiting) + len(done) > MOST_ALTERNATIVES:
+            raise InputError(f"the braces of {glob} give over {MOST_ALTERNATIVES:,} alternatives")
+    return sorted(set(done))
+
+
+def is_wild(part: str) -> bool:
+    return part[0] in "*?" or (part[0] == "[" and len(part) > 2)
+
+
+def literal(part: str) -> str:
+    return part[1:] if part[0] == "\\" and part[1:] else part
+
+
+def segment_pattern(segment: str) -> str:
+    pieces = []
+    for part in PART.findall(segment):
+        if not is_wild(part):
+            pieces.append(re.escape(literal(part)))
+        elif part[0] == "[":
+            members = re.sub(r"[\\\[\]&~|]", r"\\\g<0>", part[1:-1])
+            pieces.append(f"(?!/)[{re.sub('^!', '^', members)}]")
+        else:
+            pieces.append("[^/]" if part == "?" else "[^/]*")
+    return "".join(pieces)
+
+
+def pattern(glob: str) -> str:
+    """A regular expression for the paths that it matches."""
+    whole = []
+    for text in alternatives(glob):
+        *folders, last = text.split("/")
+        above = ("(?:[^/]+/)*" if name == "**" else segment_pattern(name) + "/" for name in folders)
+        whole.append("".join(above) + (".+" if last == "**" else segment_pattern(last)))
+    return f"(?:{'|'.join(whole)})"
+
+
+def compiled(expression: str, globs: Iterable[str]) -> re.Pattern[str]:
+    try:
+        return re.compile(expression, re.S)
+    except re.error as error:
+        raise InputError(f"{', '.join(globs)} is not a glob: {error.msg}") from None
+
+
+def name_matcher(globs: Iterable[str]) -> re.Pattern[str]:
+    """Searches a name for a match, its own or a folder's. With no slash, a glob is a base name."""
+    choices = []
+    for glob in globs:
+        anchor = "^" if "/" in glob.rstrip("/") else "(?:^|/)"
+        choices.append(anchor + pattern(re.sub(r"^\.?/|/+$", "", glob)))
+    return compiled(f"(?:{'|'.join(choices) or '(?!)'})(?:/|\\Z)", globs)
+
+
+def split(glob: str) -> tuple[str, str]:
+    """The folder that holds all matches, and the rest. The rest is empty if nothing is wild."""
+    segments = glob.split("/")
+    for number, segment in enumerate(segments):
+        has_braces = "{" in re.sub(r"\\.", "", segment) and alternatives(glob) != [glob]
+        if has_braces or any(map(is_wild, PART.findall(segment))):
+            return unescaped("/".join([*segments[:number], ""])), "/".join(segments[number:])
+    return unescaped(glob), ""
+
+
+def unescaped(text: str) -> str:
+    return re.sub(r"(?s)\\(.)", r"\1", text)
+
+
+def on_the_way(glob: str) -> re.Pattern[str]:
+    """Matches the folders that may hold a match."""
+    choices = []
+    for text in alternatives(glob):
+        rest = ""
+        for name in reversed(text.split("/")[:-1]):
+            rest = (
+                ".+" if name == "**" else segment_pattern(name) + (f"(?:/{rest})?" if rest else "")
+            )
+        choices.append(rest)
+    return compiled(f"(?:{'|'.join(choices)})\\Z", [glob])
+
+
+def for_hadoop(glob: str) -> list[str]:
+    """Globs that Hadoop reads, below whose matches lies all that this one matches."""
+
+    def widened(part: str) -> str:
+        return ("*" if part[0] == "*" else "?") if is_wild(part) else glob_escape(literal(part))
+
+    found = set()
+    for text in alternatives(glob):
+        segments = text.split("/")
+        fixed = segments[: segments.index("**")] if "**" in segments else segments
+        found.add("/".join("".join(map(widened, PART.findall(name))) for name in fixed))
+    return sorted(found)

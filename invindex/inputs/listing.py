@@ -1,0 +1,177 @@
+"""Lists INPUT, in one way on the local disk and on Hadoop's file systems."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import stat
+from typing import TYPE_CHECKING, Callable, Iterator, NamedTuple, Sequence
+
+from invindex.hadoop.paths import glob_escape
+from invindex.inputs import globs
+from invindex.inputs.locations import candidates, file_system, is_local, path_of
+from invindex.inputs.selection import Selection, folders_of
+from invindex.scripts import InputError, mapper
+
+if TYPE_CHECKING:
+    from invindex.hadoop.installation import Hadoop
+    from invindex.hadoop.shell import Listing
+
+
+class Piece(NamedTuple):
+    """A file, or a range of its lines."""
+
+    name: str
+    path: str
+    size: int
+    version: int = 0  # on the local disk
+    start: int = 0
+    line: int = 1  # the number of the first
+    whole: bool = True
+
+
+def version_of(status: os.stat_result) -> int:
+    """Changes when a file is written to or replaced."""
+    return status.st_mtime_ns + 1_000_003 * status.st_size + 999_999_937 * status.st_ino
+
+
+class Input(NamedTuple):
+    locations: list[str]  # as typed, but absolute; they may be globs
+    root: str  # names are the paths below this folder
+    files: list[Piece]
+    omitted: dict[str, str]  # the counter of each name that is left out
+    tops: list[str]  # the files and folders that the locations match
+
+    @property
+    def is_one_file(self) -> bool:
+        return [file.path for file in self.files] == self.locations
+
+
+class Argument(NamedTuple):
+    """One INPUT, found."""
+
+    base: str  # a file or a folder
+    glob: str  # below it, or nothing for all
+    is_folder: bool
+    remote: Listing | None = None
+
+    @property
+    def location(self) -> str:
+        return posixpath.join(glob_escape(self.base), self.glob) if self.glob else self.base
+
+
+def find_input(texts: Sequence[str], selection: Selection, hadoop: Hadoop | None) -> Input:
+    arguments = [find(text, hadoop) for text in dict.fromkeys(texts)]
+    systems = {file_system(argument.base) for argument in arguments}
+    if len(systems) > 1:
+        places = " and ".join(sorted(system or "the local disk" for system in systems))
+        raise InputError(f"the INPUTs are on {places}: put them on one file system")
+    folders = [path_of(a.base if a.is_folder else posixpath.dirname(a.base)) for a in arguments]
+    root = systems.pop() + posixpath.commonpath([folder or "/" for folder in folders])
+    lister = Lister(root, selection, is_alone=len(arguments) == 1)
+    for argument in arguments:
+        lister.add(argument)
+    files = sorted(lister.files.values())
+    omitted = {
+        name: why for name, why in sorted(lister.omitted.items()) if name not in lister.files
+    }
+    return Input([a.location for a in arguments], root, files, omitted, sorted(lister.tops))
+
+
+def find(text: str, hadoop: Hadoop | None) -> Argument:
+    # Only what was typed is a pattern, not the name of the current folder.
+    folder, glob = globs.split(text)
+    glob = glob.rstrip("/")
+    tried = candidates(text, hadoop)
+    bases = candidates(folder or "any/..", hadoop) if glob else tried
+    for location, base in zip(tried, bases):
+        if hadoop and not is_local(location):
+            if found := find_remote(base, glob, hadoop) or (
+                glob and find_remote(location, "", hadoop)
+            ):
+                return found
+        elif os.path.exists(location):
+            return Argument(location, "", os.path.isdir(location))
+        elif glob and os.path.isdir(base):
+            return Argument(base, glob, True)
+    raise InputError(f"INPUT does not exist: {' or '.join(tried)}")
+
+
+def find_remote(base: str, glob: str, hadoop: Hadoop) -> Argument | None:
+    escaped = glob_escape(base)
+    patterns = [posixpath.join(escaped, part) for part in globs.for_hadoop(glob)] if glob else []
+    listing = hadoop.fs.ls("-R", *(patterns or [escaped]))
+    if listing.is_missing and not listing.entries and not listing.denied:
+        return None
+    is_file = [entry.path for entry in listing.entries] == [base]
+    return Argument(base, glob, not is_file, listing)
+
+
+class Lister:
+    def __init__(self, root: str, selection: Selection, is_alone: bool) -> None:
+        self.root, self.selection, self.is_alone = root, selection, is_alone
+        self.below_root = len(root.rstrip("/")) + 1
+        self.files: dict[str, Piece] = {}
+        self.omitted: dict[str, str] = {}
+        self.tops: set[str] = set()
+
+    def add(self, argument: Argument) -> None:
+        own_name = argument.base[self.below_root :]
+        if own_name and not self.is_alone and self.omit(own_name, argument.is_folder):
+            return
+        matched: set[str] = set() if argument.glob else {argument.base}
+        omit = self.within_glob(argument, matched) if argument.glob else self.omit
+        known = len(self.omitted)
+        for file in self.remote(argument, omit) if argument.remote else self.local(argument, omit):
+            self.files[file.name] = file
+        self.tops |= matched
+        if not matched and len(self.omitted) == known:
+            raise InputError(f"INPUT does not exist: nothing matches {argument.location}")
+
+    def omit(self, name: str, is_folder: bool) -> bool:
+        if counter := self.selection.why_omitted(name, is_folder):
+            self.omitted[name] = counter
+        return bool(counter)
+
+    def within_glob(self, argument: Argument, matched: set[str]) -> Callable[[str, bool], bool]:
+        matches = globs.compiled(f"{globs.pattern(argument.glob)}(?=/|\\Z)", [argument.glob])
+        on_the_way = globs.on_the_way(argument.glob)
+        below_base = len(argument.base.rstrip("/")) + 1 - self.below_root
+
+        def omit(name: str, is_folder: bool) -> bool:
+            match = matches.match(name, below_base)
+            if not match and not (is_folder and on_the_way.match(name, below_base)):
+                return True  # it is no part of INPUT, so it is not counted either
+            if self.omit(name, is_folder):
+                return True
+            if match:
+                matched.add(posixpath.join(self.root, name[: match.end()]))
+            return False
+
+        return omit
+
+    def local(self, argument: Argument, omit: Callable[[str, bool], bool]) -> Iterator[Piece]:
+        for path in mapper.walk([argument.base], self.root, omit):
+            status = os.stat(path)
+            size = status.st_size if stat.S_ISREG(status.st_mode) else -1  # a pipe, named outright
+            yield Piece(path[self.below_root :], path, size, version_of(status))
+
+    def remote(self, argument: Argument, omit: Callable[[str, bool], bool]) -> Iterator[Piece]:
+        assert argument.remote
+        start = len(argument.base.rstrip("/")) + 1 - self.below_root
+
+        def is_left_out(path: str, is_folder: bool) -> bool:
+            name = path[self.below_root :]
+            if len(name) < start:  # the INPUT itself
+                return False
+            return any(omit(above, True) for above in folders_of(name, start)) or omit(
+                name, is_folder
+            )
+
+        for path, error in argument.remote.denied.items():
+            location = file_system(argument.base) + path
+            if not location.startswith(f"{argument.base}/") or not is_left_out(location, True):
+                raise InputError(error)
+        for entry in argument.remote.entries:
+            if not is_left_out(entry.path, entry.is_folder) and not entry.is_folder:
+                yield Piece(entry.path[self.below_root :], entry.path, entry.size)

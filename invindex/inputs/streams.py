@@ -1,0 +1,89 @@
+"""Blocks of bytes: read from a stream, offered as one, kept in a temporary file, and limited."""
+
+from __future__ import annotations
+
+import io
+from contextlib import contextmanager
+from functools import partial
+from typing import IO, TYPE_CHECKING, Iterable, Iterator
+
+from invindex.inputs.report import Report
+from invindex.scripts import InputError, mapper
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+FREE_BYTES = 256 << 20  # that any file may unpack to
+MOST_GROWTH = 200  # beyond those; text shrinks to a third, and logs to a fiftieth
+
+
+def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(stream.read, mapper.BLOCK), b"")
+
+
+def next_blocks(stream: IO[bytes], size: int) -> Iterator[bytes]:
+    """The next `size` bytes."""
+    while size > 0:
+        if not (block := stream.read(min(size, mapper.BLOCK))):
+            raise InputError("the input shrank while the job ran")
+        size -= len(block)
+        yield block
+
+
+class BlockReader(io.RawIOBase):
+    def __init__(self, blocks: Iterable[bytes]) -> None:
+        self.blocks, self.rest = filter(None, blocks), b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: WriteableBuffer) -> int:
+        view, data = memoryview(buffer), self.rest or next(self.blocks, b"")
+        count = min(len(view), len(data))
+        view[:count], self.rest = data[:count], data[count:]
+        return count
+
+
+def as_stream(blocks: Iterable[bytes]) -> IO[bytes]:
+    return io.BufferedReader(BlockReader(blocks), mapper.BLOCK)
+
+
+@contextmanager
+def spooled(blocks: Iterable[bytes], report: Report) -> Iterator[IO[bytes]]:
+    """The bytes in a file that has no name, so that nothing can be left behind."""
+    import tempfile
+
+    with tempfile.TemporaryFile() as file:
+        for block in blocks:
+            file.write(block)
+            report.progress()
+        file.seek(0)
+        yield file
+
+
+class Allowance:
+    """How much one file of INPUT may still unpack to, with all that is inside it."""
+
+    def __init__(self) -> None:
+        self.left = FREE_BYTES
+
+    def earn(self, size: int) -> None:
+        self.left += MOST_GROWTH * size
+
+    def spend(self, size: int) -> None:
+        self.left -= size
+        if self.left < 0:
+            raise InputError(
+                f"it unpacks to over {FREE_BYTES >> 20} MB and {MOST_GROWTH} times its size, which"
+                " is the limit: leave it out with --exclude or, if it is real, unpack it yourself"
+            )
+
+    def earning(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        for block in blocks:
+            self.earn(len(block))
+            yield block
+
+    def spending(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        for block in blocks:
+            self.spend(len(block))
+            yield block

@@ -1,0 +1,200 @@
+"""--input tsv and csv: a row is a document."""
+
+from __future__ import annotations
+
+import re
+from itertools import chain
+from typing import Iterable, Iterator, List, Tuple, Union
+
+from invindex.inputs.records import MAX_LINE, Record, Skip, label
+from invindex.inputs.report import Report, Source
+from invindex.scripts import InputError
+from invindex.settings import Settings
+
+TOP_ROWS, TOP_SIZE = 20, 1_000_000  # a header is looked for in so many rows or characters
+DELIMITERS = {"\t": "a tab", ";": "';'", ",": "','", "|": "'|'"}
+ID_LABELS = {"id", "docid", "documentid", "docno"}
+QUOTED_BREAKS = r"for quoted line breaks, use --input csv --delimiter '\t'"
+
+Row = Tuple[int, Union[List[str], Skip]]
+
+
+def read_tsv(
+    lines: Iterable[str], source: Source, settings: Settings, _: Report
+) -> Iterator[Record]:
+    delimiter = settings.delimiter or "\t"
+    return read_table(tsv_rows(lines, source, delimiter), delimiter, source, settings)
+
+
+def read_csv(
+    lines: Iterable[str], source: Source, settings: Settings, _: Report
+) -> Iterator[Record]:
+    delimiter = settings.delimiter or ","
+    rows = csv_rows(lines, delimiter, settings.backslash_escapes)
+    return read_table(rows, delimiter, source, settings)
+
+
+def tsv_rows(lines: Iterable[str], source: Source, delimiter: str) -> Iterator[Row]:
+    """A quote means nothing in TSV, but spreadsheets put a pair around some fields."""
+    in_quote = False
+    for number, line in enumerate(lines, source.line or 1):
+        cells = line.split(delimiter)
+        if in_quote and len(cells) == 1 and line.strip():
+            yield number, Skip(f"it goes on with a quote from a line above; {QUOTED_BREAKS}")
+            in_quote = line.count('"') % 2 == 0
+        elif '"' not in line:
+            yield number, cells
+            in_quote = in_quote and len(cells) == 1
+        elif cells[0].endswith('"') and cells[0].count('"') % 2:
+            yield number, Skip(f"it ends a quote from a line above; {QUOTED_BREAKS}")
+            in_quote = False
+        else:
+            yield number, [unquoted(cell) for cell in cells]
+            in_quote = cells[-1].startswith('"') and cells[-1].count('"') % 2 == 1
+
+
+def unquoted(cell: str) -> str:
+    inner = cell[1:-1]
+    if len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in inner.replace('""', ""):
+        return inner.replace('""', '"')
+    return cell
+
+
+def csv_rows(lines: Iterable[str], delimiter: str, has_escapes: bool) -> Iterator[Row]:
+    import csv
+
+    csv.field_size_limit(MAX_LINE)
+    has_backslash_quote = False  # in the row that is being read
+
+    def ended() -> Iterator[str]:
+        nonlocal has_backslash_quote
+        for line in lines:
+            has_backslash_quote |= '\\"' in line and not has_escapes
+            yield line.rstrip(" ") + "\n"
+
+    escape = "\\" if has_escapes else None
+    reader = csv.reader(
+        ended(), delimiter=delimiter, escapechar=escape, strict=True, skipinitialspace=True
+    )
+    while True:
+        number, has_backslash_quote = reader.line_num + 1, False
+        try:
+            yield number, next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            if has_backslash_quote:
+                advice = r"a quote is written as \", as Spark and MySQL do: add --backslash-escapes"
+                raise InputError(f"line {number}: {advice}") from None
+            if reader.line_num > number:  # skipping it would take the rows that it swallowed
+                raise InputError(f"line {number}: a quote is not closed ({error})") from None
+            yield number, Skip(f"bad quoting ({error}); is --delimiter right?")
+
+
+def other_delimiter(text: str, delimiter: str) -> str:
+    found = next((other for other in DELIMITERS if other != delimiter and other in text), None)
+    return f"; it has {DELIMITERS[found]}, so see --delimiter and --input" if found else ""
+
+
+def read_table(
+    all_rows: Iterator[Row], delimiter: str, source: Source, settings: Settings
+) -> Iterator[Record]:
+    rows = (row for row in all_rows if isinstance(row[1], Skip) or any(map(str.strip, row[1])))
+    top = [] if source.start else top_rows(rows)
+    fields = [settings.id_field or "1", *settings.text_field]
+    header: list[str] = []
+    if settings.header:
+        if not top:
+            return
+        index, header = find_header(top, fields, delimiter)
+        for number, _ in top[:index]:
+            yield number, Skip("it is above the header", "TITLE_ROWS")
+        top = top[index + 1 :]
+    labels = [label(cell[:200]) for cell in header]
+    id_column, *columns = (int(f) - 1 if f.isdecimal() else labels.index(label(f)) for f in fields)
+    check_top_rows(top, id_column, header, settings)
+    least = max(id_column, *columns) + 1 if columns else max(id_column + 1, 2)
+    for number, cells in chain(drained(top), rows):
+        if isinstance(cells, Skip):
+            yield number, cells
+        elif cells == header:
+            yield number, Skip("it repeats the header", "TITLE_ROWS")
+        elif len(cells) < least:
+            hint = other_delimiter("".join(cells), delimiter)
+            yield number, Skip(f"it has {len(cells)} of the {least} fields needed{hint}")
+        elif header and (columns or id_column) and any(map(str.strip, cells[len(header) :])):
+            yield number, Skip("it has more fields than the header, so they may have shifted")
+        else:
+            rest = cells[:id_column] + cells[id_column + 1 :]
+            yield number, (cells[id_column], "\n".join([cells[c] for c in columns] or rest))
+
+
+def top_rows(rows: Iterator[Row]) -> list[Row]:
+    top, size = [], 0
+    for row in rows:
+        top.append(row)
+        size += sum(map(len, row[1]))
+        if len(top) == TOP_ROWS or size > TOP_SIZE:
+            break
+    return top
+
+
+def drained(rows: list[Row]) -> Iterator[Row]:
+    while rows:
+        yield rows.pop(0)
+
+
+def find_header(top: list[Row], fields: list[str], delimiter: str) -> tuple[int, list[str]]:
+    """The first row with the named fields, or else the first that is wider than a title."""
+    names = [field for field in fields if not field.isdecimal()]
+    rows = [(index, cells) for index, (_, cells) in enumerate(top) if not isinstance(cells, Skip)]
+    first = rows[0][1] if rows else []
+    for index, cells in rows:
+        labels = [label(cell[:200]) for cell in cells]
+        # pandas leaves the first name empty.
+        is_wide = len(set(labels) - {""}) > 1 or (len(labels) > 1 and all(labels[1:]))
+        if set(labels).issuperset(map(label, names)) and (names or is_wide):
+            others = (other for other in DELIMITERS if other != delimiter)
+            if names or not index or not any(d in first[0] and d in cells[0] for d in others):
+                return index, cells
+            break  # the row above is the header, and has another delimiter
+    wanted = "names " + ", ".join(map(repr, names)) if names else "has two fields"
+    hint = other_delimiter("".join(first), delimiter) if len(first) == 1 else ""
+    raise InputError(f"no header {wanted}; the first row is {delimiter.join(first)[:80]!r}{hint}")
+
+
+def check_top_rows(top: list[Row], id_column: int, header: list[str], settings: Settings) -> None:
+    """Refuse the mistakes that give records which look good."""
+    labelled_id = [cell for cell in header if label(cell[:200]) in ID_LABELS]
+    if labelled_id and not settings.id_field and header[0] not in labelled_id:
+        raise InputError(f"the id could be '{header[0]}' or '{labelled_id[0]}': give --id-field")
+    rows = [(n, cells) for n, cells in top if not isinstance(cells, Skip) and cells != header]
+    ids = [cells[id_column] for _, cells in rows if len(cells) > id_column]
+    if settings.input == "csv" and not settings.delimiter:
+        for other in "\t;|":
+            if 2 * sum(other in name for name in ids) > len(ids):
+                raise InputError(
+                    f"most ids hold {DELIMITERS[other]}: name the character between fields with"
+                    " --delimiter"
+                )
+    filled = [(n, cells) for n, cells in rows if sum(map(bool, cells)) > 1 and cells[id_column:]]
+    if not filled or settings.no_header or (header and settings.id_field):
+        return
+    number, first = filled[0]
+    is_labelled = label(first[id_column][:200]) in ID_LABELS
+    if is_labelled or (not header and heads_numbers(first, [cells for _, cells in filled[1:]])):
+        advice = "name the id with --id-field" if header else "add --header, or else --no-header"
+        raise InputError(
+            f"line {number} looks like a header, with the id '{first[id_column]}': {advice}"
+        )
+
+
+def heads_numbers(first: list[str], below: list[list[str]]) -> bool:
+    """Whether a row of short labels stands above a column of numbers."""
+    if not below or not all(re.fullmatch(r"\D{0,30}", cell) for cell in first):
+        return False
+    columns = zip(first, zip(*below))
+    return any(
+        name.strip() and all(re.fullmatch(r" *[-+]?\d[\d.]* *", cell) for cell in cells)
+        for name, cells in columns
+    )

@@ -1,0 +1,96 @@
+"""Runs the Hadoop client, reads progress and counters from its log, and leaves no job running."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+import time
+from collections import Counter
+
+from invindex.hadoop.installation import Hadoop, stop
+from invindex.launch.console import Console
+from invindex.launch.job import counter_name
+from invindex.launch.processes import ignore_stop_signals
+from invindex.launch.submission import Submission
+
+MOST_CONNECT_RETRIES = 20  # of a second each; Hadoop itself would go on for 15 minutes
+HADOOPS_GROUPS = (
+    r"\t|at |File System|Job Counters|Map-Reduce|Shuffle Errors|File (In|Out)put Format"
+)
+
+
+class Client:
+    def __init__(self, hadoop: Hadoop, console: Console, log_path: str) -> None:
+        self.hadoop = hadoop
+        self.console = console
+        self.log_path = log_path
+        self.offset = 0  # of the log's first unread line
+        self.yarn_job = ""
+        self.submitted = self.ended = False
+        self.group = ""  # of the counters that are being listed
+        self.retries = 0
+        self.gave_up = ""
+        self.counters: Counter[str] = Counter()
+
+    def run(self, submission: Submission, folder: str) -> int:
+        """`folder` is made new, since the local runner links the job's files into it."""
+        os.mkdir(folder)
+        self.console.step = "submitting the job"
+        with open(self.log_path, "wb") as log:
+            process = subprocess.Popen(
+                submission.command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd=folder,
+                env=submission.environment,
+                start_new_session=True,
+            )
+        try:
+            while process.poll() is None and not self.gave_up:
+                time.sleep(0.02)
+                self.catch_up()
+        finally:
+            if process.poll() != 0:
+                ignore_stop_signals()
+            stop(process)
+            self.catch_up()
+            if self.yarn_job and not self.ended:  # a job outlives its client
+                self.console.step = "killing the job"
+                if not self.hadoop.kill(self.yarn_job):
+                    self.console.write(f"invindex: if it runs on: mapred job -kill {self.yarn_job}")
+        return process.returncode
+
+    def log(self) -> str:
+        with open(self.log_path, errors="replace") as file:
+            return file.read()
+
+    def catch_up(self) -> None:
+        with open(self.log_path, "rb") as file:
+            file.seek(self.offset)
+            while (line := file.readline()).endswith(b"\n"):
+                self.offset += len(line)
+                self.read(line.decode("utf-8", "replace").rstrip())
+
+    def read(self, line: str) -> None:
+        if self.group and (counter := re.fullmatch(r"\t\t(.*)=(-?\d+)", line)):
+            self.counters[counter_name(self.group, counter[1])] = int(counter[2])
+            return
+        is_group = self.ended and line[:1] == "\t"  # tasks log their own counters, earlier
+        self.group = line[1:] if is_group and not re.match(HADOOPS_GROUPS, line[1:]) else ""
+        if job := re.search(r"(?:Submitting tokens for job|Running job): (job_\w+)", line):
+            self.submitted = True
+            self.yarn_job = "" if job[1].startswith("job_local") else job[1]
+            self.console.step = "waiting for the job to start"
+        elif self.yarn_job and (url := re.search(r"The url to track the job: (\S+)", line)):
+            self.console.say(f"Tracking {self.yarn_job} at {url[1]}")
+        elif progress := re.search(r" (map \d+% reduce \d+%)$", line):
+            self.console.step = progress[1]
+        elif re.search(r"Job job_\w+ (completed succ|failed with)|Error Launching job", line):
+            self.ended = True
+        elif not self.submitted and (server := re.search(r"connect to server: (\S+)\. ", line)):
+            self.console.step = f"no answer from {server[1]}"
+            self.retries += 1
+            if self.retries == MOST_CONNECT_RETRIES:
+                self.gave_up = f"the resource manager {server[1]} does not answer: is YARN running?"

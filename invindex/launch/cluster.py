@@ -1,0 +1,167 @@
+"""The job on Hadoop: stage the batches, submit each pass, and collect what the tasks said."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import tempfile
+from collections import Counter
+from html import escape as xml_escape
+
+from invindex.hadoop.installation import Hadoop
+from invindex.hadoop.paths import as_argument
+from invindex.inputs import batches
+from invindex.inputs.feeder import CHANGED
+from invindex.inputs.listing import Piece
+from invindex.inputs.locations import file_system, is_local
+from invindex.launch import shipping
+from invindex.launch.client import Client
+from invindex.launch.explain import TaskError, job_error, task_error
+from invindex.launch.job import Job, Pass, Result, StartAgain, add_counters
+from invindex.launch.processes import cores
+from invindex.launch.staging import RemoteStaging
+from invindex.launch.submission import Wiring, as_command, submission, worker_python
+from invindex.scripts import ARCHIVE, InputError
+from invindex.tasks.commands import SCRIPTS
+from invindex.tasks.notes import NOTES, Note, read_notes
+from invindex.tasks.run import PROPERTY
+
+CLUSTER_SLOTS = 2  # as Hadoop's own default for mapreduce.job.maps
+RUNNER_SLOTS = min(cores(), 4)  # the local runner's tasks share one heap
+UPLOAD_WAVE = 1 << 30  # bytes of packs that wait on the local disk at a time
+MAP_HEAP_FULL = re.compile(  # on YARN, or on the local runner
+    r"_m_\w+, Status : FAILED\s+Error: .*heap space|heap space(\n\tat .*)*LineReader"
+)
+
+
+class Cluster:
+    """Runs the job with its batches, notes and parts in `remote`, or else on the local disk."""
+
+    def __init__(
+        self, job: Job, hadoop: Hadoop, remote: RemoteStaging | None, may_split: bool
+    ) -> None:
+        self.job, self.hadoop, self.remote = job, hadoop, remote
+        self.stage = f"{job.work}/{job.id}"
+        self.staging = remote.location if remote else self.stage
+        self.planner = batches.Planner(job.settings, may_split)
+        self.large = list(filter(self.planner.suits_hadoops_reader, job.source.files))
+
+    def run(self) -> Result:
+        job, source = self.job, f"{self.staging}/batches"
+        versions = self.versions_of_large_files()
+        self.stage_batches()
+        files = shipping.ship(job)
+        result = self.remote.result if self.remote else f"{self.stage}/new/parts"
+        counters: Counter[str] = Counter()
+        for step in job.passes:
+            job.announce(step)
+            output = result if step.is_last else f"{self.staging}/{step.step}"
+            add_counters(counters, self.run_pass(step, source, output, files))
+            source = output
+        if versions != self.versions_of_large_files():
+            raise InputError(f"{self.large[0].name} or another large file {CHANGED}")
+        return Result(result, counters, self.notes() if counters[NOTES] else [])
+
+    def versions_of_large_files(self) -> list[str]:
+        """Each of their splits is opened anew. A file that is batched is opened once."""
+        groups = (self.large[at : at + 1000] for at in range(0, len(self.large), 1000))
+        printed = (self.hadoop.fs.run("-stat", "at %b %Y", *(f.path for f in g)) for g in groups)
+        return re.findall(r"(?m)^at \d+ \d+$", "".join(printed))
+
+    def stage_batches(self) -> None:
+        job, remote, stage = self.job, self.remote, self.stage
+        small = sorted(set(job.source.files) - set(self.large)) if self.large else job.source.files
+        slots = job.request.maps or (RUNNER_SLOTS if self.hadoop.runs_here else CLUSTER_SLOTS)
+        if job.settings.mapper and small:
+            planned = [[file] for file in small]
+        else:
+            planned = self.planner.plan(small, slots) if small or not self.large else []
+        for folder in ("batches", "packs", "notes", "new", "old"):
+            os.makedirs(f"{stage}/{folder}")
+        needs_packs = is_local(job.source.root) and not self.hadoop.runs_here
+        waiting = 0
+        for number, pieces in enumerate(planned):
+            job.console.step = f"staging batch {number + 1} of {len(planned)}"
+            pack = None
+            if remote and needs_packs:
+                pack = f"{remote.location}/packs/{number}"
+                pieces = batches.write_pack(f"{stage}/packs/{number}", pieces)
+                waiting += sum(piece.size for piece in pieces)
+            batches.write_batch(f"{stage}/batches/{number}", pieces, pack)
+            if remote and waiting > UPLOAD_WAVE:
+                upload(stage, remote)
+                waiting = 0
+        if remote:
+            upload(stage, remote)
+
+    def run_pass(self, step: Pass, source: str, output: str, files: list[str]) -> Counter[str]:
+        job, hadoop = self.job, self.hadoop
+        python = worker_python(job, hadoop)
+        commands = {script: as_command([python, "-S", ARCHIVE, script]) for script in SCRIPTS}
+        has_large = step.mapper and self.large
+        listed = list_inputs(self.large, f"{job.work}/inputs.xml") if has_large else None
+        wiring = Wiring(source, output, files, commands, self.properties(step, python), listed)
+        descriptor, log_path = tempfile.mkstemp(prefix="invindex-hadoop-", suffix=".log")
+        os.close(descriptor)
+        client = Client(hadoop, job.console, log_path)
+        error: TaskError | None = None
+        try:
+            if client.run(submission(job, hadoop, step, wiring), f"{job.work}/{step.step}"):
+                if has_large and MAP_HEAP_FULL.search(client.log()):
+                    raise StartAgain("A line is too long for Hadoop's reader")
+                error = None if client.gave_up else task_error(self.notes(), job)
+                error = error or TaskError(
+                    client.gave_up or job_error(client.log(), client.yarn_job)
+                )
+            elif step.mapper and "FILES" not in client.counters:
+                error = TaskError("Hadoop reported no counters, so the job cannot be checked")
+        finally:
+            if not error:
+                os.remove(log_path)
+        if error:
+            raise TaskError(f"{error} (Hadoop's log: {log_path})", error.said)
+        return client.counters
+
+    def properties(self, step: Pass, python: str) -> dict[str, str]:
+        job, hadoop = self.job, self.hadoop
+        run = job.run(step, shipping.as_shipped(job.list_files))
+        run = run._replace(
+            id=job.id, notes=f"{self.staging}/notes", locale=hadoop.locale, python=python
+        )
+        properties = {PROPERTY: run.as_text()}
+        if step.mapper:  # more than a batch
+            properties["mapreduce.input.fileinputformat.split.minsize"] = str(8 * batches.MB)
+        if hadoop.runs_here:
+            properties["mapreduce.local.map.tasks.maximum"] = str(RUNNER_SLOTS)
+            properties["mapreduce.local.reduce.tasks.maximum"] = str(RUNNER_SLOTS)
+            # The usual folders are shared between users, and keep what a killed runner leaves.
+            properties["mapreduce.cluster.local.dir"] = f"{job.work}/hadoop"
+            properties["mapreduce.jobtracker.staging.root.dir"] = f"{job.work}/hadoop-staging"
+        if system := file_system(job.source.root):  # so that tasks get its Kerberos tokens
+            properties["mapreduce.job.hdfs-servers"] = system
+        return properties
+
+    def notes(self) -> list[Note]:
+        folder = f"{self.stage}/notes"
+        if self.remote:
+            self.hadoop.fs.run_if_found("-get", f"{self.staging}/notes/*", as_argument(folder))
+        return read_notes(folder)
+
+
+def upload(stage: str, remote: RemoteStaging) -> None:
+    remote.put(stage)
+    for folder in (f"{stage}/batches", f"{stage}/packs"):
+        shutil.rmtree(folder)
+        os.mkdir(folder)
+
+
+def list_inputs(files: list[Piece], path: str) -> str:
+    """Name the files in a configuration file, since a command line has a size limit."""
+    paths = xml_escape(",".join(file.path for file in files))
+    with open(path, "w", encoding="utf-8") as file:
+        file.write(
+            "<configuration><property><name>mapreduce.input.fileinputformat.inputdir</name>"
+            f"<value>{paths}</value></property></configuration>"
+        )
+    return path

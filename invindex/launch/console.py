@@ -1,0 +1,66 @@
+"""What the launcher says while it works. All of it goes to stderr."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+import time
+from contextlib import suppress
+
+from invindex.scripts import mapper
+
+TERMINAL_INTERVAL = 0.25  # seconds between updates
+LOG_INTERVAL = 10
+
+
+class Console:
+    """Set `step` to what is under way. A thread shows it, so that no wait is silent."""
+
+    def __init__(self) -> None:
+        self.quiet = False
+        self.heading = ""  # goes before anything else but an error
+        self.stage = ""  # which pass, if there are several
+        self.step = ""
+        self.started = time.monotonic()
+        self.on_terminal = sys.stderr.isatty()
+        self.erase = ""
+        self.lock = threading.RLock()
+        threading.Thread(target=self.show_progress, daemon=True).start()
+
+    def write(self, line: str, end: str = "\n") -> None:
+        with self.lock, suppress(OSError):  # a closed terminal must not stop the clean-up
+            print(self.erase + mapper.printable(line), end=end, file=sys.stderr, flush=True)
+            self.erase = "" if end else "\r\x1b[K"
+
+    def say(self, line: str, end: str = "\n") -> None:
+        with self.lock:
+            heading, self.heading = self.heading, ""
+            if heading:
+                self.say(heading)
+            if not self.quiet:
+                self.write(line, end)
+
+    def show_progress(self) -> None:
+        elapsed = 0.0
+        while True:
+            # In a log, a run of hours gets a line every few minutes.
+            time.sleep(TERMINAL_INTERVAL if self.on_terminal else max(LOG_INTERVAL, elapsed / 20))
+            elapsed = time.monotonic() - self.started
+            with self.lock:
+                line = f"[{elapsed:.0f} s] {self.stage}{self.stage and ', '}{self.step}"
+                if self.step and self.on_terminal:
+                    self.say(line[: (os.get_terminal_size(2).columns or 80) - 1], end="")
+                elif self.step:
+                    self.say(line)
+
+    def end_progress(self) -> None:
+        with self.lock:
+            self.step = ""
+            if self.erase:
+                self.write("", end="")
+                self.erase = ""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,149 @@
+"""One run, from the command line to the summary: check, build aside, publish, clean up."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import tempfile
+from contextlib import ExitStack
+
+from invindex.analysis import snowball
+from invindex.formats import metadata
+from invindex.hadoop.paths import as_argument
+from invindex.inputs.locations import is_local
+from invindex.launch.arguments import parse
+from invindex.launch.checks import check
+from invindex.launch.console import Console
+from invindex.launch.explain import TaskError
+from invindex.launch.job import Job, Result, StartAgain
+from invindex.launch.local import Local
+from invindex.launch.output import check_output
+from invindex.launch.processes import Interrupted, ignore_stop_signals, raise_on_stop_signals
+from invindex.launch.staging import LocalStaging, RemoteStaging, Staging
+from invindex.launch.summary import account, summary
+from invindex.scripts import InputError, describe
+
+
+def main(argv: list[str]) -> int:
+    raise_on_stop_signals()
+    console = Console()
+    try:
+        with ExitStack() as cleanup:
+            cleanup.callback(console.end_progress)
+            try:
+                job = check(parse(argv), console, cleanup)
+                if job.request.dry_run:
+                    print_command(job)
+                    return 0
+                result = build(job, cleanup)
+            finally:
+                ignore_stop_signals()
+        for line in summary(job, result):
+            console.say(line)
+    except Interrupted as interruption:
+        console.write("invindex: interrupted; OUTPUT is as it was")
+        return 128 + int(interruption.args[0])
+    except (InputError, OSError) as error:
+        for line in error.said if isinstance(error, TaskError) else ():
+            console.write(f"  {line}")
+        console.write(f"invindex: {describe(error)}")
+        return 1
+    return 0
+
+
+def print_command(job: Job) -> None:
+    from invindex.launch import dry_run
+
+    command = dry_run.hadoop_command(job, job.hadoop) if job.hadoop else dry_run.pipe_command(job)
+    job.console.end_progress()
+    job.console.say("This command stands alone. A real run also batches files and adds .invindex/.")
+    sys.stdout.buffer.write(os.fsencode(command + "\n"))
+
+
+def build(job: Job, cleanup: ExitStack) -> Result:
+    hadoop = job.hadoop
+    staging, remote = make_staging(job, cleanup)
+    try:
+        result = run(job, staging, remote, may_split=True)
+    except StartAgain as reason:
+        job.console.say(f"{reason}: starting again, with files unsplit")
+        if remote:
+            remote.delete()
+        shutil.rmtree(staging.result, ignore_errors=True)
+        again = job._replace(work=tempfile.mkdtemp(dir=job.work))
+        result = run(again, staging, remote, may_split=False)
+    account(job, result)
+
+    job.console.stage, job.console.step = "", "moving the index into place"
+    if hadoop and remote and remote is not staging:
+        hadoop.fs.run("-get", result.folder, as_argument(staging.result))
+    elif result.folder != staging.result:
+        shutil.move(result.folder, staging.result)
+    staging.complete(*describe_index(job, result))
+    # Checked again, since OUTPUT may have changed while the job ran.
+    existing = check_output(job.output, True, hadoop) if job.request.overwrite else None
+    if existing and not result.counters["DOCUMENTS" if job.settings.reducer else "TERMS"]:
+        raise InputError(f"INPUT has no document with a term, so {job.output} is kept as it was")
+    ignore_stop_signals()
+    staging.publish(existing)
+    return result
+
+
+def run(job: Job, staging: Staging, remote: RemoteStaging | None, may_split: bool) -> Result:
+    if not job.hadoop:
+        return Local(job, may_split).run(staging.result)
+    from invindex.launch.cluster import Cluster
+
+    return Cluster(job, job.hadoop, remote, may_split).run()
+
+
+def describe_index(job: Job, result: Result) -> tuple[str, dict[str, str]]:
+    """Write index.json into a new folder. Return that, and the final name of each part."""
+    settings = job.settings
+    suffix = ".gz" if settings.compress and not settings.sequencefile else ""
+    # The Java job that this preset replaces is graded on part-r-00000.
+    infix = "r-" if settings.preset == "frequencies" else ""
+    parts = {
+        f"part-{number:05}{suffix}": f"part-{infix}{number:05}{suffix}"
+        for number in range(job.request.reducers)
+    }
+    description = metadata.Description(
+        job.id,
+        job.source.locations,
+        job.source.root,
+        settings,
+        job.lists,
+        list(parts.values()),
+        result.counters,
+        snowball.version() if settings.stemmer else None,
+    )
+    os.makedirs(f"{job.work}/{metadata.FOLDER}")
+    with open(f"{job.work}/{metadata.FILE}", "w") as file:
+        file.write(metadata.as_text(description))
+    return f"{job.work}/{metadata.FOLDER}", parts
+
+
+def make_staging(job: Job, cleanup: ExitStack) -> tuple[Staging, RemoteStaging | None]:
+    """The folder beside OUTPUT, and the one from which a cluster runs the job. They may be one."""
+
+    def remove(staging: Staging) -> None:
+        job.console.step = "cleaning up"
+        try:
+            staging.remove()
+        except (InputError, OSError) as error:
+            job.console.write(f"invindex: {staging.location} may be left: {describe(error)}")
+
+    hadoop, remote = job.hadoop, None
+    parent, name = job.output.rsplit("/", 1)
+    if hadoop and not is_local(job.output):
+        remote = RemoteStaging(hadoop.fs, parent, name, job.id)
+        cleanup.callback(remove, remote)
+        return remote, remote
+    beside_output = LocalStaging(parent, name, job.id)
+    cleanup.callback(remove, beside_output)
+    beside_output.create()
+    if hadoop and hadoop.default_fs and not hadoop.runs_here:
+        remote = RemoteStaging(hadoop.fs, hadoop.scratch_folder, "parts", job.id)
+        cleanup.callback(remove, remote)
+    return beside_output, remote

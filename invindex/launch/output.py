@@ -1,0 +1,153 @@
+"""Works out where OUTPUT is, and refuses one that must not be written or replaced."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from invindex.formats import metadata
+from invindex.formats.publishing import (
+    put_back_advice,
+    stranded_among,
+    stranded_local,
+    stranded_pattern,
+)
+from invindex.hadoop.paths import glob_escape
+from invindex.inputs.listing import Input
+from invindex.inputs.locations import explicit, is_local, on_file_system, path_of
+from invindex.scripts import InputError
+
+if TYPE_CHECKING:
+    from invindex.hadoop.installation import Hadoop
+
+JOB_MARKS = {"_SUCCESS", metadata.FILE}
+PART = r"part-(?:[mr]-)?\d{5,}(?:\.(?:gz|bz2|deflate|snappy|lz4|zst))?"
+# A cache of the first release is a folder.
+CACHE = (
+    r"cache-[0-9a-f]{32}-[0-9a-f]{8}(\.\w+)?(/(lengths\.sqlite|part-[r\d-]+))?|building-\w{8}(/.*)?"
+)
+JOB_FILE = re.compile(
+    rf"{PART}|_SUCCESS|\.({PART}|_SUCCESS)\.crc|\.DS_Store"
+    rf"|\.invindex/(index\.json|\.index\.json\.crc|\.DS_Store|{CACHE})"
+)
+JOB_FOLDER = re.compile(rf"\.invindex(/({CACHE}))?")
+
+
+class Existing(NamedTuple):
+    """An OUTPUT that will be replaced. What replaces it is to be no more open."""
+
+    folder_mode: int
+    file_mode: int  # what all of its parts allow
+    group: int = -1
+
+
+def find_output(text: str, input_system: str, hadoop: Hadoop | None) -> str:
+    if re.search(r"[*?\[\]{}\\]", os.path.basename(text.rstrip("/"))):
+        raise InputError(f"OUTPUT {text} is a pattern, and must name one new folder")
+    location = explicit(text, hadoop)
+    if not location and hadoop and input_system:
+        location = on_file_system(input_system, text, hadoop)
+    location = location or os.path.abspath(text)
+    if is_local(location):
+        if os.path.islink(location) and not os.path.exists(location):
+            raise InputError(f"OUTPUT {location} is a broken link")
+        return os.path.realpath(location)
+    if re.search(r"[*?\[\]{}\\,$]", location):
+        raise InputError(
+            f"Hadoop would read OUTPUT {location} as a pattern: leave out *?[]{{}}\\,$"
+        )
+    return location
+
+
+def refuse_overlap(source: Input, output: str) -> None:
+    if is_local(source.root) != is_local(output):
+        return
+
+    def comparable(location: str) -> str:
+        # One name node can go by several names, so only the path is compared.
+        path = os.path.realpath(location) if is_local(location) else path_of(location)
+        return path.rstrip("/") + "/"
+
+    target = comparable(output)
+    linked = [file.path for file in source.files] if os.path.isdir(output) else []
+    for path in map(comparable, source.tops + linked):
+        if path.startswith(target):
+            raise InputError(f"OUTPUT {output} is INPUT, or holds some of it: choose another")
+        if target.startswith(path):
+            raise InputError(f"OUTPUT {output} is inside INPUT: choose a folder outside it")
+
+
+def check_output(output: str, overwrite: bool, hadoop: Hadoop | None) -> Existing | None:
+    """Refuse an OUTPUT that must not be replaced. Return the one to replace, if there is one."""
+    if hadoop and not is_local(output):
+        return check_remote(output, overwrite, hadoop)
+    if not os.path.lexists(output):
+        if stranded := stranded_local(output):
+            raise InputError(put_back_advice(stranded, output))
+        return None
+    refuse_without(overwrite, output)
+    if not os.path.isdir(output):
+        raise not_ours(output, "is a file")
+    names, file_mode = [], 0o777
+    for folder, folders, files in os.walk(output):
+        for name in folders + files:
+            path = os.path.join(folder, name)
+            names.append(check_entry(output, path, os.path.isdir(path)))
+            file_mode &= (
+                os.lstat(path).st_mode if name.startswith("part-") and folder == output else 0o777
+            )
+    check_marks(output, names)
+    if extra := sorted(set(filter(re.compile(PART).fullmatch, names)) - own_parts(output, names)):
+        raise not_ours(output, f"holds {extra[0]}")
+    status = os.stat(output)
+    return Existing(status.st_mode & 0o7777, file_mode, status.st_gid)
+
+
+def own_parts(output: str, names: list[str]) -> set[str]:
+    """Those that index.json lists. Another job's output, or a damaged one, has no such list."""
+    with suppress(OSError, ValueError, InputError), open(f"{output}/{metadata.FILE}", "rb") as file:
+        return set(metadata.parse(file.read()).parts)
+    return set(names)
+
+
+def check_remote(output: str, overwrite: bool, hadoop: Hadoop) -> Existing | None:
+    listing = hadoop.fs.ls("-d", glob_escape(output), stranded_pattern(output))
+    found = [entry for entry in listing.entries if entry.path == output]
+    if not found:
+        if stranded := stranded_among([entry.path for entry in listing.entries]):
+            raise InputError(put_back_advice(stranded, output, is_local=False))
+        return None
+    refuse_without(overwrite, output)
+    if not found[0].is_folder:
+        raise not_ours(output, "is a file")
+    listing = hadoop.fs.ls("-R", glob_escape(output))
+    for error in listing.denied.values():
+        raise InputError(error)
+    check_marks(output, [check_entry(output, e.path, e.is_folder) for e in listing.entries])
+    file_mode = 0o777
+    for entry in listing.entries:
+        file_mode &= entry.mode if entry.path.startswith(f"{output}/part-") else 0o777
+    return Existing(found[0].mode, file_mode)
+
+
+def refuse_without(overwrite: bool, output: str) -> None:
+    if not overwrite:
+        raise InputError(f"OUTPUT {output} exists: choose another, or replace it with --overwrite")
+
+
+def not_ours(output: str, problem: str) -> InputError:
+    return InputError(f"--overwrite replaces only a job's output, and {output} {problem}")
+
+
+def check_entry(output: str, path: str, is_folder: bool) -> str:
+    name = path[len(output) + 1 :]
+    if not (JOB_FOLDER if is_folder else JOB_FILE).fullmatch(name):
+        raise not_ours(output, f"holds {name}")
+    return name
+
+
+def check_marks(output: str, names: list[str]) -> None:
+    if names and JOB_MARKS.isdisjoint(names):
+        raise not_ours(output, "has no _SUCCESS")

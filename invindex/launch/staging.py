@@ -1,0 +1,184 @@
+"""Builds a result aside, so that OUTPUT appears whole or not at all. See formats/publishing.py."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from typing import TYPE_CHECKING, Callable
+
+from invindex.formats import metadata
+from invindex.formats.publishing import STAGING
+from invindex.hadoop.paths import as_argument, glob_escape
+from invindex.launch.output import Existing
+from invindex.launch.processes import side_by_side
+from invindex.scripts import InputError
+
+if TYPE_CHECKING:
+    from invindex.hadoop.shell import Shell
+
+RENAMES_AT_ONCE = ("hdfs:", "viewfs:", "webhdfs:", "swebhdfs:")  # elsewhere a rename may be a copy
+
+
+class Staging(ABC):
+    def __init__(self, parent: str, name: str, job_id: str) -> None:
+        self.parent = parent
+        self.output = f"{parent}/{name}"
+        self.location = f"{parent}/{STAGING}{job_id}"
+        self.result = f"{self.location}/new/{name}"
+        self.old = f"{self.location}/old/{name}"
+        self.holds_old_output = False
+
+    @abstractmethod
+    def move(self, source: str, target: str) -> None:
+        """Move a folder to another of the same name, or raise FileExistsError."""
+
+    @abstractmethod
+    def complete(self, described: str, parts: dict[str, str]) -> None:
+        """Give the parts their final names, and add the local folder `described` as .invindex."""
+
+    @abstractmethod
+    def restrict(self, existing: Existing) -> None:
+        """Make the result no more open than the OUTPUT that it replaces."""
+
+    @abstractmethod
+    def delete(self) -> None: ...
+
+    def publish(self, existing: Existing | None) -> None:
+        if existing:
+            self.restrict(existing)
+            self.move(self.output, self.old)
+            self.holds_old_output = True
+        try:
+            self.move(self.result, self.output)
+        except FileExistsError:
+            self.holds_old_output = False  # the other run has replaced it
+            raise InputError(f"another run made {self.output} meanwhile, and that stays") from None
+        except (OSError, InputError):
+            if existing:
+                self.move(self.old, self.output)
+                self.holds_old_output = False
+            raise
+        self.holds_old_output = False
+
+    def remove(self) -> None:
+        if self.holds_old_output:
+            raise InputError(f"it holds the earlier output, as {self.old}")
+        self.delete()
+
+
+class LocalStaging(Staging):
+    def create(self) -> None:
+        try:
+            os.makedirs(self.location, 0o700)
+        except OSError as error:
+            raise InputError(f"cannot create OUTPUT {self.output}: {error.strerror}") from None
+        os.mkdir(f"{self.location}/new")
+        os.mkdir(f"{self.location}/old")
+
+    def move(self, source: str, target: str) -> None:
+        try:
+            os.rename(source, target)
+        except OSError:
+            if os.path.lexists(target):
+                raise FileExistsError(target) from None
+            raise
+
+    def complete(self, described: str, parts: dict[str, str]) -> None:
+        if missing := parts.keys() - os.listdir(self.result):
+            raise InputError(f"the job did not write {min(missing)}: does the site force a format?")
+        for name in os.listdir(self.result):
+            if name not in parts:  # with a .crc, Hadoop would refuse to read a part after an edit
+                os.remove(f"{self.result}/{name}")
+        shutil.copytree(described, f"{self.result}/{metadata.FOLDER}")
+        open(f"{self.result}/_SUCCESS", "w").close()
+        # Hadoop has a umask of its own.
+        for written, name in parts.items():
+            os.rename(f"{self.result}/{written}", f"{self.result}/{name}")
+            shutil.copymode(f"{self.result}/_SUCCESS", f"{self.result}/{name}")
+        shutil.copymode(f"{self.location}/new", self.result)
+
+    def restrict(self, existing: Existing) -> None:
+        folder_mode, file_mode = existing.folder_mode, existing.file_mode
+        files = [f"{folder}/{name}" for folder, _, names in os.walk(self.result) for name in names]
+        if os.stat(self.result).st_gid != existing.group:
+            try:
+                for path in [self.result, f"{self.result}/{metadata.FOLDER}", *files]:
+                    os.chown(path, -1, existing.group)
+            except PermissionError:  # then our own group gets only what everyone had
+                folder_mode &= ~0o070 | (folder_mode & 0o007) << 3
+        for path in files:
+            os.chmod(path, os.stat(path).st_mode & (file_mode | 0o600))
+        os.chmod(self.result, os.stat(self.result).st_mode & (folder_mode | 0o7700))
+
+    def delete(self) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.location)
+
+
+class RemoteStaging(Staging):
+    def __init__(self, fs: Shell, parent: str, name: str, job_id: str) -> None:
+        super().__init__(parent, name, job_id)
+        self.fs = fs
+        self.exists = False
+        self.marks_success_late = not parent.startswith(RENAMES_AT_ONCE)
+
+    def put(self, folder: str) -> None:
+        """Upload a local folder's contents, readable by their owner alone."""
+        put = ["-D", "fs.permissions.umask-mode=077", "-put", "-f"]
+        if self.exists:
+            self.fs.run(*put, *(as_argument(e.path) for e in os.scandir(folder)), self.location)
+            return
+        self.exists = True
+        if not self.fs.run_if_found(*put, as_argument(folder), self.location):
+            self.fs.run("-mkdir", "-p", self.parent)
+            self.fs.run(*put, as_argument(folder), self.location)
+
+    def move(self, source: str, target: str) -> None:
+        try:  # given a target that exists, -mv would move the source into it
+            self.fs.run("-mv", source, os.path.dirname(target) + "/")
+        except InputError as error:
+            if "File exists" in str(error):
+                raise FileExistsError(target) from None
+            raise
+
+    def complete(self, described: str, parts: dict[str, str]) -> None:
+        def call(*arguments: str) -> Callable[[], str]:
+            return lambda: self.fs.run(*arguments)
+
+        calls = [call("-put", as_argument(described), f"{self.result}/{metadata.FOLDER}")]
+        for written, name in parts.items():
+            if written != name:
+                calls.append(call("-mv", f"{self.result}/{written}", f"{self.result}/{name}"))
+        if self.marks_success_late:
+            calls.append(call("-rm", "-f", "-skipTrash", f"{self.result}/_SUCCESS"))
+        side_by_side(calls)
+
+    def restrict(self, existing: Existing) -> None:
+        if self.marks_success_late:  # an object store has no modes
+            return
+
+        def taking_away(mode: int) -> str:
+            bits = {"g": mode >> 3, "o": mode}
+            lost = {
+                who: "".join(c for c, bit in zip("rwx", (4, 2, 1)) if not own & bit)
+                for who, own in bits.items()
+            }
+            return ",".join(f"{who}-{letters}" for who, letters in lost.items() if letters)
+
+        if existing.folder_mode & 0o055 != 0o055:
+            self.fs.run("-chmod", taking_away(existing.folder_mode), self.result)
+        if existing.file_mode & 0o044 != 0o044:
+            files = [f"{self.result}/part-*", f"{self.result}/{metadata.FILE}"]
+            self.fs.run("-chmod", taking_away(existing.file_mode), *files)
+
+    def publish(self, existing: Existing | None) -> None:
+        super().publish(existing)
+        if self.marks_success_late:
+            self.fs.run("-touchz", f"{self.output}/_SUCCESS")
+
+    def delete(self) -> None:
+        if self.exists:
+            self.fs.run("-rm", "-r", "-f", "-skipTrash", glob_escape(self.location))
+            self.exists = False

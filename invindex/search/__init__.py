@@ -1,0 +1,1 @@
+"""Opens indexes, reads queries, ranks, and finds snippets."""

@@ -1,0 +1,162 @@
+"""Where an index is: a local folder if there is one, and else whatever `hadoop fs` finds."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, NamedTuple
+
+from invindex.formats.metadata import FILE
+from invindex.hadoop.paths import as_argument, glob_escape
+from invindex.inputs import globs
+from invindex.inputs.locations import URI, path_of
+from invindex.scripts import InputError, build_command, mapper
+
+if TYPE_CHECKING:
+    from invindex.hadoop.shell import Shell
+
+WAITS = [0.01, 0.05, 0.2, 0.7]  # seconds, for a run that is between its two renames
+
+
+def launcher() -> str:
+    return " ".join(build_command())
+
+
+def rebuild() -> str:
+    return f"build it again with {launcher()} --overwrite, and the options that it had"
+
+
+class Place(NamedTuple):
+    folder: str
+    description: bytes
+    fs: Shell | None = None
+
+    @property
+    def is_local(self) -> bool:
+        return not self.fs
+
+    def fetch(self, parts: list[str], stack: ExitStack) -> str:
+        """A local folder that has the parts."""
+        if not self.fs:
+            for name in parts:
+                open(
+                    f"{self.folder}/{name}", "rb"
+                ).close()  # or the error would look like the cache's
+            return self.folder
+        import tempfile
+
+        copy = stack.enter_context(tempfile.TemporaryDirectory(prefix="invindex-"))
+        remote = [f"{glob_escape(self.folder)}/{name}" for name in parts]
+        if not self.fs.run_if_found("-get", *remote, as_argument(copy)):
+            raise FileNotFoundError
+        return copy
+
+
+def shell_for(location: str) -> Shell | None:
+    from invindex.hadoop.installation import find_hadoop
+
+    hadoop = None if re.match(r"\.\.?(/|$)", location) else find_hadoop({})
+    if URI.match(location) and not hadoop:
+        raise InputError(f"{location} needs Hadoop, and there is no hadoop command")
+    return hadoop.fs if hadoop else None
+
+
+def find(location: str) -> Place:
+    if not location:
+        raise InputError("the index's path is empty")
+    folder = os.path.realpath(location)
+    for wait in [] if URI.match(location) else [*WAITS, 0]:
+        try:
+            os.stat(f"{folder}/_SUCCESS")
+            with open(f"{folder}/{FILE}", "rb") as file:
+                return Place(folder, file.read())
+        except NotADirectoryError:
+            raise InputError(
+                f"{location} is a file: name the folder that holds the parts"
+            ) from None
+        except FileNotFoundError:
+            time.sleep(wait if wait == WAITS[0] or is_being_written(folder) else 0)
+    if os.path.exists(folder):
+        has_success = os.path.exists(f"{folder}/_SUCCESS")
+        lack = (
+            f"{FILE}, which says how its words were analysed"
+            if has_success
+            else "_SUCCESS, so it is no finished index"
+        )
+        raise InputError(f"{location} has no {lack}: {rebuild()}")
+    from invindex.formats.publishing import put_back_advice, stranded_local
+
+    if stranded := stranded_local(folder):
+        raise InputError(put_back_advice(stranded, folder))
+    if (fs := shell_for(location)) and (place := find_remote(location.rstrip("/"), fs)):
+        return place
+    raise InputError(f"there is no index at {location}: build one with {launcher()}")
+
+
+def is_being_written(folder: str) -> bool:
+    import glob
+
+    from invindex.formats.publishing import STAGING
+
+    return bool(glob.glob(f"{glob.escape(os.path.dirname(folder))}/{STAGING}*"))
+
+
+def find_remote(location: str, fs: Shell) -> Place | None:
+    import tempfile
+
+    from invindex.formats.publishing import put_back_advice, stranded_among, stranded_pattern
+
+    pattern, stranded = glob_escape(location), None
+    for _ in range(3):  # each look takes about as long as a rename does
+        with tempfile.TemporaryDirectory(prefix="invindex-") as copy:
+            if fs.run_if_found(
+                "-get", f"{pattern}/_SUCCESS", f"{pattern}/{FILE}", as_argument(copy)
+            ):
+                with open(f"{copy}/{os.path.basename(FILE)}", "rb") as file:
+                    return Place(location, file.read(), fs)
+        beside = stranded_pattern(location if "/" in location else f"./{location}")
+        found = [entry.path for entry in fs.ls("-d", pattern, beside).entries]
+        if not found:
+            return None
+        stranded = stranded_among([path for path in found if path.count("/") > 1])
+    if stranded:
+        raise InputError(put_back_advice(stranded, location, is_local=False))
+    raise InputError(f"{location} is no finished index, with _SUCCESS and {FILE}: {rebuild()}")
+
+
+def expand(location: str) -> list[str]:
+    """The folders that a glob matches, or else the location itself."""
+    location = re.sub("^file:(//)?(?=/)", "", location)
+    base, glob = globs.split(location.rstrip("/") or location)
+    if not glob or os.path.exists(location):
+        return [location]
+    found = [] if URI.match(location) else local_matches(base, glob)
+    if not found and (fs := shell_for(location)):
+        listing = fs.ls("-d", *(glob_escape(base) + one for one in globs.for_hadoop(glob)))
+        matches = globs.compiled(f"(^|/){globs.pattern(glob)}\\Z", [glob]).search
+        folders = (entry.path for entry in listing.entries if entry.is_folder)
+        found = [path for path in folders if matches(path_of(path)) and not mapper.is_hidden(path)]
+    if not found:
+        raise InputError(f"there is no index at {location}: no folder matches it")
+    return sorted(found)
+
+
+def local_matches(base: str, glob: str) -> list[str]:
+    matches, on_the_way = globs.compiled(globs.pattern(glob), [glob]), globs.on_the_way(glob)
+    found = []
+
+    def omit(name: str, is_folder: bool) -> bool:
+        if not is_folder or mapper.is_hidden(name):
+            return True
+        # ** also matches the folders on the way to an index.
+        is_index = "**" not in glob or os.path.exists(f"{base}{name}/_SUCCESS")
+        if matches.fullmatch(name) and is_index:
+            found.append(base + name)
+            return True
+        return not on_the_way.match(name) and "**" not in glob
+
+    if os.path.isdir(root := os.path.abspath(base)):
+        list(mapper.walk([root], root, omit))
+    return found

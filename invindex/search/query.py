@@ -1,0 +1,120 @@
+"""Parses a query. words.py analyses its words.
+
+query   = all ("OR" all)*
+all     = negated (["AND"] negated)*     without AND, the next must start with NOT
+negated = "NOT" negated | signed+        these are OR-ed, or with --all AND-ed
+signed  = ["+" | "-"] (word | quoted | "(" query ")")
+"""
+
+from __future__ import annotations
+
+from invindex.search.clauses import Group, Query, group, phrases
+from invindex.search.syntax import QueryError, Token, tokens
+from invindex.search.words import WordError, Words
+
+MAX_DEPTH = 100
+OPERATORS = {"AND", "OR", "NOT"}
+
+
+def parse(text: str, words: Words, needs_all: bool) -> Query | None:
+    """Bare stop words drop out, unless the index has them and the query has nothing else."""
+    notes = len(words.notes)
+    query = Parser(text, words, needs_all, keeps_stopwords=False).query()
+    if words.has_stopwords and not (query and any(phrases(query, with_negated=False))):
+        del words.notes[notes:]
+        return Parser(text, words, needs_all, keeps_stopwords=True).query()
+    return query
+
+
+class Parser:
+    def __init__(self, text: str, words: Words, needs_all: bool, keeps_stopwords: bool) -> None:
+        self.text, self.words = text, words
+        self.needs_all, self.keeps_stopwords = needs_all, keeps_stopwords
+        self.tokens = list(tokens(text))
+        self.at = 0
+
+    def query(self) -> Query | None:
+        query = self.any_of(0)
+        if self.peek():
+            raise self.error(f"this {self.tokens[self.at].text} closes nothing")
+        return query
+
+    def peek(self, ahead: int = 0) -> str:
+        return self.tokens[self.at + ahead].kind if 0 <= self.at + ahead < len(self.tokens) else ""
+
+    def take(self, kind: str) -> bool:
+        is_next = self.peek() == kind
+        self.at += is_next
+        return is_next
+
+    def error(self, problem: str, token: Token | None = None) -> QueryError:
+        token = token or (self.tokens[self.at] if self.peek() else None)
+        return QueryError(problem, self.text, token.offset if token else len(self.text))
+
+    def any_of(self, depth: int) -> Query | None:
+        members = [self.all_of(depth)]
+        while self.take("OR"):
+            members.append(self.all_of(depth))
+        return group("OR", members)
+
+    def all_of(self, depth: int) -> Query | None:
+        members = [self.negated(depth)]
+        while self.take("AND") or self.peek() == "NOT":
+            members.append(self.negated(depth))
+        return group("AND", members)
+
+    def negated(self, depth: int) -> Query | None:
+        if depth > MAX_DEPTH:
+            raise self.error(f"the query is nested more than {MAX_DEPTH} deep")
+        if self.take("NOT"):
+            return group("NOT", [self.negated(depth + 1)])
+        found: dict[str, list[Query | None]] = {"+": [], "-": [], "": []}
+        while self.peek() not in {"", ")", *OPERATORS}:
+            sign = "+" if self.take("+") else "-" if self.take("-") else ""
+            found[sign].append(self.atom(depth, sign))
+        if not any(found.values()):
+            raise self.missing_word()
+        wanted = group("AND", found["+"] + (found[""] if self.needs_all else []))
+        if not self.needs_all and (optional := group("OR", found[""])):
+            wanted = Group("MAYBE", [wanted, optional]) if wanted else optional
+        return group("AND", [wanted, *(group("NOT", [member]) for member in found["-"])])
+
+    def missing_word(self) -> QueryError:
+        before = f" before {self.tokens[self.at].text}" if self.peek() else ""
+        return self.error(f"a word is missing{before}")
+
+    def atom(self, depth: int, sign: str) -> Query | None:
+        if self.peek() not in ("(", "word", "quoted"):
+            raise self.missing_word()
+        before, after = self.peek(-1), self.peek(1)
+        token = self.tokens[self.at]
+        self.at += 1
+        if token.kind == "(":
+            inner = self.any_of(depth + 1)
+            if not self.take(")"):
+                raise self.error(f"this {token.text} is never closed", token)
+            return inner
+        self.hint(token, sign, is_between=bool(before and after))
+        is_bare = token.kind == "word" and not sign and not self.keeps_stopwords
+        is_operand = bool(sign or {before, after} & {"AND", "NOT"})
+        try:
+            return self.words.typed(token.text, token.kind == "quoted", is_bare, is_operand)
+        except WordError as error:
+            raise self.error(str(error), token) from None
+
+    def hint(self, token: Token, sign: str, is_between: bool) -> None:
+        text, note = token.text, self.words.notes.append
+        if token.kind != "word":
+            return
+        if is_between and text.upper() in ({"NOT", "OR"} if self.needs_all else {"NOT", "AND"}):
+            note(f"'{text}' is read as a word: the operator is {text.upper()}, in capitals")
+        if sign == "-" and text[0].isdigit():
+            note(f'-{text} leaves out the documents with {text}: to find it, type "-{text}"')
+        name, colon, value = text.partition(":")
+        if (
+            colon
+            and name.isalpha()
+            and name.islower()
+            and (value[:1].isalpha() or value[:1] == '"')
+        ):
+            note(f"an index has no fields, so {text} is read as its words in a row")

@@ -1,0 +1,59 @@
+"""--queries: a file of questions in, and a run in TREC's format out."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Iterator
+
+from invindex.inputs.records import split_lines
+from invindex.scripts import InputError, mapper
+from invindex.search.session import Hit
+
+
+def read_queries(path: str) -> list[tuple[str, str]]:
+    """Lines of an id, a tab and text, or BEIR's JSON objects."""
+    queries = []
+    with open(path, "rb") as file:
+        lines = list(split_lines(mapper.decode(mapper.unpack(file, path), "utf-8-sig")))
+    for number, line in enumerate(lines, 1):
+        if mapper.UNREADABLE in line:
+            raise InputError(f"{path}, line {number}: it is not UTF-8 text; save the file as UTF-8")
+        if query := as_query(line):
+            queries.append(query)
+        elif line.strip():
+            expected = 'an id, a tab and text, or JSON with "_id" and "text"'
+            raise InputError(f"{path}, line {number}: expected {expected}")
+    return queries
+
+
+def as_query(line: str) -> tuple[str, str] | None:
+    if not line.lstrip().startswith("{"):
+        match = re.fullmatch(r" *(\S+) *\t(.*)", line)
+        return (match[1], match[2]) if match else None
+    try:
+        record = json.loads(line, parse_int=str)
+    except (ValueError, RecursionError):
+        return None
+    name, text = record.get("_id", record.get("id")), record.get("text")
+    return (name, text) if isinstance(name, str) and isinstance(text, str) and name else None
+
+
+def as_field(text: str) -> str:
+    return (
+        text
+        if text.isprintable() and " " not in text
+        else re.sub(r"\s", "%20", mapper.printable(text))
+    )
+
+
+def trec_lines(query_id: str, hits: list[Hit]) -> Iterator[str]:
+    """trec_eval orders by score, in single precision. So each score is put below the one before."""
+    start, ceiling = f"{as_field(query_id)} Q0", float("inf")
+    names = [hit.doc for hit in hits]
+    if as_field(joined := "".join(names)) != joined:
+        names = list(map(as_field, names))
+    for rank, (name, hit) in enumerate(zip(names, hits), 1):
+        score = hit.score if hit.score < ceiling else ceiling
+        ceiling = score - 1.5e-6 - abs(score) * 2.5e-7
+        yield f"{start} {name} {rank} {score:.6f} invindex\n"

@@ -1,0 +1,171 @@
+"""What invindex.open() returns. docs/library.md describes it."""
+
+from __future__ import annotations
+
+import heapq
+import threading
+from itertools import islice, takewhile
+from typing import Callable, Iterable, Iterator, NamedTuple, Sequence, TypeVar
+
+from invindex.scripts import InputError, describe
+from invindex.search import places
+from invindex.search.index import ATTEMPTS, Index
+from invindex.search.ranking import Ranker
+from invindex.search.session import Hit, Session
+from invindex.search.shards import Shards
+from invindex.search.tables import Stale
+
+__all__ = ["Hit", "InputError", "Searcher", "Stats"]
+
+Answer = TypeVar("Answer")
+PAGE = 4096  # terms that are read at a time
+
+
+class Stats(NamedTuple):
+    documents: int
+    terms: int
+    postings: int
+    commonest: list[tuple[str, int, int]]  # each with its total and its df
+
+
+def log(note: str) -> None:
+    import logging
+
+    logging.getLogger("invindex").warning("%s", note)
+
+
+class Searcher:
+    """One index, or several as one. Threads may share it."""
+
+    def __init__(self, locations: Sequence[str], k1: float, b: float) -> None:
+        if not (0 <= k1 < float("inf") and 0 <= b <= 1):
+            raise InputError("k1 is 0 or more, and b is from 0 to 1")
+        self.on_note: Callable[[str], None] = log
+        self._k1, self._b = k1, b
+        self._lock = threading.Lock()
+        try:
+            found = dict.fromkeys(one for location in locations for one in places.expand(location))
+            self._shards: Shards | None = Shards(list(map(Index, found)))
+        except OSError as error:
+            raise InputError(describe(error)) from None
+
+    def __enter__(self) -> Searcher:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._lock:
+            shards, self._shards = self._shards, None
+        for index in shards.indexes if shards else ():
+            index.cache.close()
+
+    def search(
+        self,
+        query: str,
+        top: int = 10,
+        snippets: bool = False,
+        plain: bool = False,
+        all_words: bool = False,
+    ) -> list[Hit]:
+        """The best `top` documents, or all if that is 0."""
+        return next(self.search_each([query], top, snippets, plain, all_words))
+
+    def search_each(
+        self,
+        queries: Iterable[str],
+        top: int = 10,
+        snippets: bool = False,
+        plain: bool = False,
+        all_words: bool = False,
+    ) -> Iterator[list[Hit]]:
+        """As search() for each query, and quicker."""
+        if top < 0:
+            raise InputError("top is 0 or more")
+        sessions: dict[Shards, Session] = {}
+        for text in queries:
+
+            def answer(shards: Shards, text: str = text) -> list[Hit]:
+                session = sessions.get(shards) or sessions.setdefault(shards, self._session(shards))
+                return session.hits(session.read(text, plain, all_words), top, snippets)
+
+            yield self._retrying(answer)
+
+    def count(self, query: str, plain: bool = False, all_words: bool = False) -> int:
+        """How many documents match."""
+
+        def answer(shards: Shards) -> int:
+            session = self._session(shards)
+            return session.count(session.read(query, plain, all_words))
+
+        return self._retrying(answer)
+
+    def postings(self, term: str) -> dict[str, int]:
+        """How often each document has a term, spelled as terms() gives it."""
+
+        def answer(shards: Shards) -> dict[str, int]:
+            found = []
+            for number, segment in enumerate(shards.segments):
+                for _, line in segment.lines(term.encode("utf-8", "surrogatepass")):
+                    for names, counts, _ in line.postings():
+                        found += [(name, number, count) for name, count in zip(names, counts)]
+            found.sort()
+            shown = shards.shown_names((name, number) for name, number, _ in found)
+            return {name: int(count) for name, (_, _, count) in zip(shown, found)}
+
+        return self._retrying(answer)
+
+    def terms(self, prefix: str = "") -> Iterator[str]:
+        """The terms that start so, in the order of their UTF-8 bytes."""
+        first = start = prefix.encode("utf-8", "surrogatepass")
+
+        def answer(shards: Shards) -> list[bytes]:
+            terms = (term for term, _, _ in islice(shards.terms(start), PAGE))
+            return list(takewhile(lambda term: term.startswith(first), terms))
+
+        while page := self._retrying(answer):
+            yield from map(bytes.decode, page)
+            start = page[-1] + b"\0"
+
+    def stats(self, top: int = 10) -> Stats:
+        def answer(shards: Shards) -> Stats:
+            terms = postings = 0
+
+            def counted() -> Iterator[tuple[int, bytes, int]]:
+                nonlocal terms, postings
+                for term, df, total in shards.terms():
+                    terms, postings = terms + 1, postings + df
+                    yield -total, term, df
+
+            commonest = [
+                (t.decode(), -total, df) for total, t, df in heapq.nsmallest(top + 1, counted())
+            ]
+            documents = sum(
+                index.description.counters.get("DOCUMENTS", 0) for index in shards.indexes
+            )
+            return Stats(documents, terms, postings, commonest[:top])
+
+        return self._retrying(answer)
+
+    def _session(self, shards: Shards) -> Session:
+        ranker = Ranker(shards.segments, not shards.without_positions, self._k1, self._b)
+        return Session(shards, shards.words(), ranker, self.on_note)
+
+    def _retrying(self, answer: Callable[[Shards], Answer]) -> Answer:
+        """An index that is replaced meanwhile is opened again, and a damaged cache is rebuilt."""
+        try:
+            for attempt in range(ATTEMPTS):
+                if not (shards := self._shards):
+                    raise InputError("the index is closed")
+                try:
+                    return answer(shards)
+                except Stale:
+                    with self._lock:
+                        if self._shards is shards:
+                            self._shards = Shards(
+                                [index.again(attempt > 0) for index in shards.indexes]
+                            )
+        except OSError as error:
+            raise InputError(describe(error)) from None
+        raise InputError("the index keeps changing while it is read: try again")

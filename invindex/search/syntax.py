@@ -1,0 +1,113 @@
+"""Cuts a query into tokens, and refuses the syntax of other engines that ours lacks."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from typing import Iterator, NamedTuple
+
+from invindex.scripts import InputError, mapper
+
+OPENERS, CLOSERS = "([{（［｛【〔", ")]}）］｝】〕"
+DOUBLE = '"“”„‟＂'
+# What closes each quote. A single one is a quote only if it is closed at the end of a word.
+QUOTES = {**dict.fromkeys(DOUBLE, DOUBLE), "«": "»", "»": "«", "‹": "›", "「": "」", "『": "』"}
+QUOTES.update({"《": "》", "〈": "〉", "｢": "｣"})
+SINGLE = "'‘’‚`"
+SIGNS = {**dict.fromkeys("-−–—－", "-"), "+": "+", "＋": "+"}
+OPEN, CLOSE = f"[{re.escape(OPENERS)}]", f"[{re.escape(CLOSERS)}]"
+OPERATOR = rf"(AND|OR|NOT)(?=\s|{OPEN}|{CLOSE}|[{''.join(QUOTES)}]|$)"
+AS_TEXT = "or put the word in quotes to search for it as text"
+NEARNESS = 'there is no proximity search: type "a b" for a phrase, or a AND b'
+LACKING = [
+    (r"&&|^&$", f"type AND, {AS_TEXT}"),
+    (r"\|", f"type OR, {AS_TEXT}"),
+    (r"^!\w|^!$", f"type NOT, {AS_TEXT}"),
+    (r"^(ANDNOT|AND_NOT|BUTNOT)$", "type NOT"),
+    (r"^XOR$", f"type (a NOT b) OR (b NOT a), {AS_TEXT}"),
+    (r"^(O?NEAR|ADJ)(/?\d+|\(.*)?$|^AROUND\(|^(W|PRE)/\d+$|^<(-|\d+)>$", NEARNESS),
+    (r"^~\d*$", NEARNESS),
+    (r"\w~[\d.]*$|^~\w+$", f"there is no fuzzy search: type a prefix such as min*, {AS_TEXT}"),
+    (r"\^[\d.]+$", f"there are no boosts: type a word twice to weigh it more, {AS_TEXT}"),
+    (r"^\w+\?+\w+$", f"? is no wildcard: type a prefix such as min*, {AS_TEXT}"),
+    (r"[^\0-\x7f](AND|OR|NOT)[^\0-\x7f]", f"put spaces around the operator, {AS_TEXT}"),
+]
+
+
+class Token(NamedTuple):
+    kind: str  # "(", ")", "+", "-", an operator, "word" or "quoted"
+    text: str
+    offset: int
+
+
+class QueryError(InputError):
+    def __init__(self, problem: str, text: str, offset: int) -> None:
+        super().__init__(f"{problem}, at column {offset + 1}")
+        before = mapper.printable(text[:offset])
+        width = sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in before)
+        self.pointer = ["  " + mapper.printable(text), "  " + " " * width + "^"]
+
+
+def tokens(text: str) -> Iterator[Token]:
+    if re.fullmatch(r"[\w ]*", text, re.A) and not re.search(
+        "[A-Z]{2}", text
+    ):  # it saves compiling
+        yield from (Token("word", word[0], word.start()) for word in re.finditer(r"\w+", text))
+        return
+    if ranged := re.search(r"[\[{]\S+ TO \S+[\]}]", text):
+        raise QueryError(
+            "there are no ranges: type a prefix such as 202*, or OR", text, ranged.start()
+        )
+    at = 0
+    while start := re.compile(r"\S").search(text, at):
+        token, at = next_token(text, start.start())
+        for pattern, advice in LACKING if token.kind == "word" else ():
+            if re.search(pattern, token.text):
+                raise QueryError(f"{token.text} is not understood; {advice}", text, token.offset)
+        yield token
+
+
+def next_token(text: str, at: int) -> tuple[Token, int]:
+    """Also returns where it ends."""
+    first = text[at]
+    if operator := re.compile(OPERATOR).match(text, at):
+        return Token(operator[0], operator[0], at), operator.end()
+    if first in CLOSERS:
+        return Token(")", first, at), at + 1
+    # In [main]:start the brackets are part of one word.
+    within_word = rf"{OPEN}[\w.:-]*{CLOSE}(?!{OPERATOR})[^\w\s]*\w"
+    if first in OPENERS and not re.compile(within_word).match(text, at):
+        return Token("(", first, at), at + 1
+    if first in SIGNS and re.compile(rf"[^\s{re.escape(''.join(SIGNS) + CLOSERS)}]").match(
+        text, at + 1
+    ):
+        return Token(SIGNS[first], first, at), at + 1
+    if first in QUOTES:
+        if not (end := after_quote(text, at)):
+            raise QueryError("this quote is never closed", text, at)
+        if text[end : end + 1] == "*":
+            raise QueryError('the * goes inside the quotes, as in "coal min*"', text, end)
+        return Token("quoted", text[at + 1 : end - 1], at), end
+    if single := re.compile(rf"(?s)[{SINGLE}](\S.*?)[{SINGLE}](?=\s|{CLOSE}|$)").match(text, at):
+        return Token("quoted", single[1], at), single.end()
+    end = end_of_word(text, at)
+    return Token("word", text[at:end], at), end
+
+
+def after_quote(text: str, at: int) -> int | None:
+    closing = re.compile(f"[{QUOTES[text[at]]}]").search(text, at + 1)
+    return closing.end() if closing else None
+
+
+def end_of_word(text: str, start: int) -> int:
+    """A word takes in the brackets that close within it, as f(x), and quotes, as in key="a b"."""
+    at, unclosed = start, []
+    while at < len(text) and not text[at].isspace():
+        if text[at] in OPENERS:
+            unclosed.append(at)
+        elif text[at] in CLOSERS:
+            if not unclosed:
+                break
+            unclosed.pop()
+        at = (text[at] in QUOTES and after_quote(text, at)) or at + 1
+    return next((opener for opener in unclosed if opener > start), at)

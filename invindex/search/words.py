@@ -1,0 +1,144 @@
+"""Analyses the words of a query as the index's text was, and notes where that changes a meaning."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from typing import Callable
+
+from invindex.analysis.analyzer import DROPPED, Analyzer, Slot
+from invindex.analysis.sequence import Numbering
+from invindex.scripts import InputError, mapper
+from invindex.search.clauses import Phrase, Prefix, Query, group
+
+STARS = ("*", "＊")
+
+
+class WordError(Exception):
+    """The parser says where."""
+
+
+class Words:
+    def __init__(self, analyzer: Analyzer, why_no_phrases: Callable[[], str] | None) -> None:
+        """`why_no_phrases` gives the command that adds positions, if the index has none."""
+        self.analyzer, self.why_no_phrases = analyzer, why_no_phrases
+        self.has_stopwords = analyzer.settings.stop_list == "queries"
+        self.notes: list[str] = []
+
+    def is_stopword(self, word: str) -> bool:
+        return self.analyzer.lower(word) in self.analyzer.stopwords
+
+    def plain(self, text: str) -> Query | None:
+        """Any of the terms of a question, in which nothing is an operator."""
+        if self.analyzer.settings.ngram > 1:
+            terms = [term for _, term in self.ngrams(text)]
+        else:
+            slots = self.analyzer.slots(text)
+            slots = [
+                slot for slot in slots if slot.pair or not self.is_stopword(slot.word)
+            ] or slots
+            terms = [term for slot in slots for term in (slot.term, slot.pair) if term]
+        return group("OR", (Phrase([(0, term)]) for term in terms))
+
+    def typed(self, text: str, is_quoted: bool, is_bare: bool, is_operand: bool) -> Query | None:
+        """One typed word, or what stands between quotes. Its terms make a phrase."""
+        slots = self.analyzer.slots(text)
+        prefix = None
+        if not (is_quoted and any("*" in slot.word for slot in slots)):
+            text, slots, prefix = self.without_star(text, slots)
+        self.note_lost_signs(text, slots)
+        if is_bare and not prefix and len(slots) == 1 and self.is_stopword(slots[0].word):
+            if is_operand:
+                how = (
+                    f'type "{text}" to insist' if self.has_stopwords else "the index leaves it out"
+                )
+                self.notes.append(f"the stop word '{text}' is ignored: {how}")
+            return None
+        placed: list[tuple[int, bytes | Prefix]] = []
+        if self.analyzer.settings.ngram == 1:
+            placed += self.placed(text, slots[:-1] if prefix else slots)
+            placed += [(len(slots) - 1, prefix)] if prefix else []
+        elif prefix:
+            words = [slot.term for slot in slots[:-1] if slot.term]
+            if len(words) >= self.analyzer.settings.ngram:
+                raise WordError("this index holds shorter runs of words than that prefix")
+            placed.append((0, Prefix(b" ".join([*words, prefix.start]), b"")))
+        else:
+            placed += self.ngrams(text)
+            if not placed:
+                size = self.analyzer.settings.ngram
+                raise InputError(
+                    f"this index holds runs of {size} words: put {size} or more in quotes"
+                )
+        if len(placed) > 1 and self.why_no_phrases:
+            if len(text.split()) > 1:
+                raise InputError(
+                    f"'{text}' is a phrase, and this index has no positions; build it again with"
+                    f" them: {self.why_no_phrases()}"
+                )
+            self.notes.append(
+                f"this index has no positions, so '{text}' stands for all of its terms, anywhere in"
+                " a document; --positions makes it exact"
+            )
+        return Phrase(placed) if placed else None
+
+    def without_star(self, text: str, slots: list[Slot]) -> tuple[str, list[Slot], Prefix | None]:
+        text = text.rstrip()
+        start = text[:-1] if text.endswith(STARS) else text
+        if any(star in start for star in STARS) or (start != text and not start[-1:].strip()):
+            raise WordError("a * can only end a word")
+        if start == text:
+            return text, slots, None
+        analyzer = self.analyzer
+        if analyzer.settings.token_pattern:  # the start of a match need not be a match
+            *before, last = start.split()
+            slots = [*analyzer.slots(" ".join(before)), Slot(last, analyzer.term(last))]
+        elif not (slots := analyzer.slots(start)):
+            raise WordError("a * must follow the start of a word")
+        # After 10.0.0. the word is whole, and a Chinese one is found inside longer ones anyway.
+        elif len(analyzer.slots(f"{start}a")) > len(slots):
+            return start, slots, None
+        spelled = mapper.to_term(slots[-1].word, (), analyzer.spell) or slots[-1].word
+        return start, slots, Prefix(spelled.encode("utf-8", "surrogatepass"), slots[-1].term)
+
+    def placed(self, text: str, slots: list[Slot]) -> list[tuple[int, bytes]]:
+        """A pair stands for both of its characters."""
+        placed, lost, after_pair = [], [], False
+        for position, slot in enumerate(slots):
+            term = slot.pair or (b"" if after_pair else slot.term)
+            if term and term not in DROPPED:
+                placed.append((position, term))
+            elif not after_pair:
+                lost.append(slot.word[:40])
+            after_pair = bool(slot.pair)
+        if lost:
+            effect = (
+                "any word can stand there" if placed or len(slots) > len(lost) else "it is ignored"
+            )
+            self.notes.append(
+                f"the index leaves out {', '.join(map(repr, lost))}, so in '{text[:80]}' {effect}"
+            )
+        return placed
+
+    def ngrams(self, text: str) -> list[tuple[int, bytes]]:
+        numbering = Numbering(self.analyzer, bytes)
+        found = [
+            placed for chunks in self.analyzer.chunks([text]) for placed in numbering.place(chunks)
+        ]
+        return [placed for terms, positions in found for placed in zip(positions, terms)]
+
+    def note_lost_signs(self, text: str, slots: list[Slot]) -> None:
+        """C++ and C# are both c. Quotes, brackets and a sentence's punctuation are no loss."""
+        if text.isalnum():
+            return
+        edges = "".join(re.findall(r"(?<!\S)[^\w\s]+|[^\w\s]+(?!\S)", self.analyzer.plain(text)))
+        signs = [c for c in edges if unicodedata.category(c)[0] == "S" or c in "#@%&"]
+        signs += re.findall(r"^(?:\.|--?)(?=\w)", text)
+        kept = "".join(slot.word for slot in slots)
+        if not slots and text.strip():
+            self.notes.append(f"'{text}' holds no word, so it is ignored")
+        elif lost := "".join(sign for sign in signs if sign not in kept):
+            read = " ".join(slot.word for slot in slots)
+            self.notes.append(
+                f"'{text}' is searched as '{read}', since the index does not hold {lost}"
+            )

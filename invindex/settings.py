@@ -1,0 +1,105 @@
+"""What a job is told, as tasks and index.json get it. options.py fills it from a command line."""
+
+from __future__ import annotations
+
+from typing import Mapping, NamedTuple
+
+from invindex.scripts import InputError
+
+
+class Settings(NamedTuple):
+    """A field's default is also its value in indexes that are older than the field.
+
+    So a default never changes: formats/metadata.py has a migration for each time that one had to.
+    """
+
+    preset: str | None = None
+    # Which files, and how they are read.
+    hidden: bool = False
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    convert: tuple[str, ...] = ()
+    convert_timeout: int = 60
+    encoding: str = "utf-8"
+    skip_unreadable: bool = False
+    unreadable_separates: bool = False
+    # What a document is.
+    input: str = "files"
+    id_field: str | None = None
+    text_field: tuple[str, ...] = ()
+    header: bool = False
+    no_header: bool = False
+    delimiter: str | None = None
+    backslash_escapes: bool = False
+    doc_pattern: str | None = None
+    line_id: str = "{file}:{line}"
+    # What a term is.
+    strip_html: bool = False
+    delete: str | None = None
+    tokens: str = "words"
+    token_pattern: str | None = None
+    keep_case: bool = False
+    fold_accents: bool = False
+    stop_list: str = "file"  # or "lucene", "none", or "queries": the file, for queries alone
+    stopwords: str | None = None  # that file, if it is not stopwords.txt
+    min_length: int = 1
+    stem: bool = False
+    stemmer: str | None = None
+    ngram: int = 1
+    only_terms: str | None = None
+    positions: bool = False
+    # What is written.
+    layout: str = "frequencies"
+    line: str | None = None
+    posting: str | None = None
+    separator: str | None = None
+    idf: str = "log10(docs/df)"
+    weight: str = "tf*idf"
+    round: str = "half-even"
+    sort_postings: str = "name"
+    sort_terms: str = "term"
+    partition: str = "term"
+    compress: bool = False
+    sequencefile: bool = False
+    # The user's own scripts.
+    mapper: str | None = None
+    combiner: str | None = None
+    reducer: str | None = None
+
+
+class WordLists(NamedTuple):
+    """The contents of the files that Settings names."""
+
+    stopwords: tuple[str, ...] = ()
+    only_terms: tuple[str, ...] | None = None
+
+
+DEFAULTS = Settings()
+# The Java originals of three presets read a byte that is not text as a separator.
+JAVA = Settings(unreadable_separates=True)
+VERBATIM = Settings(tokens="whitespace", keep_case=True, stop_list="none")
+PRESETS = {
+    name: settings._replace(preset=name, layout=name)
+    for name, settings in {
+        "frequencies": JAVA._replace(tokens="alnum"),
+        "totals": JAVA._replace(tokens="ascii-letters", keep_case=True, stop_list="none"),
+        "doclist": VERBATIM,
+        "stems": JAVA._replace(tokens="letters", stem=True, stop_list="lucene"),
+        "calls": VERBATIM._replace(input="calls"),
+    }.items()
+}
+
+
+def updated(settings: Settings, values: Mapping[str, object]) -> Settings:
+    """Apply values from JSON or a command line. Raises TypeError for one of another type."""
+    if unknown := values.keys() - set(Settings._fields):
+        raise InputError(f"the setting '{min(unknown)}' is from a later release: upgrade invindex")
+    fields = settings._asdict()
+    for name, value in values.items():
+        default = getattr(DEFAULTS, name)
+        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+            value = tuple(value)
+        if type(value) not in (type(default), str if default is None else None):
+            raise TypeError(f"the setting '{name}' cannot be {value!r}")
+        fields[name] = value
+    return Settings(**fields)

@@ -1,0 +1,36 @@
+"""How records reach a reducer. It imports nothing, so that the local shuffle starts quickly.
+
+A routed record starts with a route and a tab. Hadoop partitions on that field alone, and sorts on
+it and the next, so a script can send any record to any reducer.
+"""
+
+from __future__ import annotations
+
+import zlib
+from functools import lru_cache
+
+ROUTE_WIDTH = 4  # with its tab
+DIGIT_ZERO = ord("@")
+
+
+def java_hash(key: bytes, start: int) -> int:
+    """Java's bytes are signed. HashPartitioner starts at 1, and KeyFieldBasedPartitioner at 0."""
+    for byte in memoryview(key).cast("b"):
+        start = (31 * start + byte) & 0x7FFFFFFF
+    return start
+
+
+def part_of_term(term: bytes, reducers: int) -> int:
+    return java_hash(term, 1) % reducers if reducers > 1 else 0
+
+
+def part_of_document(document: bytes, reducers: int) -> int:
+    is_number = document.isdigit() and len(document) < 100
+    return (int(document) if is_number else zlib.crc32(document)) % reducers
+
+
+@lru_cache(None)
+def route(part: int, reducers: int) -> bytes:
+    """Three digits in base 31, which is the hash's own base, and a tab."""
+    number = (part - java_hash(bytes([DIGIT_ZERO] * 3), 0)) % reducers
+    return bytes(DIGIT_ZERO + number // 31**place % 31 for place in (2, 1, 0)) + b"\t"

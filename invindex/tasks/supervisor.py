@@ -1,0 +1,59 @@
+"""Runs one script in a task of Hadoop's, and leaves a note if it failed or had remarks."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+from typing import IO, Iterator
+
+from invindex.scripts import ARCHIVE
+from invindex.tasks import notes
+from invindex.tasks.commands import QUICK_MEMORY, script_command
+from invindex.tasks.run import Run, this_run
+
+
+def main(script: str) -> int:
+    run = this_run()
+    assert run
+    os.environ.setdefault("PATH", f"/usr/local/bin:{os.defpath}")  # a container may have none
+    command, folder = script_command(script, run, sys.executable or run.python, ".")
+    environment = dict(os.environ)
+    if folder == ".":
+        environment.update(QUICK_MEMORY, PYTHONPATH=os.path.abspath(ARCHIVE))
+    try:
+        child = subprocess.Popen(command, stderr=subprocess.PIPE, cwd=folder, env=environment)
+    except OSError as error:
+        leave(notes.Note(script, 127, "", [f"{command[0]}: {error.strerror}"], []), run)
+        return 127
+    os.close(0)  # or a script that died would leave Hadoop writing into a pipe that no one reads
+    signal.signal(signal.SIGTERM, lambda *_: child.terminate())
+    assert child.stderr
+    note = notes.from_log(script, passed_on(child.stderr))._replace(status=child.wait())
+    if note.status or note.remarks:
+        leave(note, run)
+    return note.status if note.status >= 0 else 128 - note.status
+
+
+def passed_on(log: IO[bytes]) -> Iterator[bytes]:
+    for line in log:
+        sys.stderr.buffer.write(line)
+        sys.stderr.buffer.flush()
+        yield line
+
+
+def leave(note: notes.Note, run: Run) -> None:
+    print(f"\nreporter:counter:invindex,{notes.NOTES},1", file=sys.stderr, flush=True)
+    path = f"{run.notes}/{os.environ['mapreduce_task_attempt_id']}-{os.getpid()}"
+    if path.startswith("/"):
+        with open(path, "wb") as file:
+            file.write(notes.as_bytes(note))
+        return
+    from invindex.hadoop.container import HEAP_TO_WRITE, task_shell
+
+    status, _, said = task_shell(run.locale, HEAP_TO_WRITE).call(
+        "-put", "-", path, data=notes.as_bytes(note)
+    )
+    if status:  # the launcher needs every note, so this attempt must not count
+        sys.exit(f"invindex: the task could not leave its note: {said}")

@@ -1,0 +1,278 @@
+"""Folders, globs, archives and converters, as people have them."""
+
+import gzip
+import io
+import lzma
+import re
+import shlex
+import shutil
+import sysconfig
+import tarfile
+import zipfile
+import zlib
+
+import pytest
+import reference
+from support import (
+    LOCAL,
+    ROOT,
+    built,
+    counters,
+    found,
+    index_text,
+    need,
+    parts,
+    peak_mb,
+    pipe,
+    search,
+    write,
+)
+
+PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR junk words"
+PDF = (
+    b"%PDF-1.1\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
+    b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+    b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 99]/Contents 4 0 R/Resources<</Font<</F"
+    b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n"
+    b"4 0 obj<</Length 39>>stream\nBT /F 12 Tf 9 9 Td (striped zebra) Tj ET\nendstream endobj\n"
+    b"trailer<</Root 1 0 R>>\n%%EOF\n"
+)
+TREE = ["t.txt", "t.md", "a/o.txt", "a/b/w.txt", "a/_tmp/h.txt", "c/o.txt", "_c/o.txt"]
+
+
+def names(folder):
+    return re.findall(r"<(.*?),1>;", index_text(folder).split("\n")[0].replace("<total,1>.", ""))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected", "hidden"),
+    [
+        (["gg/**/*.txt"], "a/b/w.txt a/o.txt c/o.txt t.txt", 2),
+        (["gg/*/o.txt"], "a/o.txt c/o.txt", 1),
+        (["gg/{a/b,c}/?.txt"], "a/b/w.txt c/o.txt", 0),
+        (["gg/[!a-c]*.{md,rst}"], "t.md", 0),
+        (["gg/a/**"], "b/w.txt o.txt", 1),
+        (["gg/a/b", "gg/c/o.txt", "gg/_c"], "a/b/w.txt c/o.txt", 1),
+        (["gg", "--include=*.md", "--include=a/b"], "a/b/w.txt t.md", 2),
+        (["gg", "--exclude=a/", "--exclude", "t.*"], "c/o.txt", 1),
+        (
+            ["gg", "--hidden", "--include=[ho].txt", "--exclude=c"],
+            "_c/o.txt a/_tmp/h.txt a/o.txt",
+            0,
+        ),
+    ],
+)
+def test_which_files_are_read(tmp_path, out, arguments, expected, hidden):
+    write(tmp_path / "gg", dict.fromkeys(TREE, "cat"))
+    LOCAL.launch(*arguments, out, cwd=tmp_path)
+    assert names(out) == expected.split() and counters(out)["HIDDEN_FILES"] == hidden
+
+
+def test_an_excluded_folder_is_not_entered(tmp_path, out):
+    source = write(tmp_path / "in", {"a": "cat", "skip/x": "cat"})
+    (source / "skip/loop").symlink_to("..")
+    assert "--exclude" in LOCAL.refusal(source, out)
+    assert "Files:  1 indexed, 1 left out" in LOCAL.launch("--exclude=skip", source, out).stderr
+
+
+def as_tar(members, mode="w:gz"):
+    """A str is a symbolic link's target, and a tuple a hard link's."""
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode=mode) as tar:
+        for name, content in members:
+            info = tarfile.TarInfo(name)
+            if isinstance(content, bytes):
+                info.size = len(content)
+            elif isinstance(content, str):
+                info.type, info.linkname = tarfile.SYMTYPE, content
+            else:
+                info.type, info.linkname = tarfile.LNKTYPE, content[0]
+            tar.addfile(info, io.BytesIO(content) if info.size else None)
+    return packed.getvalue()
+
+
+def as_zip(members):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members:
+            if isinstance(content, str):
+                name = zipfile.ZipInfo(name)
+                name.external_attr = 0o120777 << 16
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+MEMBERS = [
+    ("./b.txt", b"old"),
+    ("./docs/a.txt", b"red fox"),
+    ("__MACOSX/docs/._a.txt", b"\0\5\26\7"),
+    ("link", "docs/a.txt"),
+    ("folder", "docs"),
+    ("outside", "/etc/passwd"),
+    ("../x", b"escaped"),
+    ("报告.gz", gzip.compress(b"hen")),
+    ("inner.zip", as_zip([("c.txt", b"cat")])),
+    ("./b.txt", b"new"),
+]
+UNPACKED = {"b.txt": "new", "报告.gz": "hen", "inner.zip/c.txt": "cat"}
+UNPACKED.update(dict.fromkeys(["docs/a.txt", "link", "folder/a.txt"], "red fox"))
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+@pytest.mark.parametrize("name", ["a.tar.gz", "a.zip"])
+def test_an_archive_is_a_folder(engine, tmp_path, out, name):
+    source = write(tmp_path / "in", {name: (as_zip if name == "a.zip" else as_tar)(MEMBERS)})
+    said = engine.launch(source / name, out).stderr
+    assert index_text(out) == reference.frequencies(UNPACKED)
+    assert "Files:  6 indexed, 2 archives opened, 4 left out" in said
+    assert all(f"\n  {place}" in said for place in ("__MACOSX", "../x", "outside", "b.txt"))
+    assert search(out, "--snippets", "cat").stdout.endswith("\t[cat]\n")
+    inside = reference.frequencies({f"{name}/{member}": text for member, text in UNPACKED.items()})
+    assert pipe(source).stdout == inside
+    assert not list(tmp_path.rglob("x"))
+
+
+@pytest.mark.parametrize(
+    ("name", "mode"),
+    [("a.tar", "w"), ("a.TGZ", "w:gz"), ("a.tar.bz2", "w:bz2"), ("a.tar.xz", "w:xz")],
+)
+def test_each_kind_of_tar(tmp_path, name, mode):
+    members = [("d/a.py", b"red"), ("d/b.py", ("d/a.py",)), ("d/c.png", PNG), ("d/_e.py", b"red")]
+    index = built(tmp_path, {name: as_tar(members, mode)}, "--include=*.py")
+    assert found(index, "red") == [f"{name}/d/a.py", f"{name}/d/b.py"]
+    assert search(index, "red", "--snippets").stdout.count("\t[red]\n") == 2
+    assert counters(index)["EXCLUDED_FILES"] == counters(index)["HIDDEN_FILES"] == 1
+
+
+def test_a_zip_that_does_not_say_how_its_names_are_encoded(tmp_path):
+    packed = as_zip([("rXXsumXX", b"red")]).replace(b"rXXsumXX", "résumé".encode())
+    assert found(built(tmp_path, {"a.zip": packed}), "red") == ["a.zip/résumé"]
+
+
+TWO = as_tar([("a", b"red"), ("b", b"fox")], "w")
+NESTED = b"cat"
+for layer in range(10):
+    NESTED = as_zip([("a.zip" if layer else "a", NESTED)])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.tar", TWO[:1024], "cut off"),
+        ("a.tar", TWO[:1030] + b"x" + TWO[1031:], "damaged"),
+        ("a.tar.gz", gzip.compress(TWO)[:-20], "damaged"),
+        ("a.zip", as_zip([("a", b"red")])[:-30], "cannot be unpacked"),
+        ("a.deflate", zlib.compress(b"red fox" * 99)[:-6], "cut off"),
+        ("a.zip", NESTED, "packed over 8 times"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_damaged_archive_is_an_error(tmp_path, out, name, content, cause):
+    message = LOCAL.refusal("--skip-unreadable", write(tmp_path / "in", {name: content}), out)
+    assert message.startswith(f"invindex: {name}") and cause in message
+
+
+def test_what_unpacks_without_end_is_refused(tmp_path, out):
+    source, line = write(tmp_path / "in", {}), b" " * (1 << 20)
+    with zipfile.ZipFile(source / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive, archive.open(
+        "x", "w"
+    ) as member:
+        member.writelines([line] * 400)
+    write(source, {"b.xz": lzma.compress(line * 10) * 5000})
+    for name in ("a.zip", "b.xz"):
+        assert f"{name}: it unpacks to over 256 MB" in LOCAL.refusal(source / name, out)
+
+
+def test_xz_and_hadoops_own_deflate(engine, tmp_path, out):
+    files = {
+        "a.xz": lzma.compress(b"red ") + bytes(4) + lzma.compress(b"fox"),
+        "b.deflate": zlib.compress(b"hen " * 9999) * 2,
+    }
+    engine.launch(write(tmp_path / "in", files), out)
+    assert index_text(out) == reference.frequencies(
+        {"a.xz": "red fox", "b.deflate": "hen " * 19998}
+    )
+
+
+@pytest.mark.parametrize("preset", [[], ["--preset=frequencies"]])
+@pytest.mark.parametrize(
+    ("name", "content", "way"),
+    [
+        ("a.png", PNG + b"junk\n" * 600_000, "--convert '*.png=COMMAND'"),
+        ("a.snappy", b"junk", "hadoop fs -text"),
+        ("part-00000", b"SEQ\6junk\0", "hadoop fs -text"),
+        ("a.pdf.gz", gzip.compress(PDF), "--convert '*.pdf=pdftotext - -'"),
+        ("a.xlsx", as_zip([("junk", b"junk")]), "--exclude '*.xlsx'"),
+        ("a.txt", "junk".encode("utf-16"), "--encoding utf-16"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_not_text_is_never_indexed(tmp_path, out, preset, name, content, way):
+    source = write(tmp_path / "in", {name: content, "text": "cat"})
+    message = LOCAL.refusal(*preset, source, out)
+    assert message.startswith(f"invindex: {name}: ") and way in message
+    said = LOCAL.launch(*preset, "--skip-unreadable", source, out).stderr
+    assert index_text(out) == "cat\t<text,1>;<total,1>.\n"
+    assert "NOT_TEXT_FILES=1" in said and f"\n  {name}\n" in said
+
+
+def test_the_advice_for_a_folder_of_documents_works(engine, tmp_path, out):
+    need(shutil.which("pdftotext"), "this needs poppler-utils")
+    source = write(
+        tmp_path / "in",
+        {"a.pdf": PDF, "b.png": PNG, "c.txt": "horse", "d.txt": "hen".encode("utf-16")},
+    )
+    options = []
+    for way in ("--convert", "--exclude", "--convert"):
+        options += [
+            way,
+            shlex.split(engine.refusal(*options, source, out).split(way)[1].split(",")[0])[0],
+        ]
+    assert "3 indexed, 2 converted, 1 left out" in engine.launch(*options, source, out).stderr
+    assert index_text(out) == reference.frequencies(
+        {"a.pdf": "striped zebra", "c.txt": "horse", "d.txt": "hen"}
+    )
+    assert "came from --convert" in search(out, "zebra", "--snippets").stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("no-such-program", "cannot be run"),
+        ("sh -c 'echo half; echo broken >&2; exit 3'", "status 3 (broken)"),
+        ("sh -c 'sleep 99; true'", "not finished after 1 s"),
+        ("cat", "must write UTF-8 text"),
+    ],
+)
+def test_a_converter_that_does_not_work(engine, tmp_path, out, command, cause):
+    source = write(tmp_path / "in", {"sub/a.png": PNG})
+    message = engine.refusal("--convert", f"*.png={command}", "--convert-timeout=1", source, out)
+    assert message.startswith("invindex: sub/a.png: its converter") and cause in message
+
+
+def test_search_runs_no_program_that_an_index_names(tmp_path):
+    index = built(tmp_path, {"a.x": "cat"}, "--convert", f"*.x=tee {tmp_path}/ran")
+    (tmp_path / "ran").unlink()
+    assert found(index, "cat", "--snippets") == ["a.x"] and not (tmp_path / "ran").exists()
+
+
+@pytest.mark.slow
+def test_pythons_own_library(out):
+    library = sysconfig.get_path("stdlib")
+    options = ["--hidden", "--include=*.py", "--exclude=site-packages", "--exclude=test"]
+    LOCAL.launch(*options, "--skip-unreadable", library, out)
+    assert "collections/__init__.py" in found(out, "namedtuple")
+
+
+@pytest.mark.parametrize("kind", ["tar.xz", "zip"])
+def test_20news_in_an_archive(engine, corpus, tmp_path, out, kind):
+    archive = ROOT.parent / "shared/data/20news.tar.xz"
+    if kind == "zip":
+        archive = shutil.make_archive(tmp_path / "news", "zip", corpus("20news").parent, "20news")
+    unpacked = write(tmp_path / "unpacked", {})
+    (unpacked / "20news").symlink_to(corpus("20news"))
+    LOCAL.launch("--skip-unreadable", unpacked, tmp_path / "expected")
+    launch = ["bash", ROOT / "run_streaming.sh", engine.flag, "--skip-unreadable", archive, out]
+    peak, _ = peak_mb(*launch, env=engine.env)
+    assert bool(parts(out) == parts(tmp_path / "expected"))
+    assert peak < 200 or engine is not LOCAL  # there it is Java's

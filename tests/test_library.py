@@ -1,0 +1,68 @@
+"""invindex.open(), and several indexes as one."""
+
+import json
+import logging
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support import LOCAL, built, error_line, found, search, write
+
+import invindex
+
+
+def test_hits_snippets_and_notes(tmp_path, caplog):
+    with invindex.open(built(tmp_path, {"a": "red fox", "b": "red"})) as index:
+        (hit,) = index.search("fox", snippets=True)
+        assert (hit.doc, hit.snippet, hit.highlights) == ("a", "red fox", ((4, 7),))
+        assert [hit.doc for hit in index.search("red", top=1)] == ["b"]
+        assert index.postings("red") == {"a": 1, "b": 1} and index.postings("hen") == {}
+        with caplog.at_level(logging.WARNING, "invindex"):
+            index.search("red-fox")
+        assert "no positions" in caplog.text
+    with pytest.raises(invindex.InputError, match="closed"):
+        index.search("fox")
+
+
+def test_every_failure_is_one_class(tmp_path):
+    index = built(tmp_path, {"a": "red"})
+    for attempt in (
+        lambda: invindex.open(tmp_path / "missing"),
+        lambda: invindex.open(tmp_path / "in/a"),
+        lambda: invindex.open(tmp_path / "in"),
+        lambda: invindex.open(tmp_path / "no*"),
+        lambda: invindex.open(index, b=7),
+        lambda: invindex.open(index).search("(red"),
+        lambda: invindex.open(index).search('"red fox"'),
+        lambda: invindex.open(index).search("red", top=-1),
+    ):
+        with pytest.raises(invindex.InputError):
+            attempt()
+
+
+def test_threads_share_an_index_while_it_is_replaced(tmp_path):
+    files = {f"d{n}": f"häuser w{n % 7}en bücher" for n in range(300)}
+    options = ["--stemmer=german", "--positions"]
+    with invindex.open(built(tmp_path, files, *options)) as index, ThreadPoolExecutor(6) as pool:
+        queries = [f'"haus w{n}en" AND buch' for n in range(7)] * 60
+        expected = [[f"d{n}" for n in range(at, 300, 7)] for at in range(7)] * 60
+        answers = pool.map(lambda query: index.search(query, top=0), queries)
+        built(tmp_path, files, *options, "--overwrite", "--reducers=2")
+        assert [sorted(hit.doc for hit in hits) for hits in answers] == list(map(sorted, expected))
+        built(tmp_path, {"new": "haus"}, *options, "--overwrite", "--include=new")
+        assert [hit.doc for hit in index.search("häuser")] == ["new"]
+
+
+def test_also_and_a_glob(tmp_path):
+    for day, files in {"mon": {"log": "red", "a": "red fox"}, "tue": {"log": "red hen"}}.items():
+        LOCAL.launch(write(tmp_path / day, files), tmp_path / "days" / day)
+    write(tmp_path / "days", {"README": "no index"})
+    expected = ["days/mon:log", "a", "days/tue:log"]
+    assert found("days/*", "red", cwd=tmp_path) == expected
+    assert (
+        found("--also", "days/tue", "--also=days/mon/", "days/mon", "red", cwd=tmp_path)[1:]
+        == expected[1:]
+    )
+    hit = json.loads(search("days/{mon,tue}", "fox", "--json", "--snippets", cwd=tmp_path).stdout)
+    assert (hit["doc"], hit["index"], hit["snippet"]) == ("a", "days/mon", "red fox")
+    LOCAL.launch("--stem", tmp_path / "mon", tmp_path / "days/wed")
+    assert "differ in their --stem" in error_line(search("days/*", "red", cwd=tmp_path))

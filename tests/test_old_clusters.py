@@ -1,0 +1,54 @@
+"""HDFS and YARN 3.1.3, 2.10.2 and 2.7.7, as courses have them. Each job takes half a minute."""
+
+from support import LOCAL, ROOT, SAMPLE, index_text, parts, search, write
+
+
+def same_as_local_mode(cluster, output, folder, *arguments):
+    cluster.fs("-get", output, folder / "fetched")
+    LOCAL.launch(*arguments, folder / "local")
+    return parts(folder / "fetched") == parts(folder / "local")
+
+
+def test_the_sample_on_hdfs(course, tmp_path):
+    course.fs("-put", SAMPLE, "/input")
+    course.run("bash", ROOT / "run_streaming.sh", "/input", "/output")
+    assert same_as_local_mode(course, "/output", tmp_path, SAMPLE)
+
+
+def test_the_sample_from_the_local_disk(course, tmp_path, out):
+    course.launch(SAMPLE, out)
+    LOCAL.launch(SAMPLE, tmp_path / "local")
+    assert parts(out) == parts(tmp_path / "local")
+
+
+def test_a_large_file_with_a_chinese_name(course, tmp_path):
+    files = {
+        "红楼梦.txt": "满纸荒唐言 inverted indexing streaming\n" * 800_000,
+        "序.txt": "荒唐",
+        "b": "x",
+    }
+    course.fs("-put", write(tmp_path / "in", files), "novels", env={"LC_ALL": "C.UTF-8"})
+    course.launch("novels", "novels-index")
+    assert same_as_local_mode(course, "novels-index", tmp_path, tmp_path / "in")
+    assert "荒唐\t<序.txt,1>;<红楼梦.txt,800000>;" in index_text(tmp_path / "local")
+
+
+def test_the_lab_job_and_a_search(course, tmp_path):
+    stop_list = write(tmp_path, {"stop": "the\nmethane\n"}) / "stop"
+    course.fs("-put", SAMPLE, stop_list, "/user/student")
+    course.launch(
+        "--preset=frequencies", "--stopwords=hdfs:///user/student/stop", "sample_input", "lab"
+    )
+    options = ["--preset=frequencies", "--stopwords", stop_list, SAMPLE]
+    assert same_as_local_mode(course, "lab", tmp_path, *options)
+    assert (
+        course.run(ROOT / "search.py", "lab", "coal").stdout
+        == search(tmp_path / "local", "coal").stdout
+        != ""
+    )
+
+
+def test_a_bad_byte(course, tmp_path):
+    course.fs("-put", write(tmp_path / "in", {"good": "cat", "sub/bad": b"\ncaf\xe9"}), "/broken")
+    message = course.refusal("-Dmapreduce.map.maxattempts=1", "/broken", "/broken-out")
+    assert message.startswith("invindex: sub/bad: line 2 has a byte")

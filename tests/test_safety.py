@@ -1,0 +1,222 @@
+"""Nothing is lost, and nothing is more open than its user made it."""
+
+import os
+import signal
+import stat
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
+
+import pytest
+from support import (
+    ENVIRONMENT,
+    LOCAL,
+    ROOT,
+    SAMPLE,
+    as_guest,
+    built,
+    error_line,
+    found,
+    held_script,
+    index_text,
+    parts,
+    run,
+    search,
+    shell,
+    wait_for,
+    write,
+)
+
+from invindex.launch.output import Existing
+from invindex.launch.staging import LocalStaging
+
+
+def modes(folder):
+    return {stat.S_IMODE(path.stat().st_mode) for path in [folder, *folder.rglob("*")]}
+
+
+@pytest.mark.parametrize("files", [{}, {"_hidden": "cat"}, {"empty": ""}])
+def test_an_empty_index_replaces_nothing(tmp_path, out, files):
+    LOCAL.launch(SAMPLE, out)
+    before = parts(out)
+    assert "is kept as it was" in LOCAL.refusal("--overwrite", write(tmp_path / "in", files), out)
+    assert parts(out) == before
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "part-1.docx",
+        "part-00000.bak",
+        "part-00007",
+        ".invindex/notes.txt",
+        ".invindex/cache-mine/a",
+    ],
+)
+def test_overwrite_deletes_no_file_of_the_users(out, name):
+    LOCAL.launch(SAMPLE, out)
+    write(out, {name: "mine"})
+    assert f"holds {name.replace('/a', '')}" in LOCAL.refusal("--overwrite", SAMPLE, out)
+    assert (out / name).read_text() == "mine"
+
+
+def test_a_run_that_is_killed_between_its_renames(tmp_path):
+    out = built(tmp_path, {"a": "cat"})
+    kill = (
+        "import os, sys; from invindex.launch import launcher; rename = os.rename\n"
+        "os.rename = lambda a, b: (rename(a, b), '/old/' in b and os.kill(os.getpid(), 9))\n"
+        "launcher.main(sys.argv[1:])"
+    )
+    done = run(
+        sys.executable, "-c", kill, "--local", "--overwrite", SAMPLE, out, cwd=ROOT, check=False
+    )
+    assert done.returncode == -9 and not out.exists()
+    advice = LOCAL.refusal("--overwrite", SAMPLE, out).partition("puts it back: ")[2]
+    assert error_line(search(out, "cat")).endswith(advice)
+    shell(advice)
+    assert found(out, "cat") == ["a"]
+
+
+@pytest.mark.parametrize("can_go_back", [True, False])
+def test_a_publish_that_fails_keeps_the_earlier_output(tmp_path, can_go_back):
+    write(tmp_path / "out", {"part-00000": "old"})
+    staging = LocalStaging(str(tmp_path), "out", "id")
+    staging.create()
+    write(tmp_path / ".invindex-id/new/out", {"part-00000": "new"})
+    rename = os.rename
+
+    def failing(source, target):
+        if "/new/" in source or ("/old/" in source and not can_go_back):
+            raise OSError(5, "Input/output error")
+        rename(source, target)
+
+    with mock.patch("os.rename", failing), pytest.raises(OSError, match="Input/output"):
+        staging.publish(Existing(0o755, 0o644, os.getegid()))
+    if can_go_back:
+        staging.remove()
+        assert os.listdir(tmp_path) == ["out"] and index_text(tmp_path / "out") == "old"
+    else:
+        with pytest.raises(Exception, match="holds the earlier output"):
+            staging.remove()
+        assert index_text(tmp_path / ".invindex-id/old/out") == "old"
+
+
+def test_the_users_umask_holds(engine, out):
+    engine.run(
+        "bash",
+        "-c",
+        'umask 077; exec bash "$@"',
+        "-",
+        ROOT / "run_streaming.sh",
+        engine.flag,
+        SAMPLE,
+        out,
+    )
+    assert modes(out) == {0o700, 0o600}
+
+
+def test_a_closed_index_stays_closed_to_another_user(shared_folder):
+    out = built(shared_folder, {"a": "secret"}, "--compress")
+    grep = ["grep", "-rlsa", "secret", out]
+    ask = ["python3", "project/search.py", out, "secret"]
+    assert as_guest(shared_folder, *ask).stdout.startswith("a\t")
+    (out / "part-00000.gz").chmod(0o600)
+    assert found(out, "secret") == ["a"]
+    assert as_guest(shared_folder, *grep, check=False).stdout == ""
+    out.chmod(0o700)
+    built(shared_folder, {"a": "secret"}, "--overwrite")
+    assert stat.S_IMODE(out.stat().st_mode) == 0o700
+    assert stat.S_IMODE((out / "part-00000").stat().st_mode) == 0o600
+    assert "Permission denied" in error_line(as_guest(shared_folder, *ask, check=False))
+
+
+def test_another_users_search_does_not_block_the_owner(shared_folder):
+    launch = [
+        "bash",
+        "project/run_streaming.sh",
+        "--local",
+        "--overwrite",
+        "project/sample_input",
+        "guest/out",
+    ]
+    as_guest(shared_folder, *launch)
+    assert found(shared_folder / "guest/out", "methane") == ["science/gas.txt"]
+    assert os.listdir(shared_folder / "guest/out/.invindex") == ["index.json"]
+    assert as_guest(shared_folder, "python3", "project/search.py", "guest/out", "methane").stdout
+    assert "may be left" not in as_guest(shared_folder, *launch).stderr
+    assert not list(shared_folder.glob("guest/.invindex-*"))
+
+
+def test_a_glob_through_an_unreadable_folder(shared_folder):
+    write(shared_folder / "in", {"open/a.txt": "cat", "closed/a.txt": "cat"})
+    (shared_folder / "in/closed").chmod(0o700)
+    launch = ["bash", "project/run_streaming.sh", "--local", "in/*/*.txt", "guest/out"]
+    assert "in/closed: Permission denied" in error_line(
+        as_guest(shared_folder, *launch, check=False)
+    )
+    as_guest(shared_folder, *launch, "--exclude=closed")
+
+
+def test_a_search_during_overwrite_gives_the_old_answer_or_the_new(tmp_path):
+    out = built(tmp_path, {"a": "mining", "b": "mine"})
+    answers, is_done = set(), False
+
+    def ask():
+        while not is_done:
+            done = search(out, "mining")
+            answers.add((done.returncode, done.stdout.count("\n"), done.stderr))
+
+    with ThreadPoolExecutor(2) as pool:
+        askers = [pool.submit(ask) for _ in range(2)]
+        for options in [["--stem", "--layout=jsonl", "--reducers=2"], []] * 5:
+            LOCAL.launch("--overwrite", *options, tmp_path / "in", out)
+        is_done = True
+        [asker.result() for asker in askers]
+    assert answers == {(0, 1, ""), (0, 2, "")}
+
+
+def test_a_cache_on_a_full_disk(namespaces, tmp_path):
+    index = built(tmp_path, {"a": " ".join(f"w{n}" for n in range(20_000))}, "--compress")
+    disk = write(tmp_path / "disk", {})
+    script = 'mount -t tmpfs -o size=200k none "$0"; cp -a "$1" "$0/i";'
+    script += ' "$2" "$0/i" w7; find "$0" -name "cache-*"'
+    env = {"XDG_CACHE_HOME": str(disk), "TMPDIR": str(disk)}
+    done = run(
+        *namespaces, "--mount", "bash", "-ec", script, disk, index, ROOT / "search.py", env=env
+    )
+    assert done.stdout.startswith("a\t") and done.stdout.count("\n") == 1
+
+
+def test_a_search_that_is_terminated_leaves_nothing(tmp_path):
+    index = built(tmp_path, {"a": " ".join(f"w{n}" for n in range(150_000))})
+    with subprocess.Popen([ROOT / "search.py", index, "w7"], env=ENVIRONMENT) as first:
+        wait_for(lambda: list(index.glob(".invindex/cache-*")))
+        first.send_signal(signal.SIGTERM)
+    assert first.returncode == 143 and os.listdir(index / ".invindex") == ["index.json"]
+
+
+@pytest.mark.parametrize("change", ["replace", "shrink", "remove"])
+def test_a_large_file_that_changes_after_it_was_listed(engine, tmp_path, out, change):
+    source = write(tmp_path / "in", {"a": "red fox\n" * 400_000})
+    launcher = engine.start(
+        "-Dmapreduce.job.maps=2", "--python", held_script(tmp_path), source, out
+    )
+    wait_for((tmp_path / "pid").exists)
+    if change == "replace":
+        (write(tmp_path, {"b": "blue hen\n" * 500_000}) / "b").rename(source / "a")
+    else:
+        (source / "a").unlink() if change == "remove" else os.truncate(source / "a", 99)
+    (tmp_path / "go").touch()
+    said = launcher.communicate()[1]
+    assert ("No such file" if change == "remove" else "a changed while the job ran") in said
+    assert launcher.returncode == 1 and not out.exists()
+
+
+def test_a_small_file_that_changes_is_read_in_one_version(tmp_path, out):
+    source = write(tmp_path / "in", {"a": "red"})
+    launcher = LOCAL.start("--python", held_script(tmp_path), source, out)
+    wait_for((tmp_path / "pid").exists)
+    write(tmp_path, {"in/a": "bluebird", "go": ""})
+    launcher.communicate()
+    assert index_text(out) == "bluebird\t<a,1>;<total,1>.\n"

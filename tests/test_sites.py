@@ -1,0 +1,97 @@
+"""What a site's own settings and scripts do to the launcher, where no cluster is needed."""
+
+import os
+
+import pytest
+import reference
+from support import ROOT, SAMPLE, index_text, write
+
+from invindex.hadoop.shell import Shell
+from invindex.launch.staging import RemoteStaging
+from invindex.scripts import InputError
+
+SAMPLE_INDEX = reference.frequencies(reference.read_folder(SAMPLE))
+
+
+def site(folder, core=(), mapred=()):
+    """A home whose .hadooprc prints a line, and names a configuration with these properties."""
+
+    def xml(properties):
+        pairs = dict(properties).items()
+        rows = (f"<property><name>{k}</name><value>{v}</value></property>" for k, v in pairs)
+        return f"<configuration>{''.join(rows)}</configuration>"
+
+    files = {"conf/core-site.xml": xml(core), "conf/mapred-site.xml": xml(mapred)}
+    files["conf/log4j.properties"] = (
+        ROOT / "tests/hadoop/conf/common/log4j.properties"
+    ).read_text()
+    files[".hadooprc"] = f"echo coal welcome; HADOOP_CONF_DIR={folder}/conf\n"
+    return {"HOME": str(write(folder, files))}
+
+
+@pytest.mark.slow
+def test_viewfs_named_by_a_hadooprc_that_prints(hadoop, tmp_path):
+    disk = write(tmp_path / "disk", {"me/in/a": "coal red", "me/stop": "red"})
+    core = {"fs.defaultFS": "viewfs://c/", "fs.viewfs.mounttable.c.homedir": "/home"}
+    core["fs.viewfs.mounttable.c.link./home"] = f"file://{disk}"
+    env = {**site(tmp_path / "home", core), "HADOOP_USER_NAME": "me"}
+    said = hadoop.launch("--stopwords=stop", "in", "out", env=env, cwd=tmp_path).stderr
+    assert "Input:  viewfs://c/home/me/in" in said
+    assert index_text(disk / "me/out") == "coal\t<a,1>;<total,1>.\n"
+    assert hadoop.run(ROOT / "search.py", "out", "coal", env=env, cwd=tmp_path).stdout[:2] == "a\t"
+
+
+@pytest.mark.slow
+def test_a_sites_output_settings_do_not_reach_the_parts(hadoop, tmp_path, out):
+    mapred = {
+        "mapreduce.output.textoutputformat.separator": ",",
+        "mapreduce.output.fileoutputformat.compress": "true",
+    }
+    hadoop.launch(SAMPLE, out, env=site(tmp_path / "home", mapred=mapred))
+    assert index_text(out) == SAMPLE_INDEX
+
+
+def test_a_sites_task_settings_are_kept_and_its_sort_buffer_fits(hadoop, tmp_path, out):
+    mapred = {
+        "mapreduce.task.io.sort.mb": 512,
+        "mapreduce.admin.map.child.java.opts": "-Dv=${v}",
+        "mapreduce.map.env": "A=b",
+    }
+    command = hadoop.launch(
+        "--dry-run", SAMPLE, out, env=site(tmp_path / "home", mapred=mapred)
+    ).stdout
+    assert "io.sort.mb=163 " in command and "-Dfile.encoding=UTF-8 -Dv=${v}'" in command
+    assert "mapreduce.map.env=" not in command
+
+
+def fake_fs(folder, script):
+    write(folder, {"fs": script})
+    return Shell(["bash", str(folder / "fs")], dict(os.environ))
+
+
+def test_a_listing_may_lack_owners_but_no_line_is_skipped(tmp_path):
+    start = 'echo welcome; echo "-rw------- 1 me me 9 2026-01-01 10:00 $3"\n'
+    good = "echo '-rw-rw-rw-   1          12 2026-01-01 10:00 gs://b/a 1.txt'\n"
+    (entry,) = fake_fs(tmp_path, start + good).ls("-R", "gs://b").entries
+    assert (entry.path, entry.size) == ("gs://b/a 1.txt", 12)
+    odd = "echo '?????????? 12 yesterday gs://b/b.txt'\n"
+    for lines in (odd + good, good + odd):
+        with pytest.raises(InputError, match=r"no file's: .*b\.txt"):
+            fake_fs(tmp_path, f'[ "$2" = -d ] && exit 1\n{start}{lines}').ls("-R", "gs://b")
+
+
+def test_a_failed_call_shows_hadoops_error_and_not_its_usage(hadoop):
+    fs = Shell([f"{hadoop.env['HADOOP_HOME']}/bin/hadoop", "fs"], dict(os.environ))
+    with pytest.raises(InputError, match=r"-put: Illegal option -z$"):
+        fs.run("-put", "-z", "a", "b")
+
+
+def test_where_a_rename_is_a_copy_success_is_marked_last(tmp_path):
+    staging = RemoteStaging(
+        fake_fs(tmp_path, f'echo "$1 ${{!#}}" >>{tmp_path}/calls'), "gs://b", "out", "id"
+    )
+    staging.complete(str(tmp_path), {"part-00000": "part-00000"})
+    staging.publish(None)
+    calls = (tmp_path / "calls").read_text().splitlines()
+    assert "-rm gs://b/.invindex-id/new/out/_SUCCESS" in calls[:2]
+    assert calls[2:] == ["-mv gs://b/", "-touchz gs://b/out/_SUCCESS"]

@@ -1,0 +1,84 @@
+"""Indexes that releases stored. Never build them again: version 1 is by commit e8e3f7f."""
+
+import gzip
+import json
+import shutil
+
+import pytest
+import reference
+from support import ROOT, built, error_line, found, search
+
+import invindex
+
+
+def stored(name, folder):
+    return shutil.copytree(ROOT / "tests/stored" / name, folder / "index")
+
+
+def lines_of(index):
+    for part in sorted(index.glob("part-*")):
+        data = part.read_bytes()
+        yield from (gzip.decompress(data) if part.suffix == ".gz" else data).decode().splitlines()
+
+
+@pytest.mark.parametrize("layout", ["frequencies", "jsonl"])
+def test_an_index_of_format_version_1_opens_whole(tmp_path, layout):
+    index = stored(f"version-1/{layout}", tmp_path)
+    documents = {"a.txt": "The coal mine.", "sub/b c.txt": "Coal, coal and 倒排索引."}
+    with invindex.open(index) as opened:
+        terms = {term: opened.postings(term) for term in opened.terms()}
+    assert terms == reference.counts(documents, {"the", "and"})
+    assert found(index, "coal AND 索引") == ["sub/b c.txt"]
+    if layout == "jsonl":
+        assert found(index, '"coal mine"') == ["a.txt"]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_stored_term_is_found_by_typing_it(tmp_path, version):
+    index = stored(f"version-{version}/languages", tmp_path)
+    lines = list(map(json.loads, lines_of(index)))
+    assert len(lines) > 12
+    with invindex.open(index) as opened:
+        for line in lines:
+            hits = {hit.doc for hit in opened.search(line["term"])}
+            assert hits == {posting["doc"] for posting in line["postings"]}, line
+
+
+@pytest.mark.parametrize(
+    ("query", "in_1", "in_2"),
+    [
+        ("แมวกินปลาทุกวัน", ["a.txt"], ["a.txt"]),
+        ("ปลา", [], ["a.txt"]),
+        ("Berg\xadwerk", ["a.txt"], ["a.txt"]),
+        ("werk", ["a.txt"], []),
+        ("bergwerk", [], ["a.txt"]),
+        ("İzmir", ["b.txt"], ["b.txt"]),
+        ("izmir", [], ["b.txt"]),
+        ("Acme™", ["b.txt"], ["b.txt"]),
+        ("31merror", ["b.txt"], []),
+        ('"the"', [], ["b.txt"]),
+    ],
+)
+def test_a_query_is_analysed_as_the_text_of_its_index_was(tmp_path, query, in_1, in_2):
+    assert found(stored("version-1/languages", tmp_path / "1"), query) == in_1
+    assert found(stored("version-2/languages", tmp_path / "2"), query) == in_2
+
+
+def test_the_other_index_of_format_version_2(tmp_path):
+    index = stored("version-2/frequencies", tmp_path)
+    assert found(index, "érrors") == ["b.txt"]
+    with invindex.open(index) as opened:
+        assert list(opened.terms()) == [line.split("\t")[0] for line in lines_of(index)]
+
+
+def test_versions_whose_words_differ_are_not_searched_as_one(tmp_path):
+    old, new = stored("version-1/frequencies", tmp_path), built(tmp_path, {"a": "coal"})
+    assert "differ in their --tokens" in error_line(search(old, "--also", new, "coal"))
+
+
+def test_a_setting_that_an_index_lacks_has_its_default(tmp_path):
+    index = built(tmp_path, {"a": "cat"})
+    description = json.loads((index / ".invindex/index.json").read_text())
+    description["settings"] = {}
+    (index / ".invindex/index.json").write_text(json.dumps(description))
+    assert found(index, "cat") == ["a"]
