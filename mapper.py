@@ -108,7 +108,7 @@ class Held(Dict[bytes, Postings]):
     def invert(self) -> None:
         """Give the document a posting in the list of each of its terms."""
         counts, document = self.counts, escape(self.name)
-        for stand_in in counts.keys() & self.several.keys():
+        for stand_in in list(filter(self.several.__contains__, counts)):
             count = counts.pop(stand_in)
             for postings in self.several[stand_in]:
                 counts[postings] = counts.get(postings, 0) + count
@@ -117,7 +117,7 @@ class Held(Dict[bytes, Postings]):
         posting = {count: b"%s %d" % (document, count) for count in set(counts.values())}
         for postings, count in counts.items():
             postings.append(posting[count])
-        self.size += 11 * len(counts) + (50 + len(document)) * len(posting)
+        self.size += 11 * len(counts) + (130 + len(document)) * len(posting)
         counts.clear()
 
     def flush(self) -> Iterator[bytes]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 from functools import cached_property
@@ -29,6 +30,7 @@ SHARED_SETTINGS = {
     "stopwords": ",".join((ROOT / "stopwords.txt").read_text().split()),
 }
 SETTINGS = [word for key, value in SHARED_SETTINGS.items() for word in ("-D", f"{key}={value}")]
+SKIP = "--skip-unreadable"
 QUICK_JIT = "-XX:TieredStopAtLevel=1"  # as the launcher runs its JVMs
 
 Command = Callable[[str], Sequence[object]]  # from the output path
@@ -57,15 +59,25 @@ class Bench:
             shutil.copytree(self.corpus(name), folder / str(copy), copy_function=os.link)
         return folder
 
-    def run(self, command: Command, once: bool = False, **variables: str) -> Measurement:
-        """The run with the median time. Its output is kept until the next call."""
-        runs = []
-        for _ in range(1 if once else self.repeats):
-            shutil.rmtree(self.work / "out", ignore_errors=True)
-            (self.work / "out").mkdir()
-            self.last_output = f"{'' if self.on_hdfs else self.work}/out/{next(self.numbers)}"
-            runs.append(measure(command(self.last_output), self.work / "out", **variables))
-        return sorted(runs)[len(runs) // 2]
+    def run(self, command: Command, samples_memory: bool = True) -> Measurement:
+        """Its output is kept until the next call."""
+        shutil.rmtree(self.work / "out", ignore_errors=True)
+        (self.work / "out").mkdir()
+        self.last_output = f"{'' if self.on_hdfs else self.work}/out/{next(self.numbers)}"
+        return measure(command(self.last_output), self.work / "out", samples_memory)
+
+    def keep(self, command: Command) -> Path:
+        self.run(command, samples_memory=False)
+        return Path(self.last_output).rename(self.work / f"kept-{next(self.numbers)}")
+
+    def in_turns(self, commands: dict[str, Command]) -> dict[str, Measurement]:
+        """The median time of each. Memory is sampled in a run before, since that takes time too."""
+        runs = {label: self.run(command) for label, command in commands.items()}
+        rounds = [
+            [self.run(one, False).seconds for one in commands.values()] for _ in range(self.repeats)
+        ]
+        medians = map(statistics.median, zip(*rounds))
+        return {label: run._replace(seconds=next(medians)) for label, run in runs.items()}
 
     def digest(self) -> str:
         cat = ["hadoop", "fs", "-cat", f"{self.last_output}/part-*"]
@@ -93,21 +105,18 @@ class Bench:
 
     def streaming(self, source: object, files: list[Path], *wiring: str) -> Command:
         jar = next(Path(os.environ["HADOOP_HOME"]).glob("share/hadoop/tools/lib/*streaming*.jar"))
-        job = ["hadoop", "jar", jar, *SETTINGS, "-D", f"root={source}"]
+        job = ["hadoop", "jar", jar, *SETTINGS]
         job += ["-files", ",".join(map(str, files))] if files else []
         return lambda output: [*job, "-input", source, "-output", output, *wiring]
 
     def textbook(self, source: object) -> Command:
-        script = f"{sys.executable} textbook.py"
-        wiring = ["-mapper", f"{script} map", "-reducer", f"{script} reduce"]
-        return self.streaming(source, [PEERS / "textbook.py"], *wiring)
-
-    def task_per_file(self, source: object) -> Command:
-        files = [
-            ROOT / name for name in ("mapper.py", "combiner.py", "reducer.py", "stopwords.txt")
+        wiring = [
+            "-mapper",
+            f"{sys.executable} mapper.py",
+            "-reducer",
+            f"{sys.executable} reducer.py",
         ]
-        wiring = ["-mapper", "mapper.py", "-combiner", "combiner.py", "-reducer", "reducer.py"]
-        return self.streaming(source, files, *wiring)
+        return self.streaming(source, sorted((ROOT / "examples").glob("*.py")), *wiring)
 
     def engine(self, name: str, source: Path) -> Command:
         return lambda output: [sys.executable, PEERS / "engines.py", name, source, output]

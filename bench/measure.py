@@ -21,7 +21,6 @@ class Measurement(NamedTuple):
     total_mb: float  # the command's whole process tree
     python_mb: float  # its largest Python process, or that of a YARN task
     container_mb: float  # the largest YARN task: its JVM and all below it
-    output: str
 
 
 class Sampler(threading.Thread):
@@ -71,7 +70,7 @@ def read_proc(pid: int, name: str) -> str:
         return ""
 
 
-def measure(command: Sequence[object], cwd: Path, **variables: str) -> Measurement:
+def measure(command: Sequence[object], cwd: Path, samples_memory: bool = True) -> Measurement:
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         start = time.perf_counter()
         process = subprocess.Popen(
@@ -79,9 +78,10 @@ def measure(command: Sequence[object], cwd: Path, **variables: str) -> Measureme
             stdout=log,
             stderr=log,
             cwd=cwd,
-            env={**os.environ, **variables},
         )
         sampler = Sampler(process.pid)
+        if not samples_memory:
+            sampler.done.set()
         sampler.start()
         status = process.wait()
         seconds = time.perf_counter() - start
@@ -91,6 +91,4 @@ def measure(command: Sequence[object], cwd: Path, **variables: str) -> Measureme
         output = log.read()
     if status:
         raise SystemExit(f"{command} failed:\n{output[-3000:]}")
-    return Measurement(
-        seconds, sampler.total / MB, sampler.python / MB, sampler.container / MB, output
-    )
+    return Measurement(seconds, sampler.total / MB, sampler.python / MB, sampler.container / MB)

@@ -24,14 +24,13 @@ def find_folder() -> str:
 
 
 FOLDER = find_folder()
-IS_INSTALLED = FOLDER == PACKAGE or os.path.basename(sys.argv[0]).startswith("invindex")
+IS_INSTALLED = FOLDER == PACKAGE or os.path.basename("".join(sys.argv[:1])).startswith("invindex")
 
 
 def load(name: str, function: str) -> ModuleType:
     path, running = f"{FOLDER}/{name}.py", sys.modules["__main__"]
-    if os.path.basename(getattr(running, "__file__", "")) == f"{name}.py" and hasattr(
-        running, function
-    ):
+    is_that_script = str(getattr(running, "__file__", "")).endswith(f"{name}.py")
+    if is_that_script and hasattr(running, function):
         return running
     module = ModuleType(f"invindex.{name}")
     module.__file__ = path

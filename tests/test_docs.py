@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import sys
 
 import pytest
 from support import LOCAL, ROOT, SAMPLE, fresh_copy, index_text, parts, run, shell
@@ -19,9 +20,15 @@ def sessions(page):
 def replay(page, folder, env):
     commands = sessions(page)
     assert len(commands) > 5
+    # The commands name no engine, so see that they get the one that is meant.
+    heading = shell("bash run_streaming.sh --dry-run sample_input x", cwd=folder, env=env).stderr
+    if "Engine: Hadoop" in heading and not env:
+        pytest.skip("this machine has a Hadoop of its own")
+    assert ("Engine: Hadoop" in heading) == bool(env)
     for command, printed in commands:
         done = shell(command, cwd=folder, env=env)
         pattern = ".*".join(map(re.escape, printed.split("...")))
+        pattern = pattern.replace("\n.*\\\n", "\n(?s:.*)\n")  # alone on a line, it is any lines
         assert re.fullmatch(pattern, done.stderr + done.stdout), (
             command,
             done.stderr + done.stdout,
@@ -29,13 +36,6 @@ def replay(page, folder, env):
 
 
 def test_the_readme(tmp_path):
-    if (
-        "Engine: Hadoop"
-        in run(
-            "bash", ROOT / "run_streaming.sh", "--dry-run", SAMPLE, tmp_path / "x", check=False
-        ).stderr
-    ):
-        pytest.skip("the README shows a machine without Hadoop")
     replay("README.md", fresh_copy(tmp_path), {})
 
 
@@ -52,6 +52,26 @@ def test_the_readmes_way_to_try_hadoop(hadoop, tmp_path):
 
 def test_the_recipes(engine, tmp_path):
     replay("docs/recipes.md", fresh_copy(tmp_path), engine.env)
+
+
+@pytest.mark.parametrize("page", ["own-scripts.md", "data-recipes.md"])
+def test_the_other_pages_with_jobs(engine, tmp_path, page):
+    replay(f"docs/{page}", fresh_copy(tmp_path), engine.env)
+
+
+def test_the_walkthrough(tmp_path):
+    replay("docs/walkthrough.md", fresh_copy(tmp_path), {})
+
+
+def test_the_librarys_example(tmp_path):
+    (program,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
+    LOCAL.launch(SAMPLE, tmp_path / "out")
+    assert run(
+        sys.executable, "-c", program, cwd=tmp_path, env={"PYTHONPATH": str(ROOT)}
+    ).stdout == (
+        "harbour.txt 0.18 Ships carried coal from the harbour until the mine closed.\n"
+        "{'harbour.txt': 1, 'mine.txt': 1} ['mine', 'miners']\n"
+    )
 
 
 def test_the_ranked_recipe_gives_a_students_output(engine, corpus, out):

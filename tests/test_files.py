@@ -161,7 +161,7 @@ for layer in range(10):
         ("a.tar", TWO[:1024], "cut off"),
         ("a.tar", TWO[:1030] + b"x" + TWO[1031:], "damaged"),
         ("a.tar.gz", gzip.compress(TWO)[:-20], "damaged"),
-        ("a.zip", as_zip([("a", b"red")])[:-30], "cannot be unpacked"),
+        ("a.zip", as_zip([("a", b"red")]).replace(b"PK\3\4", b"PK\3\5"), "cannot be unpacked"),
         ("a.deflate", zlib.compress(b"red fox" * 99)[:-6], "cut off"),
         ("a.zip", NESTED, "packed over 8 times"),
     ],
@@ -203,6 +203,9 @@ def test_xz_and_hadoops_own_deflate(engine, tmp_path, out):
         ("part-00000", b"SEQ\6junk\0", "hadoop fs -text"),
         ("a.pdf.gz", gzip.compress(PDF), "--convert '*.pdf=pdftotext - -'"),
         ("a.xlsx", as_zip([("junk", b"junk")]), "--exclude '*.xlsx'"),
+        ("a.zip", as_zip([("junk", b"junk")])[:-30], "--skip-unreadable"),
+        ("a.log", b"junk\0\0junk", r"""--convert '*.log=tr "\000" " "'"""),
+        ("a.txt", "junk".encode("utf-16-le"), "--encoding utf-16-le"),
         ("a.txt", "junk".encode("utf-16"), "--encoding utf-16"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -226,7 +229,12 @@ def test_the_advice_for_a_folder_of_documents_works(engine, tmp_path, out):
     for way in ("--convert", "--exclude", "--convert"):
         options += [
             way,
-            shlex.split(engine.refusal(*options, source, out).split(way)[1].split(",")[0])[0],
+            shlex.split(
+                engine.refusal(*options, source, out)
+                .split(way)[1]
+                .split(",")[0]
+                .split(" (Hadoop")[0]
+            )[0],
         ]
     assert "3 indexed, 2 converted, 1 left out" in engine.launch(*options, source, out).stderr
     assert index_text(out) == reference.frequencies(
@@ -261,7 +269,7 @@ def test_pythons_own_library(out):
     library = sysconfig.get_path("stdlib")
     options = ["--hidden", "--include=*.py", "--exclude=site-packages", "--exclude=test"]
     LOCAL.launch(*options, "--skip-unreadable", library, out)
-    assert "collections/__init__.py" in found(out, "namedtuple")
+    assert "collections/__init__.py" in found(out, "namedtuple", "--top=0")
 
 
 @pytest.mark.parametrize("kind", ["tar.xz", "zip"])

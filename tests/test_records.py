@@ -92,6 +92,7 @@ def test_tables_as_people_save_them(tmp_path, text, options, counter):
         ("id,body\n1,red", ["--input=csv"], "add --header"),
         ("body,id\nred,1", ["--input=csv", "--header"], "give --id-field"),
         ('1,red\n2,"open\n3,fox\n', ["--input=csv"], "line 2: a quote is not closed"),
+        ('{"id": 1, "title": "red", "body": "fox"}', ["--input=jsonl"], "see --text-field"),
         ('[\n{"id": 1, "text": "red"},\n', ["--input=jsonl"], "never closed"),
         ('{"key": 1, "text": "red"}', ["--input=jsonl", "--id-field=no"], "see --id-field"),
         ("id;text\n1;coal, gas", ["--input=csv", "--header"], "it has ';'"),

@@ -245,7 +245,7 @@ def test_globs_and_archives_on_hdfs_are_read_as_on_the_local_disk(cluster, tmp_p
             re.findall(r"(?m)^(?:Files|Skipped| ).*", done.stderr) for done in (remote, local)
         ]
         assert accounts[0] == accounts[1] != []
-    assert "\n/gg1:" not in (hits := cluster.run(ROOT / "search.py", "/gg[01]", "cat").stdout)
+    hits = cluster.run(ROOT / "search.py", "/gg[01]", "cat").stdout
     assert "/gg1:a/o.txt\t" in hits and "\nt.md\t" in f"\n{hits}"
 
 

@@ -9,11 +9,16 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.io.Text;
 
 /** The default analysis with --skip-unreadable, so that the Java jobs build the same index. */
 final class Words {
+  private static final Pattern ESCAPE =
+      Pattern.compile("\\x1b(?:\\[[0-?]*[ -/]*(?:[mK]|([@-~]))|[()].|[78=>])");
+  private static final Pattern INVISIBLE = Pattern.compile("[\\p{Cf}\\ufe00-\\ufe0f&&[^\\u200b]]");
+  private static final Pattern SIGN = Pattern.compile("[\\p{No}\\p{So}\\p{Sc}&&[^\\u2080-\\u2089]]");
   private final Set<String> stopwords;
   private final CharsetDecoder decoder =
       StandardCharsets.UTF_8.newDecoder().onMalformedInput(CodingErrorAction.REPLACE).replaceWith("\0");
@@ -25,8 +30,10 @@ final class Words {
 
   List<String> of(Text line) throws IOException {
     terms.clear();
-    byte[] bytes = line.getBytes();
-    int length = line.getLength();
+    return of(line.getBytes(), line.getLength(), true);
+  }
+
+  private List<String> of(byte[] bytes, int length, boolean mayHaveEscapes) throws IOException {
     for (int start = 0, end; start < length; start = end + 1) {
       boolean ascii = true;
       for (end = start; end < length; end++) {
@@ -38,6 +45,11 @@ final class Words {
         } else if (!(b >= 'a' && b <= 'z' || b >= '0' && b <= '9')) {
           break;
         }
+      }
+      if (mayHaveEscapes && end < length && bytes[end] == 0x1b) {
+        String rest = new String(bytes, start, length - start, StandardCharsets.ISO_8859_1);
+        rest = ESCAPE.matcher(rest).replaceAll(match -> match.group(1) == null ? "" : " ");
+        return of(rest.getBytes(StandardCharsets.ISO_8859_1), rest.length(), false);
       }
       if (ascii) {
         add(new String(bytes, start, end - start, StandardCharsets.ISO_8859_1));
@@ -81,6 +93,7 @@ final class Words {
 
   /** Java has no case folding. Upper, then lower, differs from it only in sigma and dotless i. */
   private static String fold(String text) {
+    text = SIGN.matcher(INVISIBLE.matcher(text).replaceAll("")).replaceAll(" $0 ").replace('\u0130', 'i');
     String[] pieces = Normalizer.normalize(text, Normalizer.Form.NFKC).split("\u0131", -1);
     for (int i = 0; i < pieces.length; i++) {
       pieces[i] = pieces[i].toUpperCase(Locale.ROOT).toLowerCase(Locale.ROOT).replace('\u03c2', '\u03c3');

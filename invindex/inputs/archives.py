@@ -36,6 +36,10 @@ class Span(NamedTuple):
 Member = Union[Span, tarfile.TarInfo, zipfile.ZipInfo, str, None]
 
 
+class NotAnArchive(InputError):
+    """Not one member could be read, so it is just a file that is not text."""
+
+
 def clean(path: str) -> str:
     return posixpath.normpath(path.lstrip("/") or ".")
 
@@ -143,7 +147,11 @@ class Archive:
 
 def unreadable(error: Exception) -> InputError:
     reason = "it needs a password" if "password" in str(error) else str(error).partition("\n")[0]
-    return InputError(f"it cannot be unpacked ({reason}): mend it, or leave it out with --exclude")
+    return InputError(f"it cannot be unpacked ({reason}): leave it out with --exclude")
+
+
+def not_an_archive(error: Exception) -> NotAnArchive:
+    return NotAnArchive(f"{unreadable(error)}, or skip all such files with --skip-unreadable")
 
 
 def members(
@@ -154,12 +162,12 @@ def members(
     allowance: Allowance,
     report: Report,
 ) -> Iterator[tuple[str, Iterator[bytes]]]:
-    """Yield the name and the bytes of each file that is selected, in the order of the names."""
+    """The name and the bytes of each file that is selected, in the order of the names."""
     archive = Archive(file, prefix, report)
     try:
         archive.read_zip() if kind == ".zip" else archive.read_tar()
     except DAMAGE as error:
-        raise unreadable(error) from None
+        raise (unreadable if archive.count else not_an_archive)(error) from None
     omitted: dict[str, str] = {}
     chosen = []
     for path, member in sorted(archive.files(), key=lambda file: file[0]):
@@ -178,5 +186,4 @@ def members(
     # What was unpacked to get at a tar is paid for, but links and holes make more of it.
     sizes = (m.file_size if isinstance(m, zipfile.ZipInfo) else m.size for _, m in chosen)
     allowance.spend(max(0, sum(sizes) - os.fstat(file.fileno()).st_size))
-    for path, member in chosen:
-        yield prefix + path, archive.read(member)
+    return ((prefix + path, archive.read(member)) for path, member in chosen)

@@ -25,6 +25,7 @@ BINARY = dict.fromkeys([".snappy", ".lzo", ".lzma", ".br", ".z", ".parquet", ".o
 BINARY.update(
     {".7z": "", ".rar": "", ".zst": "zstd -dc", ".lz4": "lz4 -dc", ".pdf": "pdftotext - -"}
 )
+NULS_TO_SPACES = r'tr "\000" " "'
 CONVERTERS = {**BINARY, ".docx": "pandoc -f docx -t plain", ".odt": "pandoc -f odt -t plain"}
 
 
@@ -106,20 +107,28 @@ class Opener:
             inner = source._replace(blocks=allowance.spending(unpack(source.blocks)))
             yield from self.expand(inner, os.path.splitext(name)[0], allowance, layers + 1, None)
         elif suffix(name) in (".tar", ".zip"):
-            from invindex.inputs.archives import members
-
-            self.report.counters["ARCHIVES"] += 1
-            is_input = self.is_one_file and not self.has_entered
-            self.has_entered = True
-            prefix = "" if is_input else f"{source.name}/"
-            with nullcontext(file) if file else spooled(source.blocks, self.report) as whole:
-                found = members(whole, suffix(name), prefix, self.selection, allowance, self.report)
-                for member, blocks in found:
-                    yield from self.expand(
-                        Source(member, blocks), member, allowance, layers + 1, None
-                    )
+            yield from self.entered(source, suffix(name), allowance, layers, file)
         else:
             yield from self.text(source, name)
+
+    def entered(
+        self, source: Source, kind: str, allowance: Allowance, layers: int, file: IO[bytes] | None
+    ) -> Iterator[Source]:
+        from invindex.inputs.archives import NotAnArchive, members
+
+        prefix = "" if self.is_one_file and not self.has_entered else f"{source.name}/"
+        self.has_entered = True
+        with nullcontext(file) if file else spooled(source.blocks, self.report) as whole:
+            try:
+                found = members(whole, kind, prefix, self.selection, allowance, self.report)
+            except NotAnArchive:
+                if not self.settings.skip_unreadable:
+                    raise
+                self.report.skip("NOT_TEXT_FILES", source.name)
+                return
+            self.report.counters["ARCHIVES"] += 1
+            for member, blocks in found:
+                yield from self.expand(Source(member, blocks), member, allowance, layers + 1, None)
 
     def converted(self, source: Source, command: str, allowance: Allowance) -> Iterator[Source]:
         from invindex.inputs.converters import convert
@@ -177,13 +186,18 @@ def not_text(name: str, unpacked_name: str, head: bytes) -> str:
         wide = "utf-32" if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)) else "utf-16"
         one = converting(f"iconv -f {wide} -t utf-8", glob_escape(os.path.basename(unpacked_name)))
         return f"it is {wide} text: if all files are, use --encoding {wide}, and else {one}"
+    if 3 * head[1:HEAD:2].count(0) > len(head[:HEAD]) and not head[:HEAD:2].count(0):
+        return "it is not UTF-8 text, and may be UTF-16: try --encoding utf-16-le"
+    cause = f" (it has a NUL at byte {head.index(0)})" if 0 in head[:HEAD] else ""
     if head.startswith(b"SEQ") or kind == ".snappy":
         read = "write it out with `hadoop fs -text` and index that"
     elif command := CONVERTERS.get(kind):
         read = f"read it with {converting(command)}"
+    elif not re.search(rb"[\1-\10\16-\32]", head[:HEAD]):  # a log with a hole, say
+        read = f"make spaces of its NULs with {converting(NULS_TO_SPACES)}"
     else:
         read = f"name a program that makes text of it with {converting('COMMAND')}"
     return (
-        f"it is not text: {read}, leave it out with --exclude {shlex.quote(like(name))}, or skip"
-        " all such files with --skip-unreadable"
+        f"it is not text{cause}: {read}, leave it out with --exclude {shlex.quote(like(name))},"
+        " or skip all such files with --skip-unreadable"
     )

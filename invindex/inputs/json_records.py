@@ -47,7 +47,7 @@ def read(
         if not (isinstance(name, str) or is_unnamed):
             yield number, Skip(f"it has no id in '{settings.id_field or 'id'}'; see --id-field")
             continue
-        if not present:
+        if not present or fields == ("title",) != settings.text_field:
             wanted = " or ".join(settings.text_field or BODIES)
             yield number, Skip(f"it has no text in '{wanted}'; see --text-field")
             continue

@@ -191,7 +191,9 @@ def check_top_rows(top: list[Row], id_column: int, header: list[str], settings: 
 
 def heads_numbers(first: list[str], below: list[list[str]]) -> bool:
     """Whether a row of short labels stands above a column of numbers."""
-    if not below or not all(re.fullmatch(r"\D{0,30}", cell) for cell in first):
+    if not below or not all(
+        re.fullmatch(r" *[^\d ]{0,30}( [^\d ]{1,20})? *", cell) for cell in first
+    ):
         return False
     columns = zip(first, zip(*below))
     return any(

@@ -20,7 +20,7 @@ from invindex.inputs.selection import Selection, suffix
 from invindex.launch import shipping
 from invindex.launch.job import Job
 from invindex.launch.submission import Wiring, as_command, submission, worker_python
-from invindex.scripts import FOLDER, PACKAGE, InputError
+from invindex.scripts import FOLDER, IS_INSTALLED, PACKAGE, InputError
 from invindex.tasks.commands import MAPPER, SCRIPTS, own_command, own_scripts
 from invindex.tasks.run import INDEX, PROPERTY, VARIABLE
 
@@ -29,7 +29,8 @@ UNPACKED_BY_HADOOP = (".gz", ".bz2", ".deflate")
 
 def pipe_command(job: Job) -> str:
     """It writes the lines of all parts as one."""
-    python, own = job.request.python or "python3", own_scripts(job.settings)
+    python = job.request.python or (sys.executable if IS_INSTALLED else "python3")
+    own = own_scripts(job.settings)
 
     def script(name: str, *arguments: str) -> str:
         if name in own:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import signal
+from contextlib import suppress
 from typing import Sequence
 
 from invindex.hadoop.causes import known_cause
@@ -46,10 +47,12 @@ class LineFinder:
             return place
         name, start = key = found[1], int(found[2])
         if key not in self.lines_before:
-            with self.hadoop.fs.cat([self.files[name].path]) as stream:
+            with suppress(InputError), self.hadoop.fs.cat([self.files[name].path]) as stream:
                 if not is_text(name, head := stream.read(min(HEAD, start))):
                     return f"{name}: {not_text(name, name, head)}"
                 self.lines_before[key] = count_lines(stream, start, head)[0]
+        if key not in self.lines_before:
+            return place
         return f"{name}{found[3]}{self.lines_before[key] + int(found[4])}{found[5]}"
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import signal
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -20,9 +21,11 @@ from invindex.launch.job import Job, Result, StartAgain
 from invindex.launch.local import Local
 from invindex.launch.output import check_output
 from invindex.launch.processes import Interrupted, ignore_stop_signals, raise_on_stop_signals
-from invindex.launch.staging import LocalStaging, RemoteStaging, Staging
+from invindex.launch.staging import NOT_WRITTEN, LocalStaging, RemoteStaging, Staging
 from invindex.launch.summary import account, summary
 from invindex.scripts import InputError, describe
+
+COMPRESS = "mapreduce.output.fileoutputformat.compress"
 
 
 def main(argv: list[str]) -> int:
@@ -39,7 +42,8 @@ def main(argv: list[str]) -> int:
                 result = build(job, cleanup)
             finally:
                 ignore_stop_signals()
-        for line in summary(job, result):
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # finding a line of a large file may be slow
+        for line in () if job.request.quiet else summary(job, result):
             console.say(line)
     except Interrupted as interruption:
         console.write("invindex: interrupted; OUTPUT is as it was")
@@ -80,7 +84,12 @@ def build(job: Job, cleanup: ExitStack) -> Result:
         hadoop.fs.run("-get", result.folder, as_argument(staging.result))
     elif result.folder != staging.result:
         shutil.move(result.folder, staging.result)
-    staging.complete(*describe_index(job, result))
+    described, parts = describe_index(job, result)
+    if hadoop and remote is staging and hadoop.site.get(COMPRESS, "").strip().lower() == "true":
+        first = f"{staging.result}/{min(parts)}"
+        if not hadoop.fs.run_if_found("-ls", first):  # the site has made that setting final
+            raise InputError(NOT_WRITTEN.format(min(parts)))
+    staging.complete(described, parts)
     # Checked again, since OUTPUT may have changed while the job ran.
     existing = check_output(job.output, True, hadoop) if job.request.overwrite else None
     if existing and not result.counters["DOCUMENTS" if job.settings.reducer else "TERMS"]:

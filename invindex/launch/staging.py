@@ -18,6 +18,7 @@ from invindex.scripts import InputError
 if TYPE_CHECKING:
     from invindex.hadoop.shell import Shell
 
+NOT_WRITTEN = "the job did not write {}: the site forces a format; try --compress"
 RENAMES_AT_ONCE = ("hdfs:", "viewfs:", "webhdfs:", "swebhdfs:")  # elsewhere a rename may be a copy
 
 
@@ -87,7 +88,7 @@ class LocalStaging(Staging):
 
     def complete(self, described: str, parts: dict[str, str]) -> None:
         if missing := parts.keys() - os.listdir(self.result):
-            raise InputError(f"the job did not write {min(missing)}: does the site force a format?")
+            raise InputError(NOT_WRITTEN.format(min(missing)))
         for name in os.listdir(self.result):
             if name not in parts:  # with a .crc, Hadoop would refuse to read a part after an edit
                 os.remove(f"{self.result}/{name}")

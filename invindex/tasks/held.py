@@ -115,6 +115,7 @@ class Positions(InOrder):
                 self.ends.store(self.name, self.numbering.position)
             start = self.ends.next_start(name)
         self.numbering.begin(start)
+        self.size += 80
         super().begin(name)
 
     def send_name(self, postings: Postings) -> None:
@@ -134,7 +135,7 @@ class Positions(InOrder):
         if isinstance(positions, range) and positions.stop <= MOST_DIGITS:
             digits += [b"%d" % number for number in range(len(digits), positions.stop)]
             return digits[positions.start : positions.stop]
-        self.size += 50 * len(positions)
+        self.size += 130 * len(positions)  # join() takes 80 of them
         return [b"%d" % number for number in positions]
 
     def invert(self) -> None:
