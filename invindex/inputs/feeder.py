@@ -11,8 +11,10 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections import deque
 from contextlib import contextmanager
+from itertools import groupby
 from typing import IO, TYPE_CHECKING, Callable, Iterable, Iterator, Optional, Tuple
 
 from invindex.hadoop.paths import glob_escape
@@ -25,6 +27,7 @@ from invindex.scripts import InputError
 if TYPE_CHECKING:
     from invindex.hadoop.shell import Shell
 
+FEW_FILES, SMALL_FOLDER = 20, 3000  # entries; between these a listing pays
 CHANGED = "changed while the job ran: start again when nothing writes to it"
 
 Fed = Tuple[Source, Optional[IO[bytes]]]  # with the open file, if it is local
@@ -35,10 +38,10 @@ def read_batches(lines: Iterable[bytes], shell: Callable[[], Shell]) -> Iterator
         batch = json.loads(line)
         pieces = [Piece(*piece) for piece in batch["pieces"]]
         if batch["pack"]:
-            yield from read_remote([batch["pack"]], pieces, shell())
+            yield from read_remote([glob_escape(batch["pack"])], pieces, shell())
         elif pieces and not is_local(pieces[0].path):
             for group in command_lines(pieces):
-                yield from read_remote([piece.path for piece in group], group, shell())
+                yield from read_remote(list(patterns(group)), group, shell())
         else:
             yield from read_local(pieces)
 
@@ -70,9 +73,9 @@ def opened(piece: Piece) -> Iterator[tuple[Iterator[bytes], IO[bytes] | None]]:
             raise InputError(f"{piece.name} {CHANGED}")
 
 
-def read_remote(paths: list[str], pieces: list[Piece], shell: Shell) -> Iterator[Fed]:
+def read_remote(globs: list[str], pieces: list[Piece], shell: Shell) -> Iterator[Fed]:
     """Cut the output of one `hadoop fs -cat` by size, since each call costs a JVM."""
-    with shell.cat(paths) as stream:
+    with shell.cat(globs) as stream:
         for piece in pieces:
             blocks = next_blocks(stream, piece.size)
             yield as_source(piece, blocks), None
@@ -82,6 +85,22 @@ def read_remote(paths: list[str], pieces: list[Piece], shell: Shell) -> Iterator
                 f"a file from {pieces[0].name} to {pieces[-1].name} is larger than it was listed:"
                 " is it still being written?"
             )
+
+
+def patterns(pieces: list[Piece]) -> Iterator[str]:
+    """Hadoop looks each path up by itself, but finds {a,b,c} in one listing of their folder."""
+    for folder, group in groupby(pieces, lambda piece: piece.path.rpartition("/")[0]):
+        files = list(group)
+        names = [file.path[len(folder) + 1 :] for file in files]
+        is_cheap = FEW_FILES < files[0].siblings <= min(SMALL_FOLDER, 4 * len(files))
+        # Matches come sorted. For such names Java's order is ours.
+        is_in_order = names == sorted(names) and re.fullmatch(
+            r"[\w.-]{1,60000}", "".join(names), re.A
+        )
+        if is_cheap and is_in_order:
+            yield f"{glob_escape(folder)}/{{{','.join(names)}}}"
+        else:
+            yield from (glob_escape(file.path) for file in files)
 
 
 def command_lines(pieces: list[Piece]) -> Iterator[list[Piece]]:

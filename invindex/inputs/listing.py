@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import stat
+from collections import Counter
 from typing import TYPE_CHECKING, Callable, Iterator, NamedTuple, Sequence
 
 from invindex.hadoop.paths import glob_escape
@@ -28,6 +29,7 @@ class Piece(NamedTuple):
     start: int = 0
     line: int = 1  # the number of the first
     whole: bool = True
+    siblings: int = 0  # the entries of its folder on Hadoop, if that is known
 
 
 def version_of(status: os.stat_result) -> int:
@@ -172,6 +174,9 @@ class Lister:
             location = file_system(argument.base) + path
             if not location.startswith(f"{argument.base}/") or not is_left_out(location, True):
                 raise InputError(error)
+        siblings = Counter(entry.path.rpartition("/")[0] for entry in argument.remote.entries)
         for entry in argument.remote.entries:
             if not is_left_out(entry.path, entry.is_folder) and not entry.is_folder:
-                yield Piece(entry.path[self.below_root :], entry.path, entry.size)
+                # A glob's listing may have only some entries of a folder.
+                known = 0 if argument.glob else siblings[entry.path.rpartition("/")[0]]
+                yield Piece(entry.path[self.below_root :], entry.path, entry.size, siblings=known)

@@ -57,6 +57,7 @@ def check(request: Request, console: Console, cleanup: ExitStack) -> Job:
         hadoop,
         work,
         console,
+        cleanup,
     )
 
 

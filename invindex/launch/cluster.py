@@ -7,7 +7,9 @@ import re
 import shutil
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from html import escape as xml_escape
+from typing import Callable
 
 from invindex.hadoop.installation import Hadoop
 from invindex.hadoop.paths import as_argument
@@ -61,7 +63,12 @@ class Cluster:
             source = output
         if versions != self.versions_of_large_files():
             raise InputError(f"{self.large[0].name} or another large file {CHANGED}")
-        return Result(result, counters, self.notes() if counters[NOTES] else [])
+        return Result(result, counters, self.fetching_notes() if counters[NOTES] else list)
+
+    def fetching_notes(self) -> Callable[[], list[Note]]:
+        """It costs a JVM, which can start while the index is completed."""
+        pool = self.job.cleanup.enter_context(ThreadPoolExecutor(1))
+        return pool.submit(self.notes).result
 
     def versions_of_large_files(self) -> list[str]:
         """Each of their splits is opened anew. A file that is batched is opened once."""
@@ -132,6 +139,8 @@ class Cluster:
         properties = {PROPERTY: run.as_text()}
         if step.mapper:  # more than a batch
             properties["mapreduce.input.fileinputformat.split.minsize"] = str(8 * batches.MB)
+        if step.mapper and not self.large:  # Hadoop cannot see how far a batch has got
+            properties["mapreduce.map.speculative"] = "false"
         if hadoop.runs_here:
             properties["mapreduce.local.map.tasks.maximum"] = str(RUNNER_SLOTS)
             properties["mapreduce.local.reduce.tasks.maximum"] = str(RUNNER_SLOTS)

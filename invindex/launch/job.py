@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING, NamedTuple
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Callable, NamedTuple
 
 from invindex.formats.layouts import choose_layout, needs_of
 from invindex.inputs.listing import Input
@@ -78,6 +79,7 @@ class Job(NamedTuple):
     hadoop: Hadoop | None
     work: str  # a private folder on the local disk
     console: Console
+    cleanup: ExitStack  # what is to be done when the run ends, however it ends
 
     def run(self, step: Pass, settings: Settings) -> Run:
         """What a task is told. `settings` names files as that task finds them."""
@@ -94,7 +96,7 @@ class Job(NamedTuple):
 class Result(NamedTuple):
     folder: str  # the location of the parts
     counters: Counter[str]
-    notes: list[Note]
+    notes: Callable[[], list[Note]]  # they may still be on their way
 
 
 class StartAgain(Exception):

@@ -22,7 +22,7 @@ from invindex.launch.local import Local
 from invindex.launch.output import check_output
 from invindex.launch.processes import Interrupted, ignore_stop_signals, raise_on_stop_signals
 from invindex.launch.staging import NOT_WRITTEN, LocalStaging, RemoteStaging, Staging
-from invindex.launch.summary import account, summary
+from invindex.launch.summary import account, judge_split_files, summary
 from invindex.scripts import InputError, describe
 
 COMPRESS = "mapreduce.output.fileoutputformat.compress"
@@ -39,7 +39,7 @@ def main(argv: list[str]) -> int:
                 if job.request.dry_run:
                     print_command(job)
                     return 0
-                result = build(job, cleanup)
+                result = build(job)
             finally:
                 ignore_stop_signals()
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # finding a line of a large file may be slow
@@ -65,9 +65,9 @@ def print_command(job: Job) -> None:
     sys.stdout.buffer.write(os.fsencode(command + "\n"))
 
 
-def build(job: Job, cleanup: ExitStack) -> Result:
+def build(job: Job) -> Result:
     hadoop = job.hadoop
-    staging, remote = make_staging(job, cleanup)
+    staging, remote = make_staging(job)
     try:
         result = run(job, staging, remote, may_split=True)
     except StartAgain as reason:
@@ -90,6 +90,7 @@ def build(job: Job, cleanup: ExitStack) -> Result:
         if not hadoop.fs.run_if_found("-ls", first):  # the site has made that setting final
             raise InputError(NOT_WRITTEN.format(min(parts)))
     staging.complete(described, parts)
+    judge_split_files(job, result)
     # Checked again, since OUTPUT may have changed while the job ran.
     existing = check_output(job.output, True, hadoop) if job.request.overwrite else None
     if existing and not result.counters["DOCUMENTS" if job.settings.reducer else "TERMS"]:
@@ -133,7 +134,7 @@ def describe_index(job: Job, result: Result) -> tuple[str, dict[str, str]]:
     return f"{job.work}/{metadata.FOLDER}", parts
 
 
-def make_staging(job: Job, cleanup: ExitStack) -> tuple[Staging, RemoteStaging | None]:
+def make_staging(job: Job) -> tuple[Staging, RemoteStaging | None]:
     """The folder beside OUTPUT, and the one from which a cluster runs the job. They may be one."""
 
     def remove(staging: Staging) -> None:
@@ -147,12 +148,12 @@ def make_staging(job: Job, cleanup: ExitStack) -> tuple[Staging, RemoteStaging |
     parent, name = job.output.rsplit("/", 1)
     if hadoop and not is_local(job.output):
         remote = RemoteStaging(hadoop.fs, parent, name, job.id)
-        cleanup.callback(remove, remote)
+        job.cleanup.callback(remove, remote)
         return remote, remote
     beside_output = LocalStaging(parent, name, job.id)
-    cleanup.callback(remove, beside_output)
+    job.cleanup.callback(remove, beside_output)
     beside_output.create()
     if hadoop and hadoop.default_fs and not hadoop.runs_here:
         remote = RemoteStaging(hadoop.fs, hadoop.scratch_folder, "parts", job.id)
-        cleanup.callback(remove, remote)
+        job.cleanup.callback(remove, remote)
     return beside_output, remote

@@ -52,7 +52,7 @@ class Local:
             add_counters(counters, of_pass)
             shutil.rmtree(runs)
             inputs = list(enumerate(sorted(entry.path for entry in os.scandir(output))))
-        return Result(result, counters, self.pipelines.notes)
+        return Result(result, counters, self.pipelines.notes.copy)
 
     def write_batches(self) -> list[tuple[int, str]]:
         """Each with the number of its task. With --mapper, every file takes a number."""

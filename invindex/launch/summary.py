@@ -24,7 +24,7 @@ def remarks_of(job: Job, result: Result) -> dict[str, list[str]]:
     found: dict[str, dict[str, None]] = defaultdict(dict)
     for name, counter in job.source.omitted.items():
         found[counter][name] = None
-    for note in result.notes:
+    for note in result.notes():
         for kind, text in [] if note.status else note.remarks:
             found[kind][text] = None
     return defaultdict(list, {kind: list(texts) for kind, texts in found.items()})
@@ -36,6 +36,19 @@ def account(job: Job, result: Result) -> None:
     del counters[NOTES]
     if (read := counters.pop(INPUTS, 0)) != files:
         raise InputError(f"the job read {read} of {files} files: check -D")
+    if settings.input == "calls" and not counters["RECORDS"]:
+        judge_split_files(job, result)
+        raise InputError("the input has no call")
+    if settings.mapper:
+        counters["DOCUMENTS"] = counters["FILES"]
+    elif settings.reducer or not (names_repeat(settings) or job.passes[0].step == TERMS):
+        counters["DOCUMENTS"] = counters["RECORDS"]
+    counters.setdefault("HIDDEN_FILES", 0)
+    counters.update(job.source.omitted.values())
+
+
+def judge_split_files(job: Job, result: Result) -> None:
+    """Refuse a file of mostly bad records, as the task does that reads a file whole."""
     pieces = sorted({Tally(*json.loads(text)) for text in remarks_of(job, result)[TALLY]})
     by_file: dict[str, list[Tally]] = defaultdict(list)
     for tally in pieces:
@@ -45,18 +58,10 @@ def account(job: Job, result: Result) -> None:
         good, bad = sum(tally.good for tally in tallies), sum(tally.bad for tally in tallies)
         try:
             refuse_if_mostly_bad(
-                Tally(name, 0, good, bad, first), settings, LineFinder(job).absolute
+                Tally(name, 0, good, bad, first), job.settings, LineFinder(job).absolute
             )
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
-    if settings.input == "calls" and not counters["RECORDS"]:
-        raise InputError("the input has no call")
-    if settings.mapper:
-        counters["DOCUMENTS"] = counters["FILES"]
-    elif settings.reducer or not (names_repeat(settings) or job.passes[0].step == TERMS):
-        counters["DOCUMENTS"] = counters["RECORDS"]
-    counters.setdefault("HIDDEN_FILES", 0)
-    counters.update(job.source.omitted.values())
 
 
 def summary(job: Job, result: Result) -> Iterator[str]:

@@ -9,6 +9,7 @@ built with --positions. The exit status is 0 if something was found, 1 if not, a
 from __future__ import annotations
 
 import argparse
+import gc
 import json
 import signal
 import sys
@@ -72,7 +73,7 @@ def write_run(index: Searcher, options: argparse.Namespace) -> int:
         notes.clear()
         for rank, hit in enumerate(hits, 1) if options.json else ():
             print_json({"query": query_id, "rank": rank, "doc": hit.doc, "score": hit.score})
-        sys.stdout.write("" if options.json else "".join(trec_lines(query_id, hits)))
+        sys.stdout.write("" if options.json else trec_lines(query_id, hits))
     return status
 
 
@@ -162,6 +163,7 @@ def main() -> int:
             signal.signal(number, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    gc.set_threshold(200_000)  # ranking makes many tuples, and no garbage cycles
     try:
         options = parse_options(sys.argv[1:])
         action = show_stats if options.stats else write_run if options.queries else search

@@ -25,6 +25,7 @@ from invindex.search.tables import Stale, Table
 WINDOW_DOCUMENTS = 200_000
 WINDOW_BYTES = 20_000_000  # of the lines of one phrase
 MOST_EXPANSIONS = 300_000  # lines of a query's prefixes
+REMEMBERED = 400_000  # scores of single terms
 
 Scores = Dict[bytes, float]
 Found = Tuple[float, bytes, int]  # minus the score, the name, and the segment's number
@@ -47,6 +48,14 @@ class Norms(Dict[bytes, float]):
         return self[name]
 
 
+class Numbers(Dict[bytes, float]):
+    """Looking a count up is quicker than parsing it, and arithmetic on floats alone is too."""
+
+    def __missing__(self, digits: bytes) -> float:
+        self[digits] = number = float(digits)
+        return number
+
+
 class Ranker:
     """For one thread. It may answer many queries."""
 
@@ -58,6 +67,9 @@ class Ranker:
         self.norms = Norms(segments[0].lengths, self.norm)
         self.lines: dict[bytes, list[tuple[int, Line]]] = {}  # with their segments' numbers
         self.expansions: dict[Prefix, list[bytes]] = {}
+        self.numbers = Numbers()
+        self.remembered: dict[bytes, Scores] = {}  # questions have many words in common
+        self.room = REMEMBERED
         self.segment, self.window, self.windows = 0, 0, 1
 
     def best(self, query: Query, count: int) -> list[Found]:
@@ -185,14 +197,18 @@ class Ranker:
         return scores
 
     def term_scores(self, term: bytes) -> Scores:
+        if term in self.remembered and self.windows == 1:
+            return self.remembered[term].copy()
         idf = self.idf([term])
         scores: Scores = {}
         for names, counts, _ in self.postings([term]):
-            scores.update(self.bm25(names, list(map(int, counts)), idf))
+            scores.update(self.bm25(names, map(self.numbers.__getitem__, counts), idf))
+        if self.documents <= self.room and len(self.segments) == self.windows == 1:
+            self.remembered[term], self.room = scores.copy(), self.room - len(scores)
         return scores
 
     def bm25(
-        self, names: list[bytes], counts: list[int], idf: float
+        self, names: list[bytes], counts: Iterable[float], idf: float
     ) -> Iterator[tuple[bytes, float]]:
         norms = map(self.norms.__getitem__, names)
         return zip(names, [idf * tf / (tf + norm) for tf, norm in zip(counts, norms)])
@@ -220,7 +236,7 @@ class Ranker:
                 starts = set(here) if starts is None else starts.intersection(here)
             if starts:
                 counts[name] = len(starts)
-        return dict(self.bm25(list(counts), list(counts.values()), sum(idfs)))
+        return dict(self.bm25(list(counts), counts.values(), sum(idfs)))
 
 
 def depth(query: Query) -> int:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+import math
 import re
-from typing import Iterator
+from itertools import chain, count
 
 from invindex.inputs.records import split_lines
 from invindex.scripts import InputError, mapper
@@ -47,13 +48,15 @@ def as_field(text: str) -> str:
     )
 
 
-def trec_lines(query_id: str, hits: list[Hit]) -> Iterator[str]:
+def trec_lines(query_id: str, hits: list[Hit]) -> str:
     """trec_eval orders by score, in single precision. So each score is put below the one before."""
-    start, ceiling = f"{as_field(query_id)} Q0", float("inf")
-    names = [hit.doc for hit in hits]
+    names, scores = [hit.doc for hit in hits], [hit.score for hit in hits]
     if as_field(joined := "".join(names)) != joined:
         names = list(map(as_field, names))
-    for rank, (name, hit) in enumerate(zip(names, hits), 1):
-        score = hit.score if hit.score < ceiling else ceiling
-        ceiling = score - 1.5e-6 - abs(score) * 2.5e-7
-        yield f"{start} {name} {rank} {score:.6f} invindex\n"
+    step, ceiling = 1.5e-6 + 2.5e-7 * max(scores, default=0), math.inf
+    for rank, score in enumerate(scores):
+        if score > ceiling:
+            scores[rank] = score = ceiling
+        ceiling = score - step
+    line = f"{as_field(query_id).replace('%', '%%')} Q0 %s %d %.6f invindex\n"
+    return line * len(hits) % tuple(chain.from_iterable(zip(names, count(1), scores)))
