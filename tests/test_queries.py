@@ -76,6 +76,7 @@ def test_what_a_query_finds(index, query, expected):
         ("coal !mine", "type NOT"),
         ("coal~", "no fuzzy search"),
         ("coal^2 mine", "no boosts"),
+        ('coal mine"', "never closed"),
         ("co?l", "no wildcard"),
         ("[1 TO 5]", "no ranges"),
         ('"coal * mine"', "can only end a word"),

@@ -109,5 +109,8 @@ def end_of_word(text: str, start: int) -> int:
             if not unclosed:
                 break
             unclosed.pop()
-        at = (text[at] in QUOTES and after_quote(text, at)) or at + 1
+        end = after_quote(text, at) if text[at] in QUOTES else at + 1
+        if not end:
+            raise QueryError("this quote is never closed", text, at)
+        at = end
     return next((opener for opener in unclosed if opener > start), at)

@@ -26,7 +26,7 @@ if [ ! -d "$home" ]; then
 fi
 
 # The releases that courses have get the Java that courses have. bin/hadoop reads this file.
-if [[ $version < 3.3 && ! -f $home/etc/hadoop/hadoop-env.sh ]]; then
+if [[ $version =~ ^(2|3\.[0-2])\. && ! -f $home/etc/hadoop/hadoop-env.sh ]]; then
   java8=${JAVA8_HOME:-${home%/*}/java-8}
   if [ ! -x "$java8/bin/java" ]; then
     command -v micromamba >/dev/null || { echo "Hadoop $version needs Java 8: set JAVA8_HOME, or install micromamba." >&2; exit 1; }
