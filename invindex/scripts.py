@@ -67,6 +67,10 @@ def describe(error: BaseException) -> str:
     return str(error)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def build_command() -> list[str]:
     """How to start the launcher from the current folder."""
     if IS_INSTALLED:

@@ -4,11 +4,11 @@
 # --all adds the clusters, the big corpora, and every other job on the jar.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-tier="not slow"
+tier="not slow" requirements=tests/requirements.txt
 if [ "${1:-}" = --all ]; then
-  tier=
+  tier='' requirements=tests/requirements-all.txt
   shift
 fi
 [ -x .venv/bin/pip ] || python3 -m venv .venv
-.venv/bin/pip install -q -r tests/requirements.txt
+.venv/bin/pip install -q -r "$requirements"
 PATH="$PWD/.venv/bin:$PATH" exec python3 -m pytest -m "$tier" -n 2 --dist loadfile "$@"

@@ -51,6 +51,7 @@ def names(folder):
         (["gg/*/o.txt"], "a/o.txt c/o.txt", 1),
         (["gg/{a/b,c}/?.txt"], "a/b/w.txt c/o.txt", 0),
         (["gg/[!a-c]*.{md,rst}"], "t.md", 0),
+        ([r"gg/\t.md"], "t.md", 0),
         (["gg/a/**"], "b/w.txt o.txt", 1),
         (["gg/a/b", "gg/c/o.txt", "gg/_c"], "a/b/w.txt c/o.txt", 1),
         (["gg", "--include=*.md", "--include=a/b"], "a/b/w.txt t.md", 2),

@@ -106,6 +106,13 @@ def test_one_script_of_ones_own_beside_ours(tmp_path, out):
     assert index_text(out) == "2\tcats 1\nx\tcats 1\n"
 
 
+def test_scripts_that_do_not_fit_the_job_are_named(tmp_path, out):
+    source = write(tmp_path / "in", {"a": " ".join(f"w{n}" for n in range(300_000))})
+    assert "give your own --reducer" in LOCAL.refusal(*TEXTBOOK[:2], source, out)
+    assert "ended before it had read" in LOCAL.refusal(*scripts(tmp_path, reducer=""), source, out)
+    assert "needs a first line" in LOCAL.refusal("--mapper", source / "a", source, out)
+
+
 @pytest.mark.parametrize("role", ["mapper", "reducer"])
 def test_a_failing_script_shows_its_traceback(engine, tmp_path, out, role):
     failing = "import sys\nfor line in sys.stdin:\n    print(1 / int(line))\n"

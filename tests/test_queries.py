@@ -5,7 +5,6 @@ import random
 import re
 import sys
 
-import ir_measures
 import pytest
 from support import LOCAL, ROOT, built, error_line, found, run, search, shell, write
 
@@ -151,7 +150,10 @@ def test_questions_in_chinese(tmp_path, options):
     assert found(index, "--plain", '如何用(倒排索引"搜索 AND') == ["zh"]
 
 
+@pytest.mark.slow
 def test_ties_keep_their_order_in_an_evaluation(tmp_path):
+    import ir_measures  # only the whole tier installs it
+
     index = built(tmp_path, {f"d{n:02}": "coal" for n in range(30)})
     text = search(index, "--queries", write(tmp_path, {"q": "1\tcoal"}) / "q").stdout
     assert text.count("\n") == 30

@@ -17,7 +17,7 @@ from invindex.compare import differences
 from invindex.compare.outputs import Output
 from invindex.formats.layouts import choose_layout
 from invindex.formats.parsing import LineParser
-from invindex.scripts import IS_INSTALLED, InputError, describe, mapper
+from invindex.scripts import IS_INSTALLED, InputError, counted, describe, mapper
 
 SAME, DIFFERENT, ERROR = 0, 1, 2
 EXAMPLES = 3  # of each kind of difference
@@ -72,7 +72,10 @@ def run(argv: list[str]) -> int:
         print(f"{kind.capitalize()}: {len(items):,}")
         for item in items[:EXAMPLES]:
             print(f"  {mapper.printable(item[:300])}")
-    sizes = [f"{len(one.lines):,} terms and {one.postings:,} postings" for one in (expected, got)]
+    sizes = [
+        f"{counted(len(one.lines), 'term')} and {counted(one.postings, 'posting')}"
+        for one in (expected, got)
+    ]
     print(f"Different: expected {sizes[0]}, got {sizes[1]}" if found else f"Same: {sizes[0]}")
     return DIFFERENT if found else SAME
 

@@ -85,17 +85,15 @@ def find(text: str, hadoop: Hadoop | None) -> Argument:
     folder, glob = globs.split(text)
     glob = glob.rstrip("/")
     tried = candidates(text, hadoop)
-    bases = candidates(folder or "any/..", hadoop) if glob else tried
-    for location, base in zip(tried, bases):
+    for location, base in zip(tried, candidates(folder or "any/..", hadoop)):
         if hadoop and not is_local(location):
-            if found := find_remote(base, glob, hadoop) or (
-                glob and find_remote(location, "", hadoop)
-            ):
+            found = find_remote(base, glob, hadoop)
+            if found := found or (None if base == location else find_remote(location, "", hadoop)):
                 return found
         elif os.path.exists(location):
             return Argument(location, "", os.path.isdir(location))
-        elif glob and os.path.isdir(base):
-            return Argument(base, glob, True)
+        elif os.path.isdir(base) or (os.path.exists(base) and not glob):
+            return Argument(base, glob, os.path.isdir(base))
     raise InputError(f"INPUT does not exist: {' or '.join(tried)}")
 
 

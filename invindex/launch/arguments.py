@@ -126,6 +126,10 @@ def with_own_scripts(settings: Settings, side_files: list[str]) -> Settings:
         raise InputError("--file is for --mapper, --combiner and --reducer")
     if missing := [path for path in sorted(paths) if not os.path.isfile(path)]:
         raise InputError(f"{missing[0]} is not a file")
+    for path in own.values():
+        with open(path, "rb") as file:
+            if not (path.endswith(".py") or (head := file.read(1000))[:2] == b"#!" or 0 in head):
+                raise InputError(f"{path} needs a first line that names its program, as #!/bin/sh")
     if len(set(map(os.path.basename, paths))) < len(paths):
         raise InputError("your scripts and their files share one folder, so give each its own name")
     for is_own, script, groups in (

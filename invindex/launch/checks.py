@@ -14,10 +14,10 @@ from invindex.inputs.listing import Input, find_input
 from invindex.inputs.selection import Selection
 from invindex.launch import output
 from invindex.launch.arguments import KEY_FIELDS, SHUFFLE, Request
-from invindex.launch.console import Console, counted
+from invindex.launch.console import Console
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job, plan_passes
 from invindex.launch.processes import cores
-from invindex.scripts import InputError
+from invindex.scripts import InputError, counted
 from invindex.settings import Settings
 
 

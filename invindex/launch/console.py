@@ -60,7 +60,3 @@ class Console:
             if self.erase:
                 self.write("", end="")
                 self.erase = ""
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -13,7 +13,7 @@ from invindex.inputs.batches import LARGE, count_lines
 from invindex.inputs.containers import HEAD, is_text, not_text
 from invindex.inputs.report import NeedsWholeFile
 from invindex.launch.job import Job, StartAgain
-from invindex.scripts import InputError, mapper
+from invindex.scripts import InputError, mapper, reducer
 from invindex.tasks.commands import MAPPER, own_scripts
 from invindex.tasks.notes import Note
 
@@ -74,11 +74,18 @@ def task_error(notes: list[Note], job: Job) -> TaskError | None:
         if note.status == 1 and last.startswith(prefix) and (not own or len(note.lines) == 1):
             if NEEDS_WHOLE in last and note.script == MAPPER:
                 raise StartAgain(last[len(prefix) :].partition(",")[0])
-            return TaskError(LineFinder(job).absolute(last[len(prefix) :]))
+            advice = (
+                ": give your own --reducer too"
+                if job.settings.mapper and last == reducer.NOT_RECORDS
+                else ""
+            )
+            return TaskError(LineFinder(job).absolute(last[len(prefix) :]) + advice)
         where = f" while reading {note.reading}" if note.reading else ""
         where += " or a file after it" if where and not own else ""
         script = os.path.basename(own) if own else note.script
         cause = f": {last}" if 0 < note.status <= 128 and last else ""
+        if last.startswith("SyntaxError") and job.request.python and not own:
+            cause += "; --python must be 3.8 or later"
         said = note.lines if own or len(note.lines) > 1 else ()
         return TaskError(f"{script} {exit_reason(note.status)}{where}{cause}", said)
     return None

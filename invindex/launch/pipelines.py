@@ -120,6 +120,7 @@ class Pipelines:
         last = [note for note in found if note.status][-1]
         following = found[min(found.index(last) + 1, len(found) - 1)]
         # Only a broken pipe is left, so the stage after it did not read all of its input.
-        own = own_scripts(self.job.settings).get(following.script, following.script)
-        early = f"{last.script} {exit_reason(last.status)}: did {own} read all of its input?"
+        own = own_scripts(self.job.settings).get(following.script)
+        early = f"{own} ended before it had read all of its input"
+        early = early if own else f"{last.script} {exit_reason(last.status)}"
         return task_error(found, self.job) or TaskError(early)

@@ -10,10 +10,9 @@ from typing import Iterator
 
 from invindex.inputs.documents import names_repeat, refuse_if_mostly_bad
 from invindex.inputs.report import LEFT_OUT, NOTICES, PLACES_SHOWN, SKIPS, Tally
-from invindex.launch.console import counted
 from invindex.launch.explain import LineFinder
 from invindex.launch.job import Job, Result
-from invindex.scripts import InputError
+from invindex.scripts import InputError, counted
 from invindex.tasks.notes import NOTES, TALLY
 from invindex.tasks.run import TERMS
 from invindex.tasks.sources import INPUTS
