@@ -34,6 +34,7 @@ def test_every_failure_is_one_class(tmp_path):
         lambda: invindex.open(index).search("(red"),
         lambda: invindex.open(index).search('"red fox"'),
         lambda: invindex.open(index).search("red", top=-1),
+        lambda: invindex.open(index).search("caf\udce9"),
     ):
         with pytest.raises(invindex.InputError):
             attempt()

@@ -348,6 +348,10 @@ def edit(path, old, new):
             lambda index: edit(index / ".invindex/index.json", '"ngram"', '"new"'),
             "upgrade invindex",
         ),
+        (
+            lambda index: edit(index / ".invindex/index.json", '"utf-8"', '"x"'),
+            "not a text encoding",
+        ),
         (shutil.rmtree, "no index at"),
     ],
 )
@@ -355,7 +359,7 @@ def test_an_unusable_index_says_what_is_wrong(tmp_path, damage, cause):
     index = built(tmp_path, {"a": "cat"})
     assert found(index, "cat") == ["a"]
     damage(index)
-    done = search(index, "cat")
+    done = search(index, "cat", "--snippets")
     assert done.returncode == 2 and cause in error_line(done)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 import sys
+from functools import lru_cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Callable
@@ -33,6 +34,7 @@ def files_to_ship(language: str) -> list[str]:
     return [f"{folder()}/{name}.py" for name in ("among", "basestemmer", f"{language}_stemmer")]
 
 
+@lru_cache(None)
 def version() -> str:
     from importlib import metadata
 

@@ -119,6 +119,7 @@ def check(description: Description) -> None:
         ("input", settings.input, settings.input in KINDS),
         ("layout", settings.layout, settings.layout in LAYOUTS),
         ("ngram", settings.ngram, 0 < settings.ngram < 1 << 30),
+        ("parts", description.parts, description.parts),
         # These become paths, or the name of a module.
         ("stemmer", settings.stemmer, re.fullmatch("[a-z_]*", settings.stemmer or "")),
         ("run_id", description.run_id, re.fullmatch("[0-9a-f]{32}", description.run_id)),

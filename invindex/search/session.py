@@ -27,6 +27,8 @@ class Session(NamedTuple):
     say: Callable[[str], None]
 
     def read(self, text: str, plain: bool, all_words: bool) -> Query | None:
+        if text.encode("utf-8", "ignore").decode() != text:
+            raise InputError("the query is not UTF-8 text: check the terminal's encoding")
         if plain and all_words:
             raise InputError("a plain question is any of its words, so it cannot need all of them")
         query = self.words.plain(text) if plain else parse(text, self.words, all_words)

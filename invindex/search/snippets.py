@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import IO, Callable, Collection, Iterable, Iterator, Tuple
 
+from invindex import options
 from invindex.analysis.analyzer import PatternAnalyzer, Slot, make_analyzer
 from invindex.formats.metadata import Description
 from invindex.inputs.containers import Opener
@@ -53,6 +54,8 @@ class Snippets:
         self, description: Description, query: Query, terms: Callable[[bytes | Prefix], list[bytes]]
     ) -> None:
         self.description, self.settings = description, description.settings
+        options.check_files(self.settings)  # index.json may have been edited
+        options.check_records(self.settings)
         # An n-gram is shown as its words.
         self.analyzer = make_analyzer(
             self.settings._replace(ngram=1), description.lists._replace(only_terms=None)
