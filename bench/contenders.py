@@ -8,6 +8,7 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -68,7 +69,7 @@ class Bench:
 
     def keep(self, command: Command) -> Path:
         self.run(command, samples_memory=False)
-        return Path(self.last_output).rename(self.work / f"kept-{next(self.numbers)}")
+        return Path(self.last_output).rename(Path(tempfile.mkdtemp(dir=self.work), "kept"))
 
     def in_turns(self, commands: dict[str, Command]) -> dict[str, Measurement]:
         """The median time of each. Memory is sampled in a run before, since that takes time too."""
