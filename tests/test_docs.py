@@ -39,6 +39,7 @@ def test_the_readme(tmp_path):
     replay("README.md", fresh_copy(tmp_path), {})
 
 
+@pytest.mark.slow
 def test_the_readmes_way_to_try_hadoop(hadoop, tmp_path):
     command = re.search(r"`(bash tests/hadoop/.*?)`", PAGES[0].read_text("utf-8"))[1]
     cache = os.path.dirname(os.path.dirname(hadoop.env["HADOOP_HOME"]))

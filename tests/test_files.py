@@ -173,6 +173,7 @@ def test_a_damaged_archive_is_an_error(tmp_path, out, name, content, cause):
     assert message.startswith(f"invindex: {name}") and cause in message
 
 
+@pytest.mark.slow
 def test_what_unpacks_without_end_is_refused(tmp_path, out):
     source, line = write(tmp_path / "in", {}), b" " * (1 << 20)
     with zipfile.ZipFile(source / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive, archive.open(

@@ -46,6 +46,7 @@ def test_a_hand_typed_job_with_no_settings(any_hadoop, tmp_path, out):
     assert "\t\tFILES=4\n" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_hand_typed_job_on_split_and_nested_files(hadoop, tmp_path, out):
     documents = {"a": "red fox\nblue fox\n", "sub/a": "fox"}
     recursive = ["-D", "mapreduce.input.fileinputformat.input.dir.recursive=true"]
@@ -56,6 +57,7 @@ def test_a_hand_typed_job_on_split_and_nested_files(hadoop, tmp_path, out):
     assert index_text(out) == reference.frequencies(documents)
 
 
+@pytest.mark.slow
 def test_small_blocks_leave_files_whole_where_they_must_be(hadoop, tmp_path, out):
     source = write(tmp_path / "in", {"a": "red fox\nblue fox\n"})
     hadoop.launch(*SMALL_SPLITS, "--ngram=2", "--layout=counts", source, out)
@@ -76,6 +78,7 @@ def test_small_blocks_leave_files_whole_where_they_must_be(hadoop, tmp_path, out
         ({"mapper": "mapper.py --stem"}, "need the invindex folder"),
     ],
 )
+@pytest.mark.slow
 def test_a_hand_typed_job_that_would_be_wrong_fails(any_hadoop, tmp_path, out, options, cause):
     source = write(tmp_path / "in", {"a": "red", "b": "fox"})
     done = any_hadoop.by_hand(tmp_path / "job", source, out, check=False, **options)
@@ -96,6 +99,7 @@ def test_a_sequencefile_is_read_by_fs_text_and_by_a_job(hadoop, tmp_path, out, c
     assert parts(tmp_path / "next") == parts(tmp_path / "text")
 
 
+@pytest.mark.slow
 def test_a_dry_run_prints_a_command_that_works(hadoop, tmp_path, out):
     stop_list = write(tmp_path, {"my stop list": "coal"}) / "my stop list"
     options = ["--stem", "--positions", "--stopwords", stop_list, "--reducers=2", SAMPLE]
@@ -137,6 +141,7 @@ def test_dry_runs_of_other_kinds_of_job(hadoop, tmp_path, out, options):
         ("exit 36", "Python 3.6"),
     ],
 )
+@pytest.mark.slow
 def test_a_task_that_leaves_no_note(hadoop, tmp_path, out, script, said):
     message = hadoop.refusal("--python", python_wrapper(tmp_path, script), SAMPLE, out)
     assert said in message and ("--python" in message) == ("Python" in said)
@@ -152,12 +157,14 @@ def test_a_python_that_does_not_know_its_own_path(hadoop, tmp_path, out):
     assert index_text(out) == reference.frequencies(reference.read_folder(SAMPLE))
 
 
+@pytest.mark.slow
 def test_no_python_on_the_workers(any_hadoop, out):
     assert "a worker cannot run /no/python3" in any_hadoop.refusal(
         "--python=/no/python3", SAMPLE, out
     )
 
 
+@pytest.mark.slow
 def test_a_setting_that_loses_input_is_noticed(hadoop, out):
     drops_lines = "-Dmapreduce.input.linerecordreader.line.maxlength=10"
     assert "read 0 of 4 files" in hadoop.refusal(drops_lines, SAMPLE, out)

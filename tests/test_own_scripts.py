@@ -55,6 +55,7 @@ def test_what_a_script_is_given(engine, tmp_path, out):
 
 
 @pytest.mark.parametrize("fields", [1, 2])
+@pytest.mark.slow
 def test_keys_are_sorted_and_partitioned_as_on_hadoop(hadoop, tmp_path, fields):
     keys = [
         "b\t1",

@@ -158,6 +158,7 @@ def test_a_glob_through_an_unreadable_folder(shared_folder):
     as_guest(shared_folder, *launch, "--exclude=closed")
 
 
+@pytest.mark.slow
 def test_a_search_during_overwrite_gives_the_old_answer_or_the_new(tmp_path):
     out = built(tmp_path, {"a": "mining", "b": "mine"})
     answers, is_done = set(), False
