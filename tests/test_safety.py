@@ -45,6 +45,20 @@ def test_an_empty_index_replaces_nothing(tmp_path, out, files):
 
 
 @pytest.mark.parametrize(
+    ("prints", "options"), [("true", []), ("echo", ["--compress", "--reducers=2"])]
+)
+def test_a_reducer_that_prints_nothing_replaces_nothing(engine, tmp_path, out, prints, options):
+    write(tmp_path, {"silent": f"#!/bin/sh\ncat >/dev/null; {prints}", "copy": "#!/bin/sh\ncat"})
+    LOCAL.launch(SAMPLE, out)
+    before = parts(out)
+    arguments = ["--overwrite", *options, SAMPLE, out]
+    assert "silent wrote nothing" in engine.refusal("--reducer", tmp_path / "silent", *arguments)
+    assert parts(out) == before
+    engine.launch("--reducer", tmp_path / "copy", *arguments)
+    assert parts(out) != before
+
+
+@pytest.mark.parametrize(
     "name",
     [
         "part-1.docx",

@@ -78,10 +78,10 @@ class Shell(NamedTuple):
                 return file.read()
 
     @contextmanager
-    def cat(self, globs: list[str]) -> Iterator[IO[bytes]]:
+    def cat(self, globs: list[str], verb: str = "-cat") -> Iterator[IO[bytes]]:
         """The files' bytes, one after another. A failure is raised if they are read to the end."""
         with marker() as mark, tempfile.TemporaryFile() as log:
-            command = [*self.command, "-cat", glob_escape(f"file://{mark}"), *globs]
+            command = [*self.command, verb, glob_escape(f"file://{mark}"), *globs]
             process = subprocess.Popen(
                 command,
                 stdin=subprocess.DEVNULL,

@@ -22,7 +22,7 @@ from invindex.launch.local import Local
 from invindex.launch.output import check_output
 from invindex.launch.processes import Interrupted, ignore_stop_signals, raise_on_stop_signals
 from invindex.launch.staging import NOT_WRITTEN, LocalStaging, RemoteStaging, Staging
-from invindex.launch.summary import account, judge_split_files, summary
+from invindex.launch.summary import account, judge_split_files, refuse_empty_result, summary
 from invindex.scripts import InputError, describe
 
 COMPRESS = "mapreduce.output.fileoutputformat.compress"
@@ -93,8 +93,8 @@ def build(job: Job) -> Result:
     judge_split_files(job, result)
     # Checked again, since OUTPUT may have changed while the job ran.
     existing = check_output(job.output, True, hadoop) if job.request.overwrite else None
-    if existing and not result.counters["DOCUMENTS" if job.settings.reducer else "TERMS"]:
-        raise InputError(f"INPUT has no document with a term, so {job.output} is kept as it was")
+    if existing:
+        refuse_empty_result(job, result, [f"{staging.result}/{name}" for name in parts.values()])
     ignore_stop_signals()
     staging.publish(existing)
     return result

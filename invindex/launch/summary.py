@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import time
 from collections import Counter, defaultdict
-from typing import Iterator
+from gzip import GzipFile
+from typing import IO, Iterator
 
+from invindex.hadoop.paths import glob_escape
 from invindex.inputs.documents import names_repeat, refuse_if_mostly_bad
+from invindex.inputs.locations import as_uri, is_local
 from invindex.inputs.report import LEFT_OUT, NOTICES, PLACES_SHOWN, SKIPS, Tally
 from invindex.launch.explain import LineFinder
 from invindex.launch.job import Job, Result
@@ -61,6 +65,35 @@ def judge_split_files(job: Job, result: Result) -> None:
             )
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
+
+
+def refuse_empty_result(job: Job, result: Result, parts: list[str]) -> None:
+    """A result with nothing in it must not replace an earlier one."""
+    kept = f"so {job.output} is kept as it was"
+    if not result.counters["DOCUMENTS" if job.settings.reducer else "TERMS"]:
+        raise InputError(f"INPUT has no document with a term, {kept}")
+    if job.settings.reducer and not has_text(job, parts):
+        raise InputError(f"{job.settings.reducer} wrote nothing, {kept}")
+
+
+def has_text(job: Job, parts: list[str]) -> bool:
+    """Whether any part holds more than white space."""
+
+    def is_filled(stream: IO[bytes] | GzipFile) -> bool:
+        while block := stream.read(4096):
+            if not block.isspace():
+                return True
+        return False
+
+    if job.hadoop and (job.settings.sequencefile or not is_local(parts[0])):
+        folder = glob_escape(as_uri(os.path.dirname(parts[0])))
+        with job.hadoop.fs.cat([f"{folder}/part-*"], "-text") as stream:
+            return is_filled(stream)
+    for part in parts:
+        with open(part, "rb") as file:
+            if is_filled(GzipFile(fileobj=file) if job.settings.compress else file):
+                return True
+    return False
 
 
 def summary(job: Job, result: Result) -> Iterator[str]:
