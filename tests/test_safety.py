@@ -1,6 +1,7 @@
 """Nothing is lost, and nothing is more open than its user made it."""
 
 import os
+import shutil
 import signal
 import stat
 import subprocess
@@ -20,6 +21,7 @@ from support import (
     found,
     held_script,
     index_text,
+    need,
     parts,
     run,
     search,
@@ -28,7 +30,7 @@ from support import (
     write,
 )
 
-from invindex.launch.output import Existing
+from invindex.launch.output import check_output
 from invindex.launch.staging import LocalStaging
 
 
@@ -94,10 +96,11 @@ def test_a_run_that_is_killed_between_its_renames(tmp_path):
 
 @pytest.mark.parametrize("can_go_back", [True, False])
 def test_a_publish_that_fails_keeps_the_earlier_output(tmp_path, can_go_back):
-    write(tmp_path / "out", {"part-00000": "old"})
+    write(tmp_path / "out", {"part-00000": "old", "_SUCCESS": ""})
+    existing = check_output(str(tmp_path / "out"), True, None)
     staging = LocalStaging(str(tmp_path), "out", "id")
     staging.create()
-    write(tmp_path / ".invindex-id/new/out", {"part-00000": "new"})
+    write(tmp_path / ".invindex-id/new/out", {"part-00000": "new", ".invindex/index.json": ""})
     rename = os.rename
 
     def failing(source, target):
@@ -106,7 +109,7 @@ def test_a_publish_that_fails_keeps_the_earlier_output(tmp_path, can_go_back):
         rename(source, target)
 
     with mock.patch("os.rename", failing), pytest.raises(OSError, match="Input/output"):
-        staging.publish(Existing(0o755, 0o644, os.getegid()))
+        staging.publish(existing)
     if can_go_back:
         staging.remove()
         assert os.listdir(tmp_path) == ["out"] and index_text(tmp_path / "out") == "old"
@@ -143,6 +146,49 @@ def test_a_closed_index_stays_closed_to_another_user(shared_folder):
     assert stat.S_IMODE(out.stat().st_mode) == 0o700
     assert stat.S_IMODE((out / "part-00000").stat().st_mode) == 0o600
     assert "Permission denied" in error_line(as_guest(shared_folder, *ask, check=False))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "setfacl -R -m user:65534:r-X,group::---,other::--- out",
+        "setfacl -m user:65534:--- out/part-* && setfacl -d -m group:7:r-x out",
+        "chown -R 65534:7 out && chmod -R o= out",
+        "chmod 700 out/.invindex",
+        "chmod 2770 out && chmod 660 out/part-* && chmod 600 out/.invindex/index.json",
+        "setfacl -d -m user:65534:r-x . && chmod 750 out",
+        "umask 077",
+    ],
+)
+def test_overwrite_keeps_owners_modes_and_acls(shared_folder, change):
+    need(shutil.which("setfacl"), "this needs the package acl")
+    built(shared_folder, {"a": "secret"}, "--reducers=2")
+    show = "getfacl -n out out/.invindex out/.invindex/index.json out/*"
+    replace = "bash project/run_streaming.sh --local --overwrite --reducers=2 in out"
+    script = f"{change} && {show} && echo then && {replace} && {show}"
+    before, after = shell(script, cwd=shared_folder).stdout.split("then\n")
+    assert before == after
+
+
+@pytest.mark.parametrize(
+    ("change", "refusal"),
+    [
+        ("chgrp -R 7 guest/out && chmod -R o= guest/out", "the old one's group (7)"),
+        ("chgrp -R 7 guest/out", None),
+        ("chown 7 guest/out/part-00001", "differ in their owner"),
+        ("chown 7 guest/out/part-* && chmod 600 guest/out/part-*", "the old one's owner (7)"),
+        ("chown -R 7 guest/out && chmod -R g+w,o= guest/out", None),
+    ],
+)
+def test_overwrite_by_a_user_who_cannot_keep_the_owner_or_group(shared_folder, change, refusal):
+    launch = ["bash", "project/run_streaming.sh", "--local", "--overwrite", "--reducers=2"]
+    as_guest(shared_folder, *launch, "project/sample_input", "guest/out")
+    shell(change, cwd=shared_folder)
+    done = as_guest(
+        shared_folder, *launch, "project/sample_input/science", "guest/out", check=not refusal
+    )
+    assert not refusal or refusal in error_line(done)
+    assert bool(found(shared_folder / "guest/out", "ships")) == bool(refusal)
 
 
 def test_another_users_search_does_not_block_the_owner(shared_folder):

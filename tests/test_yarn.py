@@ -328,6 +328,22 @@ def test_the_local_runner_as_a_second_user(cluster, shared_folder):
     )
 
 
+def test_overwrite_on_hdfs_keeps_owners_modes_and_acls(cluster, tmp_path):
+    LOCAL.launch(SAMPLE, tmp_path / "out")
+    cluster.fs("-put", tmp_path / "out", "/team")
+    cluster.fs("-chown", "-R", "owner:team", "/team")
+    cluster.fs("-setfacl", "--set", "user::rwx,user:guest:r-x,group::---,other::---", "/team")
+    cluster.fs("-setfacl", "-m", "user:guest:r--,other::---", "/team/part-00000")
+    cluster.fs("-chmod", "700", "/team/.invindex")
+    before = cluster.fs("-getfacl", "-R", "/team").stdout
+    silent = write(tmp_path, {"silent": "#!/bin/sh\ncat >/dev/null"}) / "silent"
+    replace = [NO_YARN, "--overwrite", "--compress", "/sample", "/team"]
+    assert "wrote nothing" in cluster.refusal("--reducer", silent, *replace)
+    cluster.launch(*replace)
+    after = cluster.fs("-getfacl", "-R", "/team").stdout
+    assert after == before.replace("part-00000", "part-00000.gz")
+
+
 def test_overwrite_on_hdfs_loses_and_opens_nothing(cluster, tmp_path):
     job = write(tmp_path / "job", {"_SUCCESS": "", "part-00000": "old", ".invindex/notes.txt": ""})
     cluster.fs("-put", job, "/closed")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import stat
 import subprocess
 import tempfile
 from contextlib import contextmanager
@@ -14,9 +15,10 @@ from invindex.hadoop.paths import as_argument, glob_escape
 from invindex.scripts import InputError
 
 SYSTEM = re.compile(r"\A([\w+.-]+:(?://[^/]*)?)")
-MODE = r"^([-d])([-rwxsStT]{9})\+? "
+MODE = r"^([-d])([-rwxsStT]{9})(\+?) "
 # Object stores may leave out the owner and the group.
-LISTED = re.compile(rf"{MODE} *\S+ (?:.*? )??(\d+) \d{{4}}-\d\d-\d\d \d\d:\d\d ", re.M)
+LISTED = re.compile(rf"{MODE} *\S+ (?:(.*?) )??(\d+) \d{{4}}-\d\d-\d\d \d\d:\d\d ", re.M)
+ACL_ENTRY = re.compile(r"^(?:default:)?(?:user|group|mask|other):[^:\n]*:[-rwx]{3}", re.M)
 MISSING = re.compile(r"^\w+: `.*No such file or directory", re.M)
 MARK = b"invindex: what follows is Hadoop's\n"
 
@@ -26,6 +28,9 @@ class Entry(NamedTuple):
     size: int
     is_folder: bool
     mode: int
+    has_acl: bool
+    owner: str
+    group: str
 
 
 class Listing(NamedTuple):
@@ -63,6 +68,10 @@ class Shell(NamedTuple):
         if status:
             raise InputError(complaint(said))
         return printed
+
+    def succeeds(self, *arguments: str) -> bool:
+        status, _, _ = self.call(*arguments)
+        return not status
 
     def run_if_found(self, *arguments: str) -> bool:
         status, _, said = self.call(*arguments)
@@ -116,21 +125,32 @@ class Shell(NamedTuple):
             raise InputError(complaint(said))
         unread, *fields = LISTED.split(listing)
         system = "".join(SYSTEM.findall(patterns[0]))  # as the caller spells it, not as Hadoop does
-        entries = [
-            Entry(system + SYSTEM.sub("", uri[:-1]), int(size), kind == "d", as_mode(mode))
-            for kind, mode, size, uri in zip(*[iter(fields)] * 4)
-        ]
+        entries = []
+        for kind, mode, plus, owners, size, uri in zip(*[iter(fields)] * 6):
+            path = system + SYSTEM.sub("", uri[:-1])
+            owner, _, group = (owners or "").strip().partition(" ")
+            entries.append(
+                Entry(path, int(size), kind == "d", as_mode(mode), bool(plus), owner, group.strip())
+            )
         # A further line is part of a name only if there is such a file.
         long_names = [entry.path for entry in entries if "\n" in entry.path]
-        if long_names and self.call("-ls", "-d", *map(glob_escape, long_names))[0]:
+        if long_names and not self.succeeds("-ls", "-d", *map(glob_escape, long_names)):
             unread = long_names[0].partition("\n")[2]
         if unread:
             raise InputError(f"hadoop fs -ls printed a line that is no file's: {unread[:200]!r}")
         return Listing(entries, bool(MISSING.search(said)), denied)
 
+    def acls(self, paths: list[str]) -> dict[str, str]:
+        """The ACL of each path, as -setfacl takes it."""
+        if not paths:
+            return {}
+        _, *listed = self.run("-getfacl", *map(glob_escape, paths)).split("# file: ")
+        return {path: ",".join(ACL_ENTRY.findall(text)) for path, text in zip(paths, listed)}
+
 
 def as_mode(letters: str) -> int:
-    return int(letters.translate(MODE_BITS), 2)
+    sticky = stat.S_ISVTX if letters[-1] in "tT" else 0
+    return sticky | int(letters.translate(MODE_BITS), 2)
 
 
 MODE_BITS = str.maketrans("rwxst-ST", "11111000")

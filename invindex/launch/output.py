@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from invindex.formats import metadata
 from invindex.formats.publishing import (
@@ -17,6 +17,15 @@ from invindex.formats.publishing import (
 from invindex.hadoop.paths import glob_escape
 from invindex.inputs.listing import Input
 from invindex.inputs.locations import explicit, is_local, on_file_system, path_of
+from invindex.launch.permissions import (
+    ITSELF,
+    KINDS,
+    Permissions,
+    by_kind,
+    kind_of,
+    local_access,
+    remote_entries,
+)
 from invindex.scripts import InputError
 
 if TYPE_CHECKING:
@@ -33,14 +42,6 @@ JOB_FILE = re.compile(
     rf"|\.invindex/(index\.json|\.index\.json\.crc|\.DS_Store|{CACHE})"
 )
 JOB_FOLDER = re.compile(rf"\.invindex(/({CACHE}))?")
-
-
-class Existing(NamedTuple):
-    """An OUTPUT that will be replaced. What replaces it is to be no more open."""
-
-    folder_mode: int
-    file_mode: int  # what all of its parts allow
-    group: int = -1
 
 
 def find_output(text: str, input_system: str, hadoop: Hadoop | None) -> str:
@@ -79,8 +80,8 @@ def refuse_overlap(source: Input, output: str) -> None:
             raise InputError(f"OUTPUT {output} is inside INPUT: choose a folder outside it")
 
 
-def check_output(output: str, overwrite: bool, hadoop: Hadoop | None) -> Existing | None:
-    """Refuse an OUTPUT that must not be replaced. Return the one to replace, if there is one."""
+def check_output(output: str, overwrite: bool, hadoop: Hadoop | None) -> Permissions | None:
+    """Refuse an OUTPUT that must not be replaced. If there is one to replace, say who reads it."""
     if hadoop and not is_local(output):
         return check_remote(output, overwrite, hadoop)
     if not os.path.lexists(output):
@@ -90,19 +91,16 @@ def check_output(output: str, overwrite: bool, hadoop: Hadoop | None) -> Existin
     refuse_without(overwrite, output)
     if not os.path.isdir(output):
         raise not_ours(output, "is a file")
-    names, file_mode = [], 0o777
+    names = []
     for folder, folders, files in os.walk(output):
         for name in folders + files:
             path = os.path.join(folder, name)
             names.append(check_entry(output, path, os.path.isdir(path)))
-            file_mode &= (
-                os.lstat(path).st_mode if name.startswith("part-") and folder == output else 0o777
-            )
     check_marks(output, names)
     if extra := sorted(set(filter(re.compile(PART).fullmatch, names)) - own_parts(output, names)):
         raise not_ours(output, f"holds {extra[0]}")
-    status = os.stat(output)
-    return Existing(status.st_mode & 0o7777, file_mode, status.st_gid)
+    kept = [ITSELF, *(name for name in names if kind_of(name) in KINDS)]
+    return by_kind(output, {name: local_access(f"{output}/{name}") for name in kept})
 
 
 def own_parts(output: str, names: list[str]) -> set[str]:
@@ -112,7 +110,7 @@ def own_parts(output: str, names: list[str]) -> set[str]:
     return set(names)
 
 
-def check_remote(output: str, overwrite: bool, hadoop: Hadoop) -> Existing | None:
+def check_remote(output: str, overwrite: bool, hadoop: Hadoop) -> Permissions | None:
     listing = hadoop.fs.ls("-d", glob_escape(output), stranded_pattern(output))
     found = [entry for entry in listing.entries if entry.path == output]
     if not found:
@@ -126,10 +124,7 @@ def check_remote(output: str, overwrite: bool, hadoop: Hadoop) -> Existing | Non
     for error in listing.denied.values():
         raise InputError(error)
     check_marks(output, [check_entry(output, e.path, e.is_folder) for e in listing.entries])
-    file_mode = 0o777
-    for entry in listing.entries:
-        file_mode &= entry.mode if entry.path.startswith(f"{output}/part-") else 0o777
-    return Existing(found[0].mode, file_mode)
+    return by_kind(output, remote_entries(hadoop.fs, output, found + listing.entries))
 
 
 def refuse_without(overwrite: bool, output: str) -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Callable
 from invindex.formats import metadata
 from invindex.formats.publishing import STAGING
 from invindex.hadoop.paths import as_argument, glob_escape
-from invindex.launch.output import Existing
+from invindex.launch.permissions import ITSELF, Permissions, give_local, give_remote, kind_of
 from invindex.launch.processes import side_by_side
 from invindex.scripts import InputError
 
@@ -40,15 +40,15 @@ class Staging(ABC):
         """Give the parts their final names, and add the local folder `described` as .invindex."""
 
     @abstractmethod
-    def restrict(self, existing: Existing) -> None:
-        """Make the result no more open than the OUTPUT that it replaces."""
+    def give(self, existing: Permissions) -> None:
+        """Give the result the permissions of the OUTPUT that it replaces."""
 
     @abstractmethod
     def delete(self) -> None: ...
 
-    def publish(self, existing: Existing | None) -> None:
+    def publish(self, existing: Permissions | None) -> None:
         if existing:
-            self.restrict(existing)
+            self.give(existing)
             self.move(self.output, self.old)
             self.holds_old_output = True
         try:
@@ -100,18 +100,10 @@ class LocalStaging(Staging):
             shutil.copymode(f"{self.result}/_SUCCESS", f"{self.result}/{name}")
         shutil.copymode(f"{self.location}/new", self.result)
 
-    def restrict(self, existing: Existing) -> None:
-        folder_mode, file_mode = existing.folder_mode, existing.file_mode
-        files = [f"{folder}/{name}" for folder, _, names in os.walk(self.result) for name in names]
-        if os.stat(self.result).st_gid != existing.group:
-            try:
-                for path in [self.result, f"{self.result}/{metadata.FOLDER}", *files]:
-                    os.chown(path, -1, existing.group)
-            except PermissionError:  # then our own group gets only what everyone had
-                folder_mode &= ~0o070 | (folder_mode & 0o007) << 3
-        for path in files:
-            os.chmod(path, os.stat(path).st_mode & (file_mode | 0o600))
-        os.chmod(self.result, os.stat(self.result).st_mode & (folder_mode | 0o7700))
+    def give(self, existing: Permissions) -> None:
+        for name in [metadata.FILE, *os.listdir(self.result), ITSELF]:
+            if access := existing.get(kind_of(name)):
+                give_local(f"{self.result}/{name}", access)
 
     def delete(self) -> None:
         with suppress(FileNotFoundError):
@@ -156,25 +148,11 @@ class RemoteStaging(Staging):
             calls.append(call("-rm", "-f", "-skipTrash", f"{self.result}/_SUCCESS"))
         side_by_side(calls)
 
-    def restrict(self, existing: Existing) -> None:
-        if self.marks_success_late:  # an object store has no modes
-            return
+    def give(self, existing: Permissions) -> None:
+        if not self.marks_success_late:  # an object store has no modes
+            give_remote(self.fs, self.result, existing)
 
-        def taking_away(mode: int) -> str:
-            bits = {"g": mode >> 3, "o": mode}
-            lost = {
-                who: "".join(c for c, bit in zip("rwx", (4, 2, 1)) if not own & bit)
-                for who, own in bits.items()
-            }
-            return ",".join(f"{who}-{letters}" for who, letters in lost.items() if letters)
-
-        if existing.folder_mode & 0o055 != 0o055:
-            self.fs.run("-chmod", taking_away(existing.folder_mode), self.result)
-        if existing.file_mode & 0o044 != 0o044:
-            files = [f"{self.result}/part-*", f"{self.result}/{metadata.FILE}"]
-            self.fs.run("-chmod", taking_away(existing.file_mode), *files)
-
-    def publish(self, existing: Existing | None) -> None:
+    def publish(self, existing: Permissions | None) -> None:
         super().publish(existing)
         if self.marks_success_late:
             self.fs.run("-touchz", f"{self.output}/_SUCCESS")
