@@ -24,6 +24,7 @@ from support import (
     parts,
     peak_mb,
     pipe,
+    run,
     search,
     write,
 )
@@ -67,6 +68,82 @@ def test_which_files_are_read(tmp_path, out, arguments, expected, hidden):
     write(tmp_path / "gg", dict.fromkeys(TREE, "cat"))
     LOCAL.launch(*arguments, out, cwd=tmp_path)
     assert names(out) == expected.split() and counters(out)["HIDDEN_FILES"] == hidden
+
+
+PRIVATE = {"a": "cat", "private/b": "secret", "sub/private/c": "cat"}
+
+
+@pytest.mark.parametrize(
+    ("folder", "typed", "glob"),
+    [
+        (".", "in", "in/private"),
+        (".", "in", "./in/private/"),
+        (".", "in", "{}/in/private"),
+        (".", "in", "file://{}/in/private/*"),
+        (".", "in", "~/in/private"),
+        (".", "in", "{}/*/priv?te"),
+        (".", "in", "IN/Private"),
+        (".", "link", "in/private"),
+        (".", "in", "link/private"),
+        (".", "in/*", "in/private"),
+        (".", "in.zip", "in.zip/private"),
+        ("in/sub", "..", "../private"),
+    ],
+)
+def test_exclude_takes_a_path_as_input_does(tmp_path, out, folder, typed, glob):
+    shutil.make_archive(tmp_path / "in", "zip", write(tmp_path / "in", PRIVATE))
+    (tmp_path / "link").symlink_to("in")
+    options = ["--exclude", glob.format(tmp_path), typed]
+    where = {"cwd": tmp_path / folder, "env": {"HOME": str(tmp_path)}}
+    said = LOCAL.launch(*options, out, **where).stderr
+    assert index_text(out) == reference.frequencies({"a": "cat", "sub/private/c": "cat"})
+    assert "EXCLUDED_FILES=1" in said and "matched no" not in said
+    assert "secret" not in run(ROOT / "mapper.py", *options, **where).stdout
+
+
+def test_a_glob_for_any_depth_does_not_look_above_input(tmp_path, out):
+    write(tmp_path / "private/in", PRIVATE)
+    LOCAL.launch("--exclude=**/private/**", "private/in", out, cwd=tmp_path)
+    assert names(out) == ["a"]
+
+
+def test_include_and_convert_take_a_path_too(engine, tmp_path, out):
+    write(tmp_path / "in", PRIVATE)
+    options = ["--include=in/private", "--convert=in/private/*=sed s/secret/hidden/"]
+    assert "matched no" not in engine.launch(*options, "in", out, cwd=tmp_path).stderr
+    assert index_text(out) == reference.frequencies({"private/b": "hidden"})
+
+
+@pytest.mark.parametrize(
+    ("glob", "name"),
+    [
+        ("*.log", "a.log.gz"),
+        ("*.log", "A.LOG"),
+        ("priv\xe9", "prive\u0301/a"),
+        ("prive\u0301", "PRIV\xc9/a"),
+        ("priv?", "prive\u0301/a"),
+    ],
+)
+@pytest.mark.parametrize("is_archive", [False, True])
+def test_a_glob_matches_a_name_however_it_is_stored(tmp_path, glob, name, is_archive):
+    files = {name: gzip.compress(b"red") if name.endswith("gz") else b"red", "other": b"fox"}
+    source = write(tmp_path / "in", {"a.tgz": as_tar(files.items())} if is_archive else files)
+    for option, term in (("--exclude", "fox"), ("--include", "red")):
+        done = pipe(source, option, glob)
+        assert re.findall(r"(?m)^\w+", done.stdout) == [term] and "matched no" not in done.stderr
+
+
+def test_convert_ignores_case(tmp_path):
+    index = built(tmp_path, {"B.PDF": PDF}, "--convert=*.pdf=echo zebra")
+    assert found(index, "zebra") == ["B.PDF"]
+
+
+def test_the_summary_names_each_glob_that_matched_nothing(engine, tmp_path, out):
+    files = {"a": "cat", "b.zip": as_zip([("inner.log", b"red")]), ".git/x": "hen"}
+    globs = ["--exclude=*.log", "--exclude=.git", "--exclude=in/privte", "--convert=*.doc=cat"]
+    said = engine.launch(*globs, write(tmp_path / "in", files), out, cwd=tmp_path).stderr
+    unmatched = re.findall(r"Note: (.*) matched no file or folder", said)
+    assert unmatched == ["--exclude in/privte", "--convert '*.doc'"]
 
 
 def test_an_excluded_folder_is_not_entered(tmp_path, out):

@@ -16,7 +16,6 @@ from invindex.inputs.report import NeedsWholeFile, Report, Source
 from invindex.inputs.selection import Selection, suffix
 from invindex.inputs.streams import Allowance, as_stream, spooled
 from invindex.scripts import InputError, mapper
-from invindex.settings import Settings
 
 MOST_LAYERS = 8  # of archives and compression, one inside another
 HEAD = 8192  # bytes in which a NUL shows that a file is not text
@@ -72,9 +71,9 @@ UNPACKERS: dict[str, Callable[[Iterable[bytes]], Iterator[bytes]]] = {
 
 
 class Opener:
-    def __init__(self, settings: Settings, report: Report, is_one_file: bool) -> None:
-        self.settings, self.report = settings, report
-        self.selection = Selection(settings)
+    def __init__(self, selection: Selection, report: Report, is_one_file: bool) -> None:
+        self.selection, self.report = selection, report
+        self.settings = settings = selection.settings
         self.is_one_file = is_one_file  # if that is an archive, its name is no part of the names
         self.has_entered = False
         self.has_wide_characters = not is_like_ascii(settings.encoding)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Iterable
+import unicodedata
 
 from invindex.hadoop.paths import glob_escape
 from invindex.scripts import InputError
@@ -61,20 +61,43 @@ def pattern(glob: str) -> str:
     return f"(?:{'|'.join(whole)})"
 
 
-def compiled(expression: str, globs: Iterable[str]) -> re.Pattern[str]:
+def compiled(expression: str, glob: str, flags: int = 0) -> re.Pattern[str]:
     try:
-        return re.compile(expression, re.S)
+        return re.compile(expression, re.S | flags)
     except re.error as error:
-        raise InputError(f"{', '.join(globs)} is not a glob: {error.msg}") from None
+        raise InputError(f"{glob} is not a glob: {error.msg}") from None
 
 
-def name_matcher(globs: Iterable[str]) -> re.Pattern[str]:
-    """Searches a name for a match, its own or a folder's. With no slash, a glob is a base name."""
-    choices = []
-    for glob in globs:
-        anchor = "^" if "/" in glob.rstrip("/") else "(?:^|/)"
-        choices.append(anchor + pattern(re.sub(r"^\.?/|/+$", "", glob)))
-    return compiled(f"(?:{'|'.join(choices) or '(?!)'})(?:/|\\Z)", globs)
+def is_path(glob: str) -> bool:
+    """With no slash, or one only at its end, a glob is a base name."""
+    return "/" in glob.rstrip("/")
+
+
+def name_matcher(glob: str) -> re.Pattern[str]:
+    """Searches a name in NFC for a match, its own or a folder's, in any case."""
+    anchor = "^" if is_path(glob) else "(?:^|/)"
+    bare = re.sub(r"^\.?/|/+$", "", unicodedata.normalize("NFC", glob))
+    return compiled(f"{anchor}{pattern(bare)}(?:/|\\Z)", glob, re.I)
+
+
+def below(folder: str, glob: str) -> list[str]:
+    """What an absolute glob means inside a folder, as globs that start from that folder."""
+    found = []
+    for text in alternatives(glob):
+        rests = [text.strip("/").split("/")]
+        for name in filter(None, unicodedata.normalize("NFC", folder).split("/")):
+            rests = [after for rest in rests for after in after_folder(rest, name)]
+        found += ["/".join(rest) or "**" for rest in rests]
+    return sorted(set(found))
+
+
+def after_folder(segments: list[str], name: str) -> list[list[str]]:
+    """What may be left of a glob's segments once they have matched a folder."""
+    if not segments:  # it has matched a folder further up, and so all that is in it
+        return [[]]
+    if segments[0] == "**":
+        return [segments, *after_folder(segments[1:], name)]
+    return [segments[1:]] if name_matcher(segments[0]).match(name) else []
 
 
 def split(glob: str) -> tuple[str, str]:
@@ -101,7 +124,7 @@ def on_the_way(glob: str) -> re.Pattern[str]:
                 ".+" if name == "**" else segment_pattern(name) + (f"(?:/{rest})?" if rest else "")
             )
         choices.append(rest)
-    return compiled(f"(?:{'|'.join(choices)})\\Z", [glob])
+    return compiled(f"(?:{'|'.join(choices)})\\Z", glob)
 
 
 def for_hadoop(glob: str) -> list[str]:

@@ -43,6 +43,7 @@ class Input(NamedTuple):
     files: list[Piece]
     omitted: dict[str, str]  # the counter of each name that is left out
     tops: list[str]  # the files and folders that the locations match
+    selection: Selection
 
     @property
     def is_one_file(self) -> bool:
@@ -70,6 +71,10 @@ def find_input(texts: Sequence[str], selection: Selection, hadoop: Hadoop | None
         raise InputError(f"the INPUTs are on {places}: put them on one file system")
     folders = [path_of(a.base if a.is_folder else posixpath.dirname(a.base)) for a in arguments]
     root = systems.pop() + posixpath.commonpath([folder or "/" for folder in folders])
+    named_from = [root]
+    if len(arguments) == 1 and not arguments[0].is_folder:  # it may be an archive
+        named_from.append(arguments[0].base)
+    selection.add_readings(lambda glob: as_names(glob, named_from, hadoop))
     lister = Lister(root, selection, is_alone=len(arguments) == 1)
     for argument in arguments:
         lister.add(argument)
@@ -77,7 +82,32 @@ def find_input(texts: Sequence[str], selection: Selection, hadoop: Hadoop | None
     omitted = {
         name: why for name, why in sorted(lister.omitted.items()) if name not in lister.files
     }
-    return Input([a.location for a in arguments], root, files, omitted, sorted(lister.tops))
+    return Input(
+        [a.location for a in arguments], root, files, omitted, sorted(lister.tops), selection
+    )
+
+
+def as_names(glob: str, roots: list[str], hadoop: Hadoop | None) -> list[str]:
+    """Read a glob as a path. Return the globs that match the same files by their names."""
+    if not globs.is_path(glob) or glob.startswith("*"):  # **/test must not match INPUT's own path
+        return []
+    starts = [hadoop.user_folder, "/"] if hadoop and not is_local(roots[0]) else [os.getcwd()]
+    typed = os.path.expanduser(path_of(glob))
+    paths = {posixpath.normpath(posixpath.join(glob_escape(start), typed)) for start in starts}
+    folders = set(map(path_of, roots))
+    if is_local(roots[0]):  # either of the two may have been typed through a link
+        folders.update(map(os.path.realpath, roots))
+        paths.update([with_links_followed(path) for path in paths])
+    found = {name for folder in folders for path in paths for name in globs.below(folder, path)}
+    return sorted(f"./{name}" for name in found)
+
+
+def with_links_followed(glob: str) -> str:
+    """Those in the folders that lead to the matches."""
+    folder, rest = globs.split(glob)
+    if not rest:
+        folder, rest = posixpath.dirname(folder), posixpath.basename(glob)
+    return posixpath.join(glob_escape(os.path.realpath(folder)), rest)
 
 
 def find(text: str, hadoop: Hadoop | None) -> Argument:
@@ -119,6 +149,8 @@ class Lister:
         own_name = argument.base[self.below_root :]
         if own_name and not self.is_alone and self.omit(own_name, argument.is_folder):
             return
+        if own_name and self.is_alone:  # it is read in any case, but --convert may match it
+            self.selection.matching_options(own_name, argument.is_folder)
         matched: set[str] = set() if argument.glob else {argument.base}
         omit = self.within_glob(argument, matched) if argument.glob else self.omit
         known = len(self.omitted)
@@ -134,7 +166,7 @@ class Lister:
         return bool(counter)
 
     def within_glob(self, argument: Argument, matched: set[str]) -> Callable[[str, bool], bool]:
-        matches = globs.compiled(f"{globs.pattern(argument.glob)}(?=/|\\Z)", [argument.glob])
+        matches = globs.compiled(f"{globs.pattern(argument.glob)}(?=/|\\Z)", argument.glob)
         on_the_way = globs.on_the_way(argument.glob)
         below_base = len(argument.base.rstrip("/")) + 1 - self.below_root
 

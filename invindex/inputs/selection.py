@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
+import unicodedata
+from typing import Callable, Iterable, NamedTuple
 
 from invindex.inputs import globs
 from invindex.scripts import mapper
@@ -15,20 +18,63 @@ SLASH = re.compile("/")
 MAC_LITTER = re.compile(r"(^|/)(__MACOSX|\._[^/]*)\Z")  # never a document, even with --hidden
 
 
+class Rule(NamedTuple):
+    """One use of --include, --exclude or --convert."""
+
+    option: str
+    glob: str
+    command: str
+    matcher: re.Pattern[str]
+
+    @property
+    def label(self) -> str:
+        return f"--{self.option} {shlex.quote(self.glob)}"
+
+
+def rules_of(settings: Settings) -> list[Rule]:
+    rules = []
+    for option in ("include", "exclude"):
+        for glob in getattr(settings, option):
+            rules.append(Rule(option, glob, "", globs.name_matcher(glob)))
+    for text in settings.convert:
+        glob, _, command = text.partition("=")
+        rules.append(Rule("convert", glob, command, globs.name_matcher(glob)))
+    return rules
+
+
 class Selection:
     def __init__(self, settings: Settings) -> None:
-        self.hidden = settings.hidden
-        self.included = globs.name_matcher(settings.include) if settings.include else None
-        self.excluded = globs.name_matcher(settings.exclude) if settings.exclude else None
-        self.converters = [
-            (globs.name_matcher([glob]), command)
-            for glob, _, command in (text.partition("=") for text in settings.convert)
-        ]
+        self.settings = settings
+        self.rules = rules_of(settings)
+        self.matched: set[str] = set()  # the labels of the rules that a name has matched
+        self.readings = {rule.label: {rule.label} for rule in self.rules}  # of each typed rule
+
+    def add_readings(self, as_names: Callable[[str], list[str]]) -> None:
+        """A glob may be a path, as INPUT is. Add what it then means for names, as further rules."""
+        for rule in self.rules[:]:
+            for glob in as_names(rule.glob):
+                added = rule._replace(glob=glob, matcher=globs.name_matcher(glob))
+                self.readings[rule.label].add(added.label)
+                if added not in self.rules:
+                    self.rules.insert(self.rules.index(rule), added)
+        self.settings = self.settings._replace(
+            include=tuple(rule.glob for rule in self.rules if rule.option == "include"),
+            exclude=tuple(rule.glob for rule in self.rules if rule.option == "exclude"),
+            convert=tuple(
+                f"{rule.glob}={rule.command}" for rule in self.rules if rule.option == "convert"
+            ),
+        )
+
+    def unmatched(self, matched_elsewhere: Iterable[str] = ()) -> list[str]:
+        """A line for each typed glob that no name has matched."""
+        matched = self.matched.union(matched_elsewhere)
+        unused = [typed for typed, labels in self.readings.items() if matched.isdisjoint(labels)]
+        return [f"{label} matched no file or folder" for label in unused]
 
     def converter(self, name: str) -> str | None:
-        for glob, command in self.converters:
-            if glob.search(name):
-                return command
+        for rule in self.rules:
+            if rule.option == "convert" and rule.matcher.search(unicodedata.normalize("NFC", name)):
+                return rule.command
         return None
 
     def is_archive(self, name: str) -> bool:
@@ -41,13 +87,27 @@ class Selection:
 
     def why_omitted(self, name: str, is_folder: bool) -> str | None:
         """The counter of a name that is left out."""
-        if mapper.is_hidden(name) and (not self.hidden or MAC_LITTER.search(name)):
+        options = self.matching_options(name, is_folder)
+        if mapper.is_hidden(name) and (not self.settings.hidden or MAC_LITTER.search(name)):
             return "HIDDEN_FILES"
-        if self.excluded and self.excluded.search(name):
+        if "exclude" in options:
             return "EXCLUDED_FILES"
-        if self.included and not (is_folder or self.included.search(name) or self.is_archive(name)):
+        if self.settings.include and not (
+            is_folder or "include" in options or self.is_archive(name)
+        ):
             return "EXCLUDED_FILES"
         return None
+
+    def matching_options(self, name: str, is_folder: bool) -> set[str]:
+        """A compressed file also goes by the name that it has when it is unpacked."""
+        if not self.rules:
+            return set()
+        spellings = [unicodedata.normalize("NFC", name)]
+        while not is_folder and suffix(spellings[-1]) in COMPRESSED:
+            spellings.append(os.path.splitext(spellings[-1])[0])
+        rules = [rule for rule in self.rules if any(map(rule.matcher.search, spellings))]
+        self.matched.update(rule.label for rule in rules)
+        return {rule.option for rule in rules}
 
 
 def folders_of(name: str, start: int = 0) -> list[str]:

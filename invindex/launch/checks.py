@@ -26,9 +26,9 @@ def check(request: Request, console: Console, cleanup: ExitStack) -> Job:
     console.quiet, console.heading = request.quiet, f"Engine: {engine}"
     console.step = "checking INPUT and OUTPUT"
     work = cleanup.enter_context(temporary_folder(for_hadoop=bool(hadoop)))
-    settings, list_files = fetch_lists(request.settings, hadoop, work)
-    lists = read_lists(list_files)
     source, location = find_input_and_output(request, hadoop)
+    settings, list_files = fetch_lists(source.selection.settings, hadoop, work)
+    lists = read_lists(list_files)
 
     shown = " ".join(source.locations[:5]) + (" ..." if source.locations[5:] else "")
     console.say(f"Input:  {shown} ({counted(len(source.files), 'file')})")
@@ -130,7 +130,7 @@ def find_input_and_output(request: Request, hadoop: Hadoop | None) -> tuple[Inpu
             pool = stack.enter_context(ThreadPoolExecutor(1))
             early = pool.submit(output.check_output, guess, request.overwrite, hadoop)
         source = find_input(request.inputs, Selection(request.settings), hadoop)
-        planner = Planner(request.settings, may_split=True)
+        planner = Planner(source.selection.settings, may_split=True)
         for file in source.files:
             if file.size < 0:
                 raise InputError(f"{file.path} is not a regular file")

@@ -17,7 +17,7 @@ from invindex.inputs.report import LEFT_OUT, NOTICES, PLACES_SHOWN, SKIPS, Tally
 from invindex.launch.explain import LineFinder
 from invindex.launch.job import Job, Result
 from invindex.scripts import InputError, counted
-from invindex.tasks.notes import NOTES, TALLY
+from invindex.tasks.notes import MATCHED, NOTES, TALLY
 from invindex.tasks.run import TERMS
 from invindex.tasks.sources import INPUTS
 
@@ -117,7 +117,8 @@ def summary(job: Job, result: Result) -> Iterator[str]:
             yield f"{heading}: {counter}={counters[counter]} ({meaning})"
             for place in sorted(remarks[counter], key=in_reading_order)[:PLACES_SHOWN]:
                 yield f"  {finder.absolute(place)}"
-    yield from (f"Note: {hint}" for hint in remarks["HINT"])
+    for hint in [*job.source.selection.unmatched(remarks[MATCHED]), *remarks["HINT"]]:
+        yield f"Note: {hint}"
     yield from (
         f"Counter: {name}={count}" for name, count in sorted(counters.items()) if "," in name
     )

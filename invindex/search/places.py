@@ -135,7 +135,7 @@ def expand(location: str) -> list[str]:
     found = [] if URI.match(location) else local_matches(base, glob)
     if not found and (fs := shell_for(location)):
         listing = fs.ls("-d", *(glob_escape(base) + one for one in globs.for_hadoop(glob)))
-        matches = globs.compiled(f"(^|/){globs.pattern(glob)}\\Z", [glob]).search
+        matches = globs.compiled(f"(^|/){globs.pattern(glob)}\\Z", glob).search
         folders = (entry.path for entry in listing.entries if entry.is_folder)
         found = [path for path in folders if matches(path_of(path)) and not mapper.is_hidden(path)]
     if not found:
@@ -144,7 +144,7 @@ def expand(location: str) -> list[str]:
 
 
 def local_matches(base: str, glob: str) -> list[str]:
-    matches, on_the_way = globs.compiled(globs.pattern(glob), [glob]), globs.on_the_way(glob)
+    matches, on_the_way = globs.compiled(globs.pattern(glob), glob), globs.on_the_way(glob)
     found = []
 
     def omit(name: str, is_folder: bool) -> bool:

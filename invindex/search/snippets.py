@@ -20,7 +20,7 @@ from invindex.inputs.listing import Piece, find_input
 from invindex.inputs.locations import is_local
 from invindex.inputs.records import split_lines
 from invindex.inputs.report import Report, Source
-from invindex.inputs.selection import folders_of
+from invindex.inputs.selection import Selection, folders_of
 from invindex.inputs.streams import Allowance
 from invindex.scripts import InputError, mapper
 from invindex.search.clauses import Prefix, Query, phrases
@@ -71,7 +71,7 @@ class Snippets:
             ]
         self.terms = {term for phrase in self.phrases for _, some in phrase for term in some}
         self.terms_of = lru_cache(None)(self.analyzer.terms)
-        self.opener = Rereader(self.settings, Report(), is_one_file=False)
+        self.opener = Rereader(Selection(self.settings), Report(), is_one_file=False)
         self.opener.unconverted = set()
 
     def find(

@@ -13,6 +13,7 @@ REMARK = "invindex:remark:"
 READING = "reporter:status:reading "
 NOTES = "NOTES"  # the counter of notes that were left
 TALLY = "TALLY"  # the kind of remark that holds a Tally, as JSON
+MATCHED = "MATCHED"  # the kind that names a glob which a member of an archive has matched
 LAST_LINES = 40
 
 

@@ -15,6 +15,7 @@ from invindex.inputs.documents import refuse_if_mostly_bad
 from invindex.inputs.listing import find_input
 from invindex.inputs.locations import path_of
 from invindex.inputs.report import Report, Source, Tally
+from invindex.inputs.selection import Selection
 from invindex.inputs.streams import blocks_of
 from invindex.scripts import InputError, describe, mapper
 from invindex.tasks import notes
@@ -66,10 +67,11 @@ class TaskReport(Report):
 
 def open_sources(paths: list[str], run: Run, report: TaskReport) -> Iterator[Source]:
     """Yield each text file, unpacked and converted."""
-    opener = Opener(run.settings, report, run.is_one_file)
     path = os.environ.get("mapreduce_map_input_file", "")
+    selection = Selection(run.settings)
+    opener = Opener(selection, report, run.is_one_file)
     if paths:
-        found = find_input(paths, opener.selection, None)
+        found = find_input(paths, selection, None)
         for name, counter in found.omitted.items():
             report.skip(counter, name)
         opener.is_one_file = found.is_one_file
@@ -86,6 +88,12 @@ def open_sources(paths: list[str], run: Run, report: TaskReport) -> Iterator[Sou
         report.counters[INPUTS] += not source.start
         yield from opener.sources(source, file)
         report.reading = ""
+    if run.id:  # the launcher has seen every name but those inside archives
+        for label in sorted(selection.matched):
+            report.remark(notes.MATCHED, label)
+    else:
+        for line in selection.unmatched():
+            report.hint(line)
 
 
 def shell(run: Run) -> Shell:
