@@ -9,8 +9,8 @@ from typing import Iterable, NamedTuple, NoReturn, Sequence
 
 from invindex.analysis import tokenizers
 from invindex.formats import layouts, orders
-from invindex.inputs.containers import is_like_ascii
 from invindex.inputs.documents import KINDS
+from invindex.inputs.encodings import is_like_ascii
 from invindex.inputs.patterns import compiled
 from invindex.inputs.records import label
 from invindex.inputs.selection import Selection

@@ -2,10 +2,12 @@
 
 import gzip
 import io
+import json
 import lzma
 import re
 import shlex
 import shutil
+import struct
 import sysconfig
 import tarfile
 import zipfile
@@ -222,9 +224,32 @@ def test_each_kind_of_tar(tmp_path, name, mode):
     assert counters(index)["EXCLUDED_FILES"] == counters(index)["HIDDEN_FILES"] == 1
 
 
-def test_a_zip_that_does_not_say_how_its_names_are_encoded(tmp_path):
-    packed = as_zip([("rXXsumXX", b"red")]).replace(b"rXXsumXX", "résumé".encode())
-    assert found(built(tmp_path, {"a.zip": packed}), "red") == ["a.zip/résumé"]
+def windows_zip(stored, unicode_path=None, checked=None):
+    """One member, whose name is these bytes and is not marked as UTF-8."""
+    info = zipfile.ZipInfo("X" * len(stored))
+    info.create_system = 0
+    if unicode_path:
+        data = struct.pack("<BI", 1, zlib.crc32(checked or stored)) + unicode_path.encode()
+        info.extra = struct.pack("<HH", 0x7075, len(data)) + data
+    return as_zip([(info, b"red")]).replace(b"X" * len(stored), stored)
+
+
+@pytest.mark.parametrize(
+    ("packed", "encoding", "name"),
+    [
+        (windows_zip("résumé".encode()), "cp932", "résumé"),
+        (windows_zip("表\\予定表.txt".encode("cp932")), "cp932", "表/予定表.txt"),
+        (windows_zip("許功蓋".encode("big5")), "big5", "許功蓋"),
+        (windows_zip("予定表.txt".encode("cp932"), "予定表.txt"), "utf-8", "予定表.txt"),
+        (windows_zip(b"renamed", "予定表.txt", checked=b"other"), "utf-8", "renamed"),
+        (windows_zip("docs\\café.txt".encode("cp437")), "utf-8", "docs/café.txt"),
+        (windows_zip("予定表.txt".encode("cp932")), "utf-8", "ù\\ÆΦò\\.txt"),
+    ],
+)
+def test_the_names_in_a_zip_from_windows(tmp_path, packed, encoding, name):
+    index = built(tmp_path, {"a.zip": packed}, "--encoding", encoding)
+    hit = json.loads(search(index, "red", "--json", "--snippets").stdout)
+    assert (hit["doc"], hit["snippet"]) == (f"a.zip/{name}", "red")
 
 
 TWO = as_tar([("a", b"red"), ("b", b"fox")], "w")

@@ -12,6 +12,8 @@ from bisect import bisect_left
 from itertools import takewhile
 from typing import IO, Iterator, NamedTuple, Union
 
+from invindex.inputs import zip_names
+from invindex.inputs.encodings import is_like_ascii
 from invindex.inputs.report import Report
 from invindex.inputs.selection import Selection, folders_of
 from invindex.inputs.streams import Allowance, blocks_of, next_blocks
@@ -20,7 +22,6 @@ from invindex.scripts import InputError
 MOST_MEMBERS = 1_000_000
 MOST_LINKS = 40  # on the way to one file, as in Linux
 MOST_FOLDER_LINKS = 8  # one inside another's folder; more is a circle
-UTF8_NAMES, FROM_DOS = 0x800, 0
 # zipfile raises RuntimeError for a password, and for a method that it lacks.
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, UnicodeError, RuntimeError)
 
@@ -81,17 +82,14 @@ class Archive:
         if not (first := next(rest, b"")) or any(first) or any(map(any, rest)):
             raise InputError(f"it is damaged or cut off at byte {tar.offset:,} of the tar")
 
-    def read_zip(self) -> None:
+    def read_zip(self, encoding: str) -> None:
         self.zip = zipfile.ZipFile(self.file)
         for info in self.zip.infolist():
-            path = info.filename
-            if not info.flag_bits & UTF8_NAMES:  # the bytes as they are, as in a folder
-                path = os.fsdecode(info.orig_filename.encode("cp437"))
-            if info.create_system == FROM_DOS:
-                path = path.replace("\\", "/")
+            path = zip_names.member_name(info, encoding)
             if stat.S_ISLNK(info.external_attr >> 16):
                 with self.zip.open(info) as link:
-                    self.add(path, os.fsdecode(link.read(4096)))
+                    target = link.read(4096)
+                self.add(path, zip_names.decoded(target, encoding) or target.decode("cp437"))
             elif not path.endswith("/"):
                 self.add(path, info)
 
@@ -165,7 +163,11 @@ def members(
     """The name and the bytes of each file that is selected, in the order of the names."""
     archive = Archive(file, prefix, report)
     try:
-        archive.read_zip() if kind == ".zip" else archive.read_tar()
+        if kind == ".zip":
+            encoding = selection.settings.encoding
+            archive.read_zip(encoding if is_like_ascii(encoding) else "utf-8")
+        else:
+            archive.read_tar()
     except DAMAGE as error:
         raise (unreadable if archive.count else not_an_archive)(error) from None
     omitted: dict[str, str] = {}

@@ -12,6 +12,7 @@ from itertools import chain
 from typing import IO, Callable, Iterable, Iterator
 
 from invindex.hadoop.paths import glob_escape
+from invindex.inputs.encodings import is_like_ascii
 from invindex.inputs.report import NeedsWholeFile, Report, Source
 from invindex.inputs.selection import Selection, suffix
 from invindex.inputs.streams import Allowance, as_stream, spooled
@@ -156,10 +157,6 @@ class Opener:
         else:
             self.report.counters["FILES"] += 1
             yield source._replace(blocks=chain([head], blocks))
-
-
-def is_like_ascii(encoding: str) -> bool:
-    return b"a\r\n".decode(encoding, "replace") == "a\r\n"
 
 
 def is_text(name: str, head: bytes, encoding: str = "latin-1") -> bool:

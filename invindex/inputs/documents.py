@@ -8,7 +8,7 @@ from collections import deque
 from typing import Callable, Iterable, Iterator, NamedTuple
 
 from invindex.inputs import json_records, records, tables
-from invindex.inputs.containers import is_like_ascii
+from invindex.inputs.encodings import is_like_ascii
 from invindex.inputs.patterns import compiled
 from invindex.inputs.records import Record, Skip
 from invindex.inputs.report import NeedsWholeFile, Report, Source, Tally

@@ -13,8 +13,8 @@ from invindex.analysis import snowball
 from invindex.analysis.analyzer import stop_list_path
 from invindex.hadoop.installation import PLAIN_PATH, Hadoop, as_options
 from invindex.hadoop.paths import as_argument, glob_escape
-from invindex.inputs.containers import is_like_ascii
 from invindex.inputs.documents import needs_whole_files
+from invindex.inputs.encodings import is_like_ascii
 from invindex.inputs.locations import as_uri, is_local
 from invindex.inputs.selection import Selection, suffix
 from invindex.launch import shipping

@@ -10,8 +10,9 @@ import zlib
 from typing import TYPE_CHECKING, Iterator
 
 from invindex.inputs import feeder
-from invindex.inputs.containers import Opener, is_like_ascii
+from invindex.inputs.containers import Opener
 from invindex.inputs.documents import refuse_if_mostly_bad
+from invindex.inputs.encodings import is_like_ascii
 from invindex.inputs.listing import find_input
 from invindex.inputs.locations import path_of
 from invindex.inputs.report import Report, Source, Tally
