@@ -252,6 +252,13 @@ def test_the_names_in_a_zip_from_windows(tmp_path, packed, encoding, name):
     assert (hit["doc"], hit["snippet"]) == (f"a.zip/{name}", "red")
 
 
+def test_two_members_that_get_one_name_are_one_document(tmp_path):
+    inner = as_zip([("a", b"red"), ("b", b"red")])
+    index = built(tmp_path, {"t.tgz": as_tar([("z.zip", inner), ("z.zip/a", b"red")])})
+    expected = {"t.tgz/z.zip/a": "red red", "t.tgz/z.zip/b": "red"}
+    assert index_text(index) == reference.frequencies(expected)
+
+
 TWO = as_tar([("a", b"red"), ("b", b"fox")], "w")
 NESTED = b"cat"
 for layer in range(10):

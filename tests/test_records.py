@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 
 import pytest
 import reference
@@ -248,6 +249,23 @@ def test_a_line_named_by_its_offset(tmp_path):
     done = pipe(tmp_path, "--input=lines", "--line-id={file}@{offset}")
     expected = {"a@0": "café", "a@12": "red", "a@16": "fox", "a@20": "hen"}
     assert done.stdout == reference.frequencies(expected)
+
+
+@pytest.mark.parametrize(
+    "template",
+    ["{file}{line}", "{file}{line}.", "{file:.3}:{line}", "{file}1{line}", "{file}:{line}"],
+)
+@pytest.mark.parametrize("options", [[], ["--positions", "--layout=frequencies"]])
+def test_lines_that_get_one_name_are_one_document(tmp_path, out, template, options):
+    files = {"doc1": "cat\n" * 12, "doc11": "cat\n"}
+    documents = defaultdict(str)
+    for file, text in files.items():
+        for number, line in enumerate(text.splitlines(True), 1):
+            documents[template.format(file=file, line=number)] += line
+    source = write(tmp_path / "in", files)
+    said = LOCAL.launch("--input=lines", "--line-id", template, *options, source, out).stderr
+    assert index_text(out) == reference.frequencies(documents)
+    assert f"Indexed {len(documents)} documents" in said
 
 
 def test_an_encoding_with_a_state_is_not_split(tmp_path, out):

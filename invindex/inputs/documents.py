@@ -17,6 +17,8 @@ from invindex.scripts import InputError, mapper
 from invindex.settings import Settings
 
 MAX_ID = 4096  # characters
+# Two lines cannot get one name from the whole file name, then text that is no digit, then a number.
+DISTINCT_LINE_ID = r"[^{}]*\{file\}[^{}]*[^{}\d]\{(line|offset)(:0\d+d?)?\}[^{}]*"
 
 
 class Kind(NamedTuple):
@@ -67,8 +69,7 @@ def needs_whole_files(settings: Settings, knows_lines: bool) -> str | None:
 
 
 def names_repeat(settings: Settings) -> bool:
-    fields = records.line_id_fields(settings.line_id)
-    lines_differ = "file" in fields and len(fields) > 1
+    lines_differ = re.fullmatch(DISTINCT_LINE_ID, settings.line_id)
     return bool(settings.doc_pattern) or KINDS[settings.input].has_ids or not lines_differ
 
 

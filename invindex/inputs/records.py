@@ -56,10 +56,6 @@ def label(field: str) -> str:
     return re.sub(r"[\s_-]+", "", field).casefold()
 
 
-def line_id_fields(template: str) -> set[str]:
-    return set(re.findall(r"\{(\w+)", template.replace("{{", "")))
-
-
 def read_lines(lines: Iterable[str], source: Source, _: Settings, __: Report) -> Iterator[Record]:
     return ((number, ("line", line)) for number, line in numbered(lines, source))
 

@@ -35,16 +35,18 @@ class Counts(mapper.Held):
     def __init__(self, analyzer: Analyzer, report: Report, sends_names: bool, parts: int) -> None:
         super().__init__(analyzer, report)
         self.sends_names, self.parts = sends_names, parts
+        self.names: set[str] = set()  # since the last flush
         self.has_repeats = False
 
     def begin(self, name: str) -> None:
-        is_new = name != self.name
-        if is_new:
+        if name != self.name:
             self.invert()
             self.name = name
+            self.has_repeats |= name in self.names
+            self.names.add(name)
+            self.size += 100 + len(name)
         if self.sends_names:
             term = b" " + mapper.escape(name)
-            self.has_repeats |= is_new and term in self.postings
             self.size += 230 + len(term)
             self.send_name(self.postings[term])
 
@@ -58,6 +60,7 @@ class Counts(mapper.Held):
         for postings in self.postings.values() if self.has_repeats else ():
             if len(postings) > 1:
                 postings[:] = one_for_each_document(sorted(postings)).split(b"\t")
+        self.names = {self.name}
         self.has_repeats = False
         return self.routed_records() if self.parts > 1 else super().flush()
 
