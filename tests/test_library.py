@@ -2,10 +2,11 @@
 
 import json
 import logging
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import LOCAL, built, error_line, found, search, write
+from support import LOCAL, as_guest, built, error_line, found, search, write
 
 import invindex
 
@@ -51,6 +52,52 @@ def test_threads_share_an_index_while_it_is_replaced(tmp_path):
         assert [sorted(hit.doc for hit in hits) for hits in answers] == list(map(sorted, expected))
         built(tmp_path, {"new": "haus"}, *options, "--overwrite", "--include=new")
         assert [hit.doc for hit in index.search("häuser")] == ["new"]
+
+
+def documents(index, query):
+    return sorted(hit.doc for hit in index.search(query))
+
+
+@pytest.mark.parametrize("options", [[], ["--compress"]])
+def test_an_index_that_another_user_replaces_or_deletes(shared_folder, monkeypatch, options):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(shared_folder / "cache"))
+    write(shared_folder, {"old/a": "red", "new/b": "red fox"})
+    launch = ["bash", "project/run_streaming.sh", "--local", "--overwrite", *options]
+    as_guest(shared_folder, *launch, "old", "guest/out")
+    with invindex.open(shared_folder / "guest/out") as index:
+        assert documents(index, "red") == ["a"]
+        as_guest(shared_folder, *launch, "new", "guest/out")
+        assert documents(index, "fox") == ["b"] and list(index.terms()) == ["fox", "red"]
+        shutil.rmtree(shared_folder / "guest/out")
+        with pytest.raises(invindex.InputError, match="no index at"):
+            index.count("red")
+        as_guest(shared_folder, *launch, "old", "guest/out")
+        assert index.postings("red") == {"a": 1}
+
+
+def test_a_glob_and_a_link_are_followed_from_the_first_folder(tmp_path, monkeypatch):
+    def add(day):
+        LOCAL.launch(write(tmp_path / day, {day: "red"}), tmp_path / "days" / day)
+
+    add("mon")
+    (tmp_path / "latest").symlink_to("days/mon")
+    monkeypatch.chdir(tmp_path)
+    with invindex.open("days/*") as every, invindex.open("latest") as latest:
+        monkeypatch.chdir("/")
+        add("tue")
+        (tmp_path / "latest").unlink()
+        (tmp_path / "latest").symlink_to("days/tue")
+        assert documents(every, "red") == ["mon", "tue"] and documents(latest, "red") == ["tue"]
+        shutil.rmtree(tmp_path / "days/mon")
+        assert documents(every, "red") == ["tue"]
+
+
+def test_a_glob_does_not_pass_over_an_index_between_two_renames(tmp_path):
+    for day in ("mon", "tue"):
+        LOCAL.launch(write(tmp_path / day, {day: "red"}), tmp_path / "days" / day)
+    staging = write(tmp_path / "days/.invindex-1", {"new/mon/_SUCCESS": ""})
+    (tmp_path / "days/mon").rename(write(staging / "old", {}) / "mon")
+    assert "puts it back" in error_line(search(tmp_path / "days/*", "red"))
 
 
 def test_also_and_a_glob(tmp_path):

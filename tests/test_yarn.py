@@ -184,6 +184,18 @@ def test_relative_paths_globs_overwrite_and_search(cluster, tmp_path):
     assert "replaces only" in cluster.refusal("--overwrite", "in", "/sample", **me)
 
 
+def test_an_open_index_on_hdfs_follows_overwrite(cluster):
+    cluster.launch(NO_YARN, "/sample/mine.txt", "/followed")
+    program = (
+        "import subprocess, sys, invindex; index = invindex.open('hdfs:///followed')\n"
+        "print(*index.postings('coal')); subprocess.check_call(sys.argv[1:])\n"
+        "print(*index.postings('coal'))"
+    )
+    replace = ["bash", "run_streaming.sh", NO_YARN, "--overwrite", "/sample/harbour.txt"]
+    done = cluster.run(sys.executable, "-c", program, *replace, "/followed", cwd=ROOT)
+    assert done.stdout == "mine.txt\nharbour.txt\n"
+
+
 def test_of_two_runs_to_one_output_the_first_to_finish_stays(cluster, tmp_path):
     python = python_wrapper(
         tmp_path, f"touch {tmp_path}/started; until [ -e {tmp_path}/go ]; do sleep 0.1; done"

@@ -22,12 +22,12 @@ ATTEMPTS = 5  # to open an index that is being replaced
 
 
 class Index:
-    def __init__(self, location: str, distrusts: str = "") -> None:
-        """`distrusts` is the key of a cache that has proved stale."""
-        self.location = re.sub("^file:(//)?(?=/)", "", location)
+    def __init__(self, location: str, start: str, distrusts: str = "") -> None:
+        """`start` is where a relative path starts. `distrusts` is the key of a stale cache."""
+        self.location, self.start = re.sub("^file:(//)?(?=/)", "", location), start
         failed_run = None
         for attempt in range(ATTEMPTS):
-            self.place = places.find(self.location)
+            self.place = places.find(self.location, start)
             self.description = self.read_description()
             try:
                 self.segments = self.open(distrusts)
@@ -41,7 +41,13 @@ class Index:
 
     def again(self, distrusts_cache: bool) -> Index:
         """The index that is now in its place."""
-        return Index(self.location, self.cache.key if distrusts_cache else "")
+        return Index(self.location, self.start, self.cache.key if distrusts_cache else "")
+
+    def current(self) -> Index:
+        """Itself, or the index that has replaced it. The description holds the id of its run."""
+        if places.find(self.location, self.start).description == self.place.description:
+            return self
+        return self.again(distrusts_cache=False)
 
     def read_description(self) -> Description:
         try:

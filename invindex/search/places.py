@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import re
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from invindex.formats.metadata import FILE
@@ -63,10 +64,11 @@ def shell_for(location: str) -> Shell | None:
     return hadoop.fs if hadoop else None
 
 
-def find(location: str) -> Place:
+def find(location: str, start: str) -> Place:
+    """`start` is the local folder in which a relative path starts."""
     if not location:
         raise InputError("the index's path is empty")
-    folder = os.path.realpath(location)
+    folder = os.path.realpath(os.path.join(start, location))
     for wait in [] if URI.match(location) else [*WAITS, 0]:
         try:
             os.stat(f"{folder}/_SUCCESS")
@@ -126,13 +128,13 @@ def find_remote(location: str, fs: Shell) -> Place | None:
     raise InputError(f"{location} is no finished index, with _SUCCESS and {FILE}: {rebuild()}")
 
 
-def expand(location: str) -> list[str]:
+def expand(location: str, start: str) -> list[str]:
     """The folders that a glob matches, or else the location itself."""
     location = re.sub("^file:(//)?(?=/)", "", location)
     base, glob = globs.split(location.rstrip("/") or location)
-    if not glob or os.path.exists(location):
+    if not glob or os.path.exists(os.path.join(start, location)):
         return [location]
-    found = [] if URI.match(location) else local_matches(base, glob)
+    found = [] if URI.match(location) else local_matches(base, glob, start)
     if not found and (fs := shell_for(location)):
         listing = fs.ls("-d", *(glob_escape(base) + one for one in globs.for_hadoop(glob)))
         matches = globs.compiled(f"(^|/){globs.pattern(glob)}\\Z", glob).search
@@ -143,20 +145,40 @@ def expand(location: str) -> list[str]:
     return sorted(found)
 
 
-def local_matches(base: str, glob: str) -> list[str]:
+def local_matches(base: str, glob: str, start: str) -> list[str]:
     matches, on_the_way = globs.compiled(globs.pattern(glob), glob), globs.on_the_way(glob)
-    found = []
+    root = os.path.abspath(os.path.join(start, base))
+    found: set[str] = set()
 
     def omit(name: str, is_folder: bool) -> bool:
-        if not is_folder or mapper.is_hidden(name):
+        if not is_folder:
+            return True
+        if mapper.is_hidden(name):
+            # Between the two renames of --overwrite, an index is only in the staging folder.
+            beside = posixpath.dirname(name)
+            moved = (posixpath.join(beside, one) for one in moved_aside(f"{root}/{name}"))
+            found.update(base + one for one in moved if matches.fullmatch(one))
             return True
         # ** also matches the folders on the way to an index.
-        is_index = "**" not in glob or os.path.exists(f"{base}{name}/_SUCCESS")
+        is_index = "**" not in glob or os.path.exists(f"{root}/{name}/_SUCCESS")
         if matches.fullmatch(name) and is_index:
-            found.append(base + name)
+            found.add(base + name)
             return True
         return not on_the_way.match(name) and "**" not in glob
 
-    if os.path.isdir(root := os.path.abspath(base)):
+    if os.path.isdir(root):
         list(mapper.walk([root], root, omit))
-    return found
+    return list(found)
+
+
+def moved_aside(folder: str) -> list[str]:
+    """If this is a staging folder, the name of the index that it is replacing."""
+    from invindex.formats.publishing import STAGING
+
+    if os.path.basename(folder).startswith(STAGING):
+        with suppress(OSError):
+            beside = os.path.dirname(folder)
+            is_waiting = bool(os.listdir(f"{folder}/new"))
+            old = os.listdir(f"{folder}/old")
+            return [name for name in old if is_waiting or os.path.exists(f"{beside}/{name}")]
+    return []

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import heapq
+import os
 import threading
+import time
+from functools import lru_cache
 from itertools import islice, takewhile
 from typing import Callable, Iterable, Iterator, NamedTuple, Sequence, TypeVar
 
@@ -19,6 +22,7 @@ __all__ = ["Hit", "InputError", "Searcher", "Stats"]
 
 Answer = TypeVar("Answer")
 PAGE = 4096  # terms that are read at a time
+REMOTE_INTERVAL = 1.0  # seconds between two looks at Hadoop, since each look starts a JVM
 
 
 class Stats(NamedTuple):
@@ -43,9 +47,13 @@ class Searcher:
         self.on_note: Callable[[str], None] = log
         self._k1, self._b = k1, b
         self._lock = threading.Lock()
+        self._locations = list(locations)
+        self._opened: dict[str, Index] = {}
+        self._shards: Shards | None = None
+        self._looked_at = 0.0
         try:
-            found = dict.fromkeys(one for location in locations for one in places.expand(location))
-            self._shards: Shards | None = Shards(list(map(Index, found)))
+            self._start = os.getcwd()  # the program may change its folder later
+            self._look()
         except OSError as error:
             raise InputError(describe(error)) from None
 
@@ -83,14 +91,14 @@ class Searcher:
         """As search() for each query, and quicker."""
         if top < 0:
             raise InputError("top is 0 or more")
-        sessions: dict[Shards, Session] = {}
-        for text in queries:
+        session_of = lru_cache(1)(self._session)
+        for number, text in enumerate(queries):
 
             def answer(shards: Shards, text: str = text) -> list[Hit]:
-                session = sessions.get(shards) or sessions.setdefault(shards, self._session(shards))
+                session = session_of(shards)
                 return session.hits(session.read(text, plain, all_words), top, snippets)
 
-            yield self._retrying(answer)
+            yield self._retrying(answer, may_ask_hadoop=not number)
 
     def count(self, query: str, plain: bool = False, all_words: bool = False) -> int:
         """How many documents match."""
@@ -152,20 +160,43 @@ class Searcher:
         ranker = Ranker(shards.segments, not shards.without_positions, self._k1, self._b)
         return Session(shards, shards.words(), ranker, self.on_note)
 
-    def _retrying(self, answer: Callable[[Shards], Answer]) -> Answer:
+    def _look(self) -> None:
+        """Open what the locations lead to now. An index that has not changed stays open."""
+        found = (one for typed in self._locations for one in places.expand(typed, self._start))
+        opened = {}
+        for location in dict.fromkeys(found):
+            known = self._opened.get(location)
+            opened[location] = known.current() if known else Index(location, self._start)
+        self._use(opened)
+
+    def _use(self, opened: dict[str, Index]) -> None:
+        if opened != self._opened:
+            self._shards = Shards(list(opened.values()))
+            self._opened = opened
+        self._looked_at = time.monotonic()
+
+    def _should_look(self, may_ask_hadoop: bool) -> bool:
+        if all(index.place.is_local for index in self._opened.values()):
+            return True
+        return may_ask_hadoop and time.monotonic() > self._looked_at + REMOTE_INTERVAL
+
+    def _retrying(self, answer: Callable[[Shards], Answer], may_ask_hadoop: bool = True) -> Answer:
         """An index that is replaced meanwhile is opened again, and a damaged cache is rebuilt."""
         try:
             for attempt in range(ATTEMPTS):
-                if not (shards := self._shards):
+                with self._lock:
+                    if self._shards and self._should_look(may_ask_hadoop):
+                        self._look()
+                    shards = self._shards
+                if not shards:
                     raise InputError("the index is closed")
                 try:
                     return answer(shards)
                 except Stale:
                     with self._lock:
                         if self._shards is shards:
-                            self._shards = Shards(
-                                [index.again(attempt > 0) for index in shards.indexes]
-                            )
+                            opened = self._opened.items()
+                            self._use({name: index.again(attempt > 0) for name, index in opened})
         except OSError as error:
             raise InputError(describe(error)) from None
         raise InputError("the index keeps changing while it is read: try again")
