@@ -11,6 +11,7 @@ from typing import Callable, Iterable, Iterator, NamedTuple
 from invindex.analysis.tokenizers import TOKENIZERS, WORDS
 from invindex.inputs.patterns import compiled
 from invindex.inputs.records import split_lines
+from invindex.inputs.streams import in_blocks
 from invindex.scripts import FOLDER, InputError, mapper
 from invindex.settings import Settings, WordLists
 
@@ -107,7 +108,7 @@ class Analyzer(mapper.Analyzer):
             line = (
                 UNREADABLE.join(pattern.sub("", piece) for piece in line.split(UNREADABLE)) + "\n"
             )
-            yield from (line[at : at + mapper.BLOCK] for at in range(0, len(line), mapper.BLOCK))
+            yield from in_blocks(line)
 
     def words(self, chunk: str) -> list[str]:
         if self.is_default:

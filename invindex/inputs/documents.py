@@ -13,6 +13,7 @@ from invindex.inputs.patterns import compiled
 from invindex.inputs.records import Record, Skip
 from invindex.inputs.report import NeedsWholeFile, Report, Source, Tally
 from invindex.inputs.selection import COMPRESSED
+from invindex.inputs.streams import in_blocks
 from invindex.scripts import InputError, mapper
 from invindex.settings import Settings
 
@@ -110,7 +111,7 @@ def read_documents(
         if len(text) <= mapper.BLOCK:
             yield name, (text,)
         else:
-            yield name, (text[at : at + mapper.BLOCK] for at in range(0, len(text), mapper.BLOCK))
+            yield name, in_blocks(text)
 
 
 def good(

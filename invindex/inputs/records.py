@@ -26,15 +26,20 @@ class Skip(NamedTuple):
 Record = Tuple[int, Union[Tuple[str, str], Skip]]
 
 
+class LineTooLong(InputError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"a line has over {MAX_LINE:,} characters, the limit for records, patterns and snippets"
+        )
+
+
 def split_lines(text: Iterable[str]) -> Iterator[str]:
     rest = ""
     for block in text:
         first, *others = block.split("\n")
         rest += first
         if len(rest) > MAX_LINE:
-            raise InputError(
-                f"a line has over {MAX_LINE:,} characters, the limit for records and patterns"
-            )
+            raise LineTooLong
         if others:
             yield rest
             rest = others.pop()

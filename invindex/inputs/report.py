@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from typing import Iterable, NamedTuple
 
 from invindex.scripts import InputError, mapper
@@ -28,6 +29,7 @@ NOTICES = {
 }
 PLACES_SHOWN = 5  # for each counter
 MOST_HINTS = 20
+BAD_INPUT = (InputError, OSError, EOFError, zlib.error)  # the last two are gzip's and bz2's
 
 
 class Source(NamedTuple):

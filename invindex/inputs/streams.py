@@ -21,6 +21,10 @@ def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
     return iter(partial(stream.read, mapper.BLOCK), b"")
 
 
+def in_blocks(text: str) -> Iterator[str]:
+    return (text[at : at + mapper.BLOCK] for at in range(0, len(text), mapper.BLOCK))
+
+
 def next_blocks(stream: IO[bytes], size: int) -> Iterator[bytes]:
     """The next `size` bytes."""
     while size > 0:

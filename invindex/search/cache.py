@@ -14,6 +14,7 @@ import struct
 import zlib
 from contextlib import suppress
 from functools import partial
+from itertools import groupby
 from typing import IO, Callable, Iterator, NamedTuple
 
 from invindex.formats.metadata import FOLDER
@@ -22,6 +23,7 @@ from invindex.search.tables import Read, Stale, Table
 
 FOOTER = "<QI"  # the directory's size and CRC
 PIECE = 1 << 20  # bytes of a line that are read at a time
+LAYOUT = 3  # of this file. It is part of the key, so a cache of an earlier release is not read
 NAME = r"cache-[0-9a-f]{32}-[0-9a-f]{8}"
 
 
@@ -62,7 +64,7 @@ class Segment(NamedTuple):
     """Parts that hold all the postings of their documents."""
 
     parts: list[Part]
-    lengths: Table
+    lengths: Table  # each document's length, and its fingerprint
     documents: int
     length: int
 
@@ -72,6 +74,15 @@ class Segment(NamedTuple):
                 if not (term.startswith(start) if is_prefix else term == start):
                     break
                 yield term, Line(part, *numbers)
+
+    def fingerprints(self, names: list[bytes]) -> dict[bytes, int]:
+        """Those of some of its documents."""
+        found = {}
+        for number, some in groupby(sorted(names), self.lengths.block_of):
+            keys, numbers = self.lengths.block(number)
+            in_block = dict(zip(keys, numbers[1::2]))
+            found.update({name: in_block[name] for name in some})
+        return found
 
 
 def read_file(path: str, offset: int, size: int) -> bytes:
@@ -102,7 +113,7 @@ def load(read: Read, size: int, reader: Reader, folder: str) -> list[Segment]:
                 )
                 for name, base, terms in parts
             ],
-            Table(read, 1, *lengths),
+            Table(read, 2, *lengths),
             documents,
             total,
         )

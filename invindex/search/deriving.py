@@ -1,4 +1,4 @@
-"""Reads a whole index once: verifies it, and notes each line's place and each document's length."""
+"""Reads a whole index once: verifies it, and notes where each line is, and the documents."""
 
 from __future__ import annotations
 
@@ -19,25 +19,32 @@ from typing import IO, Iterator
 
 from invindex.formats.metadata import Description
 from invindex.formats.readers import Reader
+from invindex.search import fingerprints
 from invindex.search.cache import FOOTER, PIECE
 from invindex.search.tables import TableWriter
 
 HELD_BYTES = 50_000_000  # of lengths, before they are sorted out to a temporary file
+LENGTH_LIMIT = 1 << 44
 
 
 class Lengths:
-    """The number of terms in each document."""
+    """The number of terms in each document, and its fingerprint.
+
+    Both are summed in one number, as fingerprint * LENGTH_LIMIT + length, which saves a second
+    dictionary and a second look-up for each posting.
+    """
 
     def __init__(self, stack: ExitStack) -> None:
         self.stack = stack
         self.held: dict[bytes, int] = defaultdict(int)
         self.runs: list[IO[bytes]] = []
 
-    def add(self, names: list[bytes], counts: list[int]) -> None:
+    def add(self, term: bytes, names: list[bytes], counts: list[int]) -> None:
         held = self.held
+        occurrence = fingerprints.of_term(term) * LENGTH_LIMIT + 1
         for name, count in zip(names, counts):
-            held[name] += count
-        if len(held) * (120 + len(names[0])) > HELD_BYTES:
+            held[name] += count * occurrence
+        if len(held) * (160 + len(names[0])) > HELD_BYTES:
             self.runs.append(run := self.stack.enter_context(tempfile.TemporaryFile()))  # noqa: SIM115
             rows = self.taken()
             while some := list(islice(rows, 1024)):
@@ -85,7 +92,7 @@ class PartReader:
             for names, counts, _ in reader.postings(self.rest_of_line(first[skipped:])):
                 numbers = list(map(int, counts))
                 df, total = df + len(numbers), total + sum(numbers)
-                lengths.add(names, numbers)
+                lengths.add(term, names, numbers)
             terms.add(term, (start, self.offset - start, self.line_checksum, df, total))
             previous = term
 
@@ -115,8 +122,9 @@ def derive(
                 checksum += part.checksum
                 parts.append([name, base, terms.finish()])
             table, documents, total = TableWriter(cache), 0, 0
-            for document, length in lengths.rows():
-                table.add(document, (length,))
+            for document, sums in lengths.rows():
+                fingerprint, length = divmod(sums, LENGTH_LIMIT)
+                table.add(document, (length, fingerprint % fingerprints.MODULUS))
                 documents, total = documents + 1, total + length
             segments.append([parts, table.finish(), documents, total])
     if checksum != description.counters.get("CHECKSUM", 0):

@@ -15,7 +15,7 @@ from invindex.formats.metadata import Description
 from invindex.formats.readers import Reader
 from invindex.scripts import InputError
 from invindex.search import places
-from invindex.search.cache import Cache, Segment
+from invindex.search.cache import LAYOUT, Cache, Segment
 from invindex.search.tables import Stale
 
 ATTEMPTS = 5  # to open an index that is being replaced
@@ -97,7 +97,7 @@ class Index:
         description, place, reader = self.description, self.place, self.reader()
         # The key changes when the index is built again, and when a local part is touched.
         found = [os.stat(f"{place.folder}/{name}") for name in description.parts if place.is_local]
-        stamps = repr([(status.st_size, status.st_mtime_ns) for status in found] + [2])
+        stamps = repr([(status.st_size, status.st_mtime_ns) for status in found] + [LAYOUT])
         key = f"cache-{description.run_id}-{zlib.crc32(stamps.encode()):08x}"
         self.cache = Cache(place.folder, place.is_local, key, reader)
         if key != distrusts and (segments := self.cache.find()) is not None:

@@ -40,7 +40,8 @@ class Norms(Dict[bytes, float]):
     def __missing__(self, name: bytes) -> float:
         if len(self) > WINDOW_DOCUMENTS:
             self.clear()
-        names, lengths = self.table.block(self.table.block_of(name))
+        names, numbers = self.table.block(self.table.block_of(name))
+        lengths = numbers[::2]
         norms = {length: self.of_length(length) for length in set(lengths)}
         self.update(zip(names, map(norms.__getitem__, lengths)))
         if name not in self:

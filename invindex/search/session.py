@@ -6,8 +6,9 @@ from typing import Callable, NamedTuple
 
 from invindex.scripts import InputError
 from invindex.search.clauses import Prefix, Query, phrases
+from invindex.search.index import Index
 from invindex.search.query import parse
-from invindex.search.ranking import Ranker
+from invindex.search.ranking import Found, Ranker
 from invindex.search.shards import Shards
 from invindex.search.words import Words
 
@@ -51,19 +52,27 @@ class Session(NamedTuple):
             for name, (score, _, segment) in zip(names, found)
         ]
         if query and with_snippets:
-            from invindex.search.snippets import Snippets
-
-            for index in self.shards.indexes:
-                own = {
-                    name: at
-                    for at, (_, name, segment) in enumerate(found)
-                    if owners[segment] is index
-                }
-                snippets = Snippets(index.description, query, self.ranker.terms)
-                for name, (text, spans) in snippets.find(own, self.words.notes).items():
-                    hits[own[name]] = hits[own[name]]._replace(snippet=text, highlights=spans)
+            hits = self.with_snippets(query, found, hits)
         self.tell(query)
         return hits
+
+    def with_snippets(self, query: Query, found: list[Found], hits: list[Hit]) -> list[Hit]:
+        from invindex.search.snippets import find_snippets
+
+        shards = self.shards
+        fingerprints: dict[Index, dict[bytes, int]] = {index: {} for index in shards.indexes}
+        for number, segment in enumerate(shards.segments):
+            names = [name for _, name, home in found if home == number]
+            fingerprints[shards.owners[number]].update(segment.fingerprints(names))
+        snippets = {
+            index: find_snippets(index.description, own, query, self.ranker.terms, self.words.notes)
+            for index, own in fingerprints.items()
+        }
+        shown = []
+        for hit, (_, name, home) in zip(hits, found):
+            text, highlights = snippets[shards.owners[home]].get(name, (None, ()))
+            shown.append(hit._replace(snippet=text, highlights=highlights))
+        return shown
 
     def tell(self, query: Query | None) -> None:
         notes = self.words.notes

@@ -8,10 +8,11 @@ from typing import Iterable, Iterator
 
 from invindex.analysis.analyzer import Analyzer, make_analyzer, read_lists
 from invindex.inputs.documents import names_repeat, read_documents
+from invindex.inputs.report import BAD_INPUT
 from invindex.scripts import InputError, mapper
 from invindex.tasks.held import make_held
 from invindex.tasks.run import TERMS, Run, this_run
-from invindex.tasks.sources import BAD_INPUT, TaskReport, open_sources
+from invindex.tasks.sources import TaskReport, open_sources
 
 
 def main(argv: list[str]) -> int:

@@ -11,10 +11,11 @@ from itertools import chain
 from typing import Iterable, Iterator
 
 from invindex.inputs.locations import is_local
+from invindex.inputs.report import BAD_INPUT
 from invindex.inputs.streams import blocks_of, spooled
 from invindex.tasks.commands import own_command
 from invindex.tasks.run import Run, this_run
-from invindex.tasks.sources import BAD_INPUT, TaskReport, open_sources
+from invindex.tasks.sources import TaskReport, open_sources
 
 
 def as_hadoops_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:

@@ -6,7 +6,6 @@ import json
 import os
 import sys
 import time
-import zlib
 from typing import TYPE_CHECKING, Iterator
 
 from invindex.inputs import feeder
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
 
 INPUTS = "INPUTS"  # the counter by which the launcher knows that every listed file was read
 FEW_BAD = 100  # records; a split that has fewer is no evidence about its file
-BAD_INPUT = (InputError, OSError, EOFError, zlib.error)  # the last two are gzip's and bz2's
 
 
 class TaskReport(Report):

@@ -1,0 +1,17 @@
+"""A number that tells whether a text has the terms and counts that the index has for a document.
+
+It is the sum of a hash of each occurrence. So it can be added up from the parts, term by term, and
+from the text, word by word, and an index needs to store nothing about its source.
+"""
+
+from __future__ import annotations
+
+import zlib
+
+from invindex.analysis.analyzer import DROPPED
+
+MODULUS = 1 << 63  # the cache holds signed numbers of 64 bits
+
+
+def of_term(term: bytes) -> int:
+    return zlib.crc32(term) if term not in DROPPED else 0
