@@ -117,6 +117,26 @@ def test_a_phrase_says_which_of_its_words_a_named_list_removed(tmp_path):
     assert "leaves out 'not'" in done.stderr and done.stderr.count("\n") == 1
 
 
+@pytest.mark.parametrize(
+    ("pattern", "query"),
+    [
+        (r"^\d+", "get AND 404"),
+        (r"^\s*\d+", "404"),
+        (r"^\S+ ", '"get 404"'),
+        (r"^\S+ ", '"1700000001 GET 404"'),
+        (r"^.{11}", "40*"),
+        (r"\w+$", "get AND 404"),
+        (r"(?<!GET )\b\d+", "get AND 404"),
+        (r"^\d+|'", "he's AND 404"),
+    ],
+)
+def test_delete_does_not_take_a_word_of_the_query_for_a_whole_line(tmp_path, pattern, query):
+    log = "1700000001 GET 404 he's gone\n1700000002 GET 200 he's here\n"
+    index = built(tmp_path, {"log": log}, "--input=lines", "--positions", "--delete", pattern)
+    done = search(index, "--snippets", query)
+    assert re.fullmatch(r"log:1\t.*\[404\].*\n", done.stdout) and not done.stderr
+
+
 def test_a_prefix_that_is_longer_than_a_stem(tmp_path):
     index = built(tmp_path, {"a": "navigation"}, "--stem")
     assert "try navig*" in search(index, "navigati*").stderr

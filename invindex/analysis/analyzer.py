@@ -99,16 +99,31 @@ class Analyzer(mapper.Analyzer):
         return strip_html(text)
 
     def clean(self, text: Iterable[str]) -> Iterator[str]:
-        text = super().clean(text) if self.is_default else iter(text)
-        return self.without_deleted(text, self.deleted) if self.deleted else text
+        return super().clean(text) if self.is_default else iter(text)
 
-    def without_deleted(self, text: Iterable[str], pattern: re.Pattern[str]) -> Iterator[str]:
-        for line in split_lines(text):
+    def without_deleted(self, text: Iterable[str]) -> Iterable[str]:
+        """Whole lines, after --delete."""
+        if not self.deleted:
+            return text
+        return self.deleting(split_lines(self.clean(text)), self.deleted)
+
+    def deleting(self, lines: Iterable[str], pattern: re.Pattern[str]) -> Iterator[str]:
+        for line in lines:
             # A bad byte stays, so that its word is dropped and counted.
-            line = (
-                UNREADABLE.join(pattern.sub("", piece) for piece in line.split(UNREADABLE)) + "\n"
-            )
-            yield from in_blocks(line)
+            pieces = [pattern.sub("", piece) for piece in line.split(UNREADABLE)]
+            yield from in_blocks(UNREADABLE.join(pieces) + "\n")
+
+    def within_line(self, words: str) -> str:
+        """What --delete leaves of some words in the middle of a line, where ^ and $ never match."""
+        if not self.deleted:
+            return words
+        padded = f" {words} \0"
+        kept, start = [], 1
+        for match in self.deleted.finditer(padded, 1):
+            kept.append(padded[start : match.start()])
+            start = match.end()
+        kept.append(padded[start:])
+        return "".join(kept).rstrip("\0")
 
     def words(self, chunk: str) -> list[str]:
         if self.is_default:
@@ -132,7 +147,11 @@ class Analyzer(mapper.Analyzer):
                 slots.append(Slot(word, self.known_term(word)))
         return slots
 
-    def slots(self, text: str) -> list[Slot]:
+    def slots(self, words: str) -> list[Slot]:
+        """Those of some words from the middle of a line."""
+        return self.slots_as_given(self.within_line(words))
+
+    def slots_as_given(self, text: str) -> list[Slot]:
         chunks = chain.from_iterable(self.chunks([text]))
         return list(chain.from_iterable(map(self.chunk_slots, chunks)))
 

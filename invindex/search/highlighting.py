@@ -46,7 +46,7 @@ class Highlighter:
             analyzer.known_term.cache_clear()
             self.terms_of.cache_clear()
             analyzer.size = 0
-        chunks = set(chain.from_iterable(analyzer.chunks([text])))
+        chunks = set(chain.from_iterable(analyzer.chunks(analyzer.without_deleted([text]))))
         return self.terms.intersection(chain.from_iterable(map(self.terms_of, chunks)))
 
     def merit(self, line: str) -> tuple[int, int]:
@@ -71,7 +71,8 @@ class Highlighter:
             runs = re.finditer("a+", "".join([" " if is_gap[c] else "a" for c in line]))
         for run in runs:
             text, at = line[run.start() : run.end()], 0
-            for slot in (slots := analyzer.slots(text)):
+            slots = analyzer.slots(text) or analyzer.slots_as_given(text)
+            for slot in slots:
                 if slots[1:2] and (found := text.find(slot.word, at, at + len(slot.word) + 8)) >= 0:
                     at = found + len(slot.word)
                     yield (run.start() + found, run.start() + at), slot

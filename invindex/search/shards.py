@@ -52,9 +52,8 @@ class Shards:
         """A new one each time, since a stemmer cannot be shared between threads."""
         description, lacking = self.indexes[0].description, self.without_positions
         analyzer = make_analyzer(description.settings, description.lists)
-        words = Words(
-            analyzer, partial(lacking.rebuilding, with_positions=True) if lacking else None
-        )
+        why_no_phrases = partial(lacking.rebuilding, with_positions=True) if lacking else None
+        words = Words(analyzer, self.has_term, why_no_phrases)
         if description.settings.stemmer:
             from invindex.analysis import snowball
 
@@ -64,6 +63,9 @@ class Shards:
                     f" this is {installed}: some words may be missed until it is built again"
                 )
         return words
+
+    def has_term(self, term: bytes) -> bool:
+        return any(True for segment in self.segments for _ in segment.lines(term))
 
     def shown_names(self, found: Iterable[tuple[bytes, int]]) -> list[str]:
         """Of documents, each with its segment's number. One in several indexes gets its index."""

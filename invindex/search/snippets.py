@@ -49,7 +49,7 @@ class Reader:
 
     def fingerprint(self, lines: str) -> int:
         total = 0
-        for chunks in self.analyzer.chunks(in_blocks(lines)):
+        for chunks in self.analyzer.chunks(self.analyzer.without_deleted(in_blocks(lines))):
             total += sum(sum(hashes) for hashes, _ in self.numbering.place(chunks))
             if self.analyzer.size > REMEMBERED:
                 self.numbering.forget()

@@ -19,21 +19,47 @@ class WordError(Exception):
 
 
 class Words:
-    def __init__(self, analyzer: Analyzer, why_no_phrases: Callable[[], str] | None) -> None:
+    def __init__(
+        self,
+        analyzer: Analyzer,
+        is_indexed: Callable[[bytes], bool],
+        why_no_phrases: Callable[[], str] | None,
+    ) -> None:
         """`why_no_phrases` gives the command that adds positions, if the index has none."""
-        self.analyzer, self.why_no_phrases = analyzer, why_no_phrases
+        self.analyzer, self.is_indexed, self.why_no_phrases = analyzer, is_indexed, why_no_phrases
         self.has_stopwords = analyzer.settings.stop_list == "queries"
         self.notes: list[str] = []
 
     def is_stopword(self, word: str) -> bool:
         return self.analyzer.lower(word) in self.analyzer.stopwords
 
+    def slots(self, text: str) -> list[Slot]:
+        return self.analyzer.slots_as_given(self.after_delete(text))
+
+    def after_delete(self, text: str) -> str:
+        """What --delete does may depend on the rest of the line, which a query does not have.
+
+        So the words are read as in the middle of a line, unless only another reading is indexed.
+        """
+        analyzer = self.analyzer
+        if not analyzer.deleted:
+            return text
+        usual = analyzer.within_line(text)
+        other = text
+        if analyzer.slots_as_given(usual):
+            other = "".join(analyzer.without_deleted([text]))
+        for reading in (usual, other):
+            terms = [slot.term for slot in analyzer.slots_as_given(reading) if slot.term]
+            if terms and all(map(self.is_indexed, terms)):
+                return reading
+        return usual
+
     def plain(self, text: str) -> Query | None:
         """Any of the terms of a question, in which nothing is an operator."""
         if self.analyzer.settings.ngram > 1:
             terms = [term for _, term in self.ngrams(text)]
         else:
-            slots = self.analyzer.slots(text)
+            slots = self.slots(text)
             slots = [
                 slot for slot in slots if slot.pair or not self.is_stopword(slot.word)
             ] or slots
@@ -42,7 +68,7 @@ class Words:
 
     def typed(self, text: str, is_quoted: bool, is_bare: bool, is_operand: bool) -> Query | None:
         """One typed word, or what stands between quotes. Its terms make a phrase."""
-        slots = self.analyzer.slots(text)
+        slots = self.slots(text)
         prefix = None
         if not (is_quoted and any("*" in slot.word for slot in slots)):
             text, slots, prefix = self.without_star(text, slots)
@@ -93,7 +119,7 @@ class Words:
         if analyzer.settings.token_pattern:  # the start of a match need not be a match
             *before, last = start.split()
             slots = [*analyzer.slots(" ".join(before)), Slot(last, analyzer.term(last))]
-        elif not (slots := analyzer.slots(start)):
+        elif not (slots := self.slots(start)):
             raise WordError("a * must follow the start of a word")
         # After 10.0.0. the word is whole, and a Chinese one is found inside longer ones anyway.
         elif len(analyzer.slots(f"{start}a")) > len(slots):
@@ -123,7 +149,9 @@ class Words:
     def ngrams(self, text: str) -> list[tuple[int, bytes]]:
         numbering = Numbering(self.analyzer, bytes)
         found = [
-            placed for chunks in self.analyzer.chunks([text]) for placed in numbering.place(chunks)
+            placed
+            for chunks in self.analyzer.chunks([self.after_delete(text)])
+            for placed in numbering.place(chunks)
         ]
         return [placed for terms, positions in found for placed in zip(positions, terms)]
 

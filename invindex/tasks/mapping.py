@@ -51,7 +51,7 @@ def documents(
 ) -> Iterator[tuple[str, Iterable[str]]]:
     for source in open_sources(paths, run, report):
         for name, text in read_documents(source, run.settings, report):
-            yield name, analyzer.shown(text)
+            yield name, analyzer.without_deleted(analyzer.shown(text))
 
 
 def from_command_line(argv: list[str]) -> tuple[Run, list[str]]:
