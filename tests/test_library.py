@@ -6,7 +6,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import LOCAL, as_guest, built, error_line, found, search, write
+from support import LOCAL, ROOT, as_guest, built, error_line, found, search, shell, write
 
 import invindex
 
@@ -98,6 +98,22 @@ def test_a_glob_does_not_pass_over_an_index_between_two_renames(tmp_path):
     staging = write(tmp_path / "days/.invindex-1", {"new/mon/_SUCCESS": ""})
     (tmp_path / "days/mon").rename(write(staging / "old", {}) / "mon")
     assert "puts it back" in error_line(search(tmp_path / "days/*", "red"))
+
+
+def test_a_glob_that_the_shell_has_expanded_is_refused(tmp_path):
+    for day in ("mon", "tue"):
+        LOCAL.launch(write(tmp_path / day, {day: "sshd tue"}), tmp_path / "days" / day)
+    ask = ROOT / "search.py"
+    for command in (
+        f"{ask} days/* sshd",
+        f"{ask} --stats days/*",
+        f"{ask} days/mon sshd --also days/*",
+        f"cd days; {ask} * sshd",
+        f"{ask} hdfs:///days/{{mon,tue}} sshd",
+    ):
+        assert "quote the glob" in error_line(shell(command, cwd=tmp_path, check=False))
+    for words in (["tue"], ["sshd", "tue", "sshd"], ['"tue"', "sshd"]):
+        assert found("mon", *words, cwd=tmp_path / "days") == ["mon"]
 
 
 def test_also_and_a_glob(tmp_path):

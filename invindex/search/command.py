@@ -11,10 +11,13 @@ from __future__ import annotations
 import argparse
 import gc
 import json
+import os
 import signal
 import sys
+from itertools import takewhile
 from typing import NoReturn
 
+from invindex.formats.metadata import FILE
 from invindex.scripts import IS_INSTALLED, VERSION, InputError, describe, mapper
 from invindex.search.searcher import Hit, Searcher
 
@@ -144,6 +147,7 @@ def parse_options(argv: list[str]) -> argparse.Namespace:
     ]
     options = parser.parse_intermixed_args(words)
     options.query = " ".join(options.words)
+    refuse_expanded_glob(options.index, options.words, options.stats or bool(options.queries))
     if bool(options.words) + bool(options.queries) + options.stats != 1:
         raise InputError("give one of QUERY, --queries and --stats")
     if not options.words and (options.snippets or options.count or options.all):
@@ -154,6 +158,20 @@ def parse_options(argv: list[str]) -> argparse.Namespace:
         raise InputError("--top is 0 or more")
     options.is_several = bool(options.also) or any(map(options.index.__contains__, "*?[{"))
     return options
+
+
+def refuse_expanded_glob(index: str, words: list[str], needs_no_query: bool) -> None:
+    """The shell makes several arguments of days/*, and all but the first would be searched for."""
+    before_query = words if needs_no_query else words[:-1]
+    expanded = set(takewhile(os.path.exists, before_query))
+    for word in words:
+        is_local_index = os.path.exists(f"{word}/{FILE}") and ("/" in word or word in expanded)
+        is_remote_index = "://" in index and word.startswith(os.path.dirname(index) + "/")
+        if is_local_index or is_remote_index:
+            raise InputError(
+                f"{word} is an index, and would be read as a word of the query: quote the glob, as"
+                f" in 'days/*', or use --also. To search for that word, type '\"{word}\"'"
+            )
 
 
 def main() -> int:
