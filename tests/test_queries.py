@@ -95,13 +95,24 @@ def test_syntax_that_we_lack_is_refused(index, query, advice):
         ("C++", "'C++' is searched as 'C'"),
         ("coal NOT the", "stop word 'the' is ignored"),
         ("coal -10.0.0.1", 'type "-10.0.0.1"'),
-        ("title:coal mine", "no fields"),
+        ("title:coal mine", "no field 'title', so title:coal is read as the text 'title coal'"),
+        ("subject:(coal OR gas)", "no field 'subject', so subject: is read as the text 'subject'"),
+        ('Subject:"coal mine" gas', "no field 'Subject'"),
+        ("date>=1993-04-20 gas", "no field 'date'"),
+        ("user.id:7..9 gas", "no field 'user.id'"),
+        ("gas -from:ann", "no field 'from'"),
+        ("标题：索引 gas", "no field '标题'"),
         ("coal - gas", "'-' holds no word"),
     ],
 )
 def test_a_query_that_may_be_misread_gets_one_line(index, query, note):
     done = search(index, query)
     assert done.returncode == 0 and note in done.stderr and done.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("word", ["http://host/a", "08:30", "std::vector", 'user="jo ann"'])
+def test_a_colon_that_names_no_field_gets_no_line(index, word):
+    assert search(index, f"gas {word}").stderr == ""
 
 
 def test_without_positions_a_typed_word_needs_all_of_its_terms(tmp_path):

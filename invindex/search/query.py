@@ -8,12 +8,16 @@ signed  = ["+" | "-"] (word | quoted | "(" query ")")
 
 from __future__ import annotations
 
+import re
+
 from invindex.search.clauses import Group, Query, group, phrases
 from invindex.search.syntax import QueryError, Token, tokens
 from invindex.search.words import WordError, Words
 
 MAX_DEPTH = 100
 OPERATORS = {"AND", "OR", "NOT"}
+# How other engines name a field or compare it. A URL, a drive and std::vector are none of these.
+FIELD = r"((?!\d)[\w@][\w.-]*)(?:[:：](?![:\\]|//)|[<>≤≥](?!>))"
 
 
 def parse(text: str, words: Words, needs_all: bool) -> Query | None:
@@ -110,11 +114,9 @@ class Parser:
             note(f"'{text}' is read as a word: the operator is {text.upper()}, in capitals")
         if sign == "-" and text[0].isdigit():
             note(f'-{text} leaves out the documents with {text}: to find it, type "-{text}"')
-        name, colon, value = text.partition(":")
-        if (
-            colon
-            and name.isalpha()
-            and name.islower()
-            and (value[:1].isalpha() or value[:1] == '"')
-        ):
-            note(f"an index has no fields, so {text} is read as its words in a row")
+        if field := re.match(FIELD, text):
+            read = " ".join(slot.word for slot in self.words.slots(text))
+            note(
+                f"this index has no field '{field[1]}', so {text} is read as the text '{read}',"
+                " anywhere in a document"
+            )
