@@ -148,6 +148,26 @@ def test_delete_does_not_take_a_word_of_the_query_for_a_whole_line(tmp_path, pat
     assert re.fullmatch(r"log:1\t.*\[404\].*\n", done.stdout) and not done.stderr
 
 
+TIMES = [
+    "2025-06-09T08:30:00Z disk full",
+    "2025-06-09 08:30:00,125 disk full",
+    "[2025-06-19T08:31:00.125Z] at=2025-06-10T18:30:00+02:00",
+    "20250609T083000Z",
+]
+
+
+@pytest.mark.parametrize("options", [[], ["--keep-case", "--stem"]])
+def test_dates_and_times_are_found_as_grep_finds_them(tmp_path, options):
+    log = {"log": "\n".join(TIMES)}
+    queries = "2025-06-09 2025-06-09T 06-19 2025-06-10 2025-06-09T08:30 2025-06-09T08:30:00 08:30"
+    queries += " 08:30:00 08:30:00Z T08:30 18:30:00 08:31:00.125 08:3* 20250609 20250609T083000"
+    with invindex.open(built(tmp_path, log, "--input=lines", "--positions", *options)) as index:
+        for query in [*queries.split(), "2025-06-08", "09:30"]:
+            hits = index.search(query, snippets=True)
+            lines = [line for line in TIMES if query.rstrip("*") in line]
+            assert sorted(hit.snippet for hit in hits) == sorted(lines), query
+
+
 def test_a_prefix_that_is_longer_than_a_stem(tmp_path):
     index = built(tmp_path, {"a": "navigation"}, "--stem")
     assert "try navig*" in search(index, "navigati*").stderr

@@ -10,10 +10,20 @@ class Prefix(NamedTuple):
     stem: bytes  # of the whole prefix: the stem of "mining" is "mine", which mining* must find
 
 
+class Choice(NamedTuple):
+    """One typed word that the index may hold in several forms."""
+
+    terms: tuple[bytes, ...]
+    starts: tuple[bytes, ...] = ()  # of further terms
+
+
+Wanted = Union[bytes, Prefix, Choice]
+
+
 class Phrase(NamedTuple):
     """Terms at fixed distances. A word is a phrase of one."""
 
-    placed: list[tuple[int, bytes | Prefix]]
+    placed: list[tuple[int, Wanted]]
 
 
 class Group(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Callable, Iterator, Tuple
 from invindex.analysis.analyzer import PatternAnalyzer, Slot, make_analyzer
 from invindex.formats.metadata import Description
 from invindex.scripts import mapper
-from invindex.search.clauses import Prefix, Query, phrases
+from invindex.search.clauses import Query, Wanted, phrases
 
 BEFORE, WIDTH = 50, 160  # characters shown before the first match, and in all
 REMEMBERED = 20_000_000  # bytes of analysed words
@@ -20,7 +20,7 @@ Span = Tuple[int, int]
 
 class Highlighter:
     def __init__(
-        self, description: Description, query: Query, terms: Callable[[bytes | Prefix], list[bytes]]
+        self, description: Description, query: Query, terms: Callable[[Wanted], list[bytes]]
     ) -> None:
         self.settings = description.settings
         # An n-gram is shown as its words.

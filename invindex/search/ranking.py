@@ -19,7 +19,16 @@ from typing import Callable, Dict, Iterable, Iterator, Tuple
 from invindex.formats.readers import Columns
 from invindex.scripts import InputError
 from invindex.search.cache import Line, Segment
-from invindex.search.clauses import Group, Phrase, Prefix, Query, is_negation, phrases
+from invindex.search.clauses import (
+    Choice,
+    Group,
+    Phrase,
+    Prefix,
+    Query,
+    Wanted,
+    is_negation,
+    phrases,
+)
 from invindex.search.tables import Stale, Table
 
 WINDOW_DOCUMENTS = 200_000
@@ -67,7 +76,7 @@ class Ranker:
         self.norm = lambda length: k1 * (1 - b + b * length / mean_length)
         self.norms = Norms(segments[0].lengths, self.norm)
         self.lines: dict[bytes, list[tuple[int, Line]]] = {}  # with their segments' numbers
-        self.expansions: dict[Prefix, list[bytes]] = {}
+        self.expansions: dict[Prefix | Choice, list[bytes]] = {}
         self.numbers = Numbers()
         self.remembered: dict[bytes, Scores] = {}  # questions have many words in common
         self.room = REMEMBERED
@@ -107,10 +116,18 @@ class Ranker:
                 if isinstance(wanted, bytes):
                     self.find(wanted)
                 elif wanted not in self.expansions:
-                    terms = self.find(wanted.start, is_prefix=True)
-                    if wanted.stem and not wanted.stem.startswith(wanted.start):
-                        terms += self.find(wanted.stem)
-                    self.expansions[wanted] = terms
+                    self.expansions[wanted] = self.expand(wanted)
+
+    def expand(self, wanted: Prefix | Choice) -> list[bytes]:
+        if isinstance(wanted, Prefix):
+            wanted = Choice((wanted.stem,), (wanted.start,))
+        terms = []
+        for start in wanted.starts:
+            terms += self.find(start, is_prefix=True)
+        for term in wanted.terms:
+            if not term.startswith(wanted.starts):
+                terms += self.find(term)
+        return terms
 
     def find(self, start: bytes, is_prefix: bool = False) -> list[bytes]:
         found: dict[bytes, list[tuple[int, Line]]] = {}
@@ -126,7 +143,7 @@ class Ranker:
         self.lines.update(found)
         return sorted(found)
 
-    def terms(self, wanted: bytes | Prefix) -> list[bytes]:
+    def terms(self, wanted: Wanted) -> list[bytes]:
         return [wanted] if isinstance(wanted, bytes) else self.expansions[wanted]
 
     def idf(self, terms: Iterable[bytes]) -> float:

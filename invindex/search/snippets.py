@@ -15,7 +15,7 @@ from invindex.inputs.report import BAD_INPUT
 from invindex.inputs.streams import in_blocks
 from invindex.scripts import mapper
 from invindex.search import fingerprints
-from invindex.search.clauses import Prefix, Query
+from invindex.search.clauses import Query, Wanted
 from invindex.search.highlighting import REMEMBERED, Highlighter, Span
 from invindex.search.rereading import Rereader
 
@@ -84,7 +84,7 @@ def find_snippets(
     description: Description,
     documents: dict[bytes, int],
     query: Query,
-    terms: Callable[[bytes | Prefix], list[bytes]],
+    terms: Callable[[Wanted], list[bytes]],
     notes: list[str],
 ) -> dict[bytes, tuple[str, tuple[Span, ...]]]:
     """`documents` has the fingerprint of each. `notes` gets the reasons why some have none."""

@@ -9,7 +9,8 @@ from typing import Callable
 from invindex.analysis.analyzer import DROPPED, Analyzer, Slot
 from invindex.analysis.sequence import Numbering
 from invindex.scripts import InputError, mapper
-from invindex.search.clauses import Phrase, Prefix, Query, group
+from invindex.search import timestamps
+from invindex.search.clauses import Phrase, Prefix, Query, Wanted, group
 
 STARS = ("*", "＊")
 
@@ -80,9 +81,9 @@ class Words:
                 )
                 self.notes.append(f"the stop word '{text}' is ignored: {how}")
             return None
-        placed: list[tuple[int, bytes | Prefix]] = []
+        placed: list[tuple[int, Wanted]] = []
         if self.analyzer.settings.ngram == 1:
-            placed += self.placed(text, slots[:-1] if prefix else slots)
+            placed += self.placed(text, slots[:-1] if prefix else slots, is_whole=not prefix)
             placed += [(len(slots) - 1, prefix)] if prefix else []
         elif prefix:
             words = [slot.term for slot in slots[:-1] if slot.term]
@@ -127,13 +128,19 @@ class Words:
         spelled = mapper.to_term(slots[-1].word, (), analyzer.spell) or slots[-1].word
         return start, slots, Prefix(spelled.encode("utf-8", "surrogatepass"), slots[-1].term)
 
-    def placed(self, text: str, slots: list[Slot]) -> list[tuple[int, bytes]]:
-        """A pair stands for both of its characters."""
-        placed, lost, after_pair = [], [], False
+    def placed(self, text: str, slots: list[Slot], is_whole: bool) -> list[tuple[int, Wanted]]:
+        """A pair stands for both of its characters. `is_whole` is False if a prefix follows."""
+        placed: list[tuple[int, Wanted]] = []
+        lost, after_pair = [], False
         for position, slot in enumerate(slots):
             term = slot.pair or (b"" if after_pair else slot.term)
             if term and term not in DROPPED:
-                placed.append((position, term))
+                choice = None
+                if position == 0:
+                    choice = timestamps.first_term(text, slot.word, self.analyzer)
+                if position == len(slots) - 1 and is_whole:
+                    choice = timestamps.last_term(text, slot.word, self.analyzer) or choice
+                placed.append((position, choice or term))
             elif not after_pair:
                 lost.append(slot.word[:40])
             after_pair = bool(slot.pair)
