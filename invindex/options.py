@@ -15,7 +15,7 @@ from invindex.inputs.patterns import compiled
 from invindex.inputs.records import label
 from invindex.inputs.selection import Selection
 from invindex.scripts import VERSION, InputError
-from invindex.settings import DEFAULTS, PRESETS, Settings, updated
+from invindex.settings import DEFAULTS, FOLDING, PRESETS, Settings, is_english, updated
 
 FILES, RECORDS, ANALYSIS, OUTPUT, JOB = "files", "records", "analysis", "output", "the job"
 MAPPER_GROUPS, REDUCER_GROUPS = (FILES, RECORDS, ANALYSIS), (OUTPUT,)
@@ -168,6 +168,8 @@ class Parser(argparse.ArgumentParser):
 def implied(settings: Settings, has_layout: bool, no_stopwords: bool) -> Settings:
     if no_stopwords or settings.stopwords:
         settings = settings._replace(stop_list="none" if no_stopwords else "file")
+    elif not is_english(settings):  # the lists that come with invindex are English
+        settings = settings._replace(stop_list="none")
     elif settings.positions and not settings.preset:
         settings = settings._replace(stop_list="queries")
     if settings.positions and not has_layout and not layouts.has_templates(settings):
@@ -176,6 +178,7 @@ def implied(settings: Settings, has_layout: bool, no_stopwords: bool) -> Setting
     if KINDS[settings.input].delimiter and not all(map(str.isdecimal, fields)):
         settings = settings._replace(header=True)
     return settings._replace(
+        folding=FOLDING if settings.fold_accents else DEFAULTS.folding,
         delimiter=settings.delimiter and settings.delimiter.replace(r"\t", "\t"),
         stemmer=settings.stemmer and settings.stemmer.lower(),
         stem=settings.stem and not settings.stemmer,

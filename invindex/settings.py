@@ -40,6 +40,7 @@ class Settings(NamedTuple):
     token_pattern: str | None = None
     keep_case: bool = False
     fold_accents: bool = False
+    folding: int = 1  # the revision of that option's rules, which a new job sets to FOLDING
     stop_list: str = "file"  # or "lucene", "none", or "queries": the file, for queries alone
     stopwords: str | None = None  # that file, if it is not stopwords.txt
     min_length: int = 1
@@ -75,6 +76,7 @@ class WordLists(NamedTuple):
 
 
 DEFAULTS = Settings()
+FOLDING = 2
 # The Java originals of three presets read a byte that is not text as a separator.
 JAVA = Settings(unreadable_separates=True)
 VERBATIM = Settings(tokens="whitespace", keep_case=True, stop_list="none")
@@ -88,6 +90,11 @@ PRESETS = {
         "calls": VERBATIM._replace(input="calls"),
     }.items()
 }
+
+
+def is_english(settings: Settings) -> bool:
+    """Text is taken for English unless the stemmer is that of another language."""
+    return (settings.stemmer or "english").lower() in ("english", "porter")
 
 
 def updated(settings: Settings, values: Mapping[str, object]) -> Settings:

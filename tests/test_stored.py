@@ -71,6 +71,22 @@ def test_the_other_index_of_format_version_2(tmp_path):
         assert list(opened.terms()) == [line.split("\t")[0] for line in lines_of(index)]
 
 
+def test_an_index_keeps_the_folding_and_the_stop_list_that_it_was_built_with(tmp_path):
+    index = stored("version-2/folded", tmp_path)
+    for query in ("cœur", "générées", "generees", "vert AND thé", "vert AND or", "2025-06-09"):
+        assert found(index, query) == ["a.txt"], query
+    assert found(index, "٢٠٢٤") == found(index, "новый") == ["b.txt"]
+    assert found(index, "coeur") == found(index, "2024") == []
+    new = built(tmp_path, {"a": "coal"}, "--fold-accents", "--stemmer=french")
+    assert "rules for --fold-accents" in error_line(search(index, "--also", new, "coal"))
+
+
+def test_a_stored_index_is_searched_together_with_a_new_one(tmp_path):
+    old = stored("version-2/languages", tmp_path)
+    new = built(tmp_path, {"c.txt": "Izmir"}, "--positions")
+    assert sorted(found(old, "--also", new, "izmir")) == ["b.txt", "c.txt"]
+
+
 def test_versions_whose_words_differ_are_not_searched_as_one(tmp_path):
     old, new = stored("version-1/frequencies", tmp_path), built(tmp_path, {"a": "coal"})
     assert "differ in their --tokens" in error_line(search(old, "--also", new, "coal"))

@@ -3,23 +3,51 @@
 from __future__ import annotations
 
 import unicodedata
+from functools import lru_cache
 
 SCRIPTS = ("LATIN", "GREEK", "CYRILLIC", "ARABIC", "HEBREW")
-# A stroke is a mark too, though Unicode does not take it apart. Then come the tatweel, and the
-# Persian kaf and yeh.
-SAME = str.maketrans(
-    {
-        **dict(zip("øØłŁđĐħĦŧŦı", "oOlLdDhHtTi")),
-        "\u0640": None,
-        "\u06a9": "\u0643",
-        "\u06cc": "\u064a",
-    }
-)
+# Latin letters that Unicode does not take apart, by what people type in their place.
+TYPED_AS = {
+    "a": "ɐəɚᴀᶏᶕⱥ", "b": "ƀƃɓʙᴃᵬᶀ", "c": "ƈȼɕʗᴄↄꜿ", "d": "ðđƌȡɖɗᴅᴆᵭᶁᶑꝺ",
+    "e": "ǝɇɘɛɜɝɞʚᴇᴈᶒᶓᶔⱸⱻ", "f": "ƒᵮᶂꜰꝼꟻ", "g": "ǥɠɡɢʛᵷᵹᶃꝿ", "h": "ħɥɦʜʮʯⱨⱶ",
+    "i": "ıɨɩɪᴉᵻᵼᶖꟾ", "j": "ȷɉɟʄʝᴊ", "k": "ƙʞᴋᶄⱪꝁꝃꝅ", "l": "ŀłƚȴɫɬɭʟᴌᶅⱡꝇꝉꞁ", "m": "ɯɰɱᴍᵯᶆꟽꟿ",
+    "n": "ŋƞȵɲɳɴᴎᵰᶇ", "o": "øɔɵᴏᴐᴖᴗᶗⱺꝋꝍ", "p": "ƥᴘᵱᵽᶈꝑꝓꝕꟼ", "q": "ĸɋʠꝗꝙ",
+    "r": "ɍɼɽɾɿʀʁᴙᴚᵲᵳᶉꝛꞃ", "s": "ȿʂᵴᶊẜẝꜱꞅ", "t": "ŧƫƭȶʇʈᴛᵵⱦꞇ", "u": "ʉᴜᵾᶙ",
+    "v": "ʋʌᴠᶌỽⱱⱴꝟꝩ", "w": "ƿʍᴡⱳ", "x": "ᶍ", "y": "ƴɏʎʏỿ", "z": "ƶȝȥɀʐʑᴢᵶᶎⱬꝣ", "aa": "ꜳ",
+    "ae": "æᴁᴂ", "ao": "ꜵ", "au": "ꜷ", "av": "ꜹꜻ", "ay": "ꜽ", "db": "ȸ", "dz": "ʣʥ",
+    "hv": "ƕ", "ll": "ỻ", "ls": "ʪ", "lz": "ʫ", "oe": "œɶᴔ", "oo": "ꝏ", "ou": "ȣᴕ",
+    "qp": "ȹ", "ss": "ß", "tc": "ʨ", "th": "þᵺꝧ", "ts": "ʦ", "tz": "ꜩ", "ue": "ᵫ",
+    "vy": "ꝡ",
+}  # fmt: skip
+ARABIC = {
+    "\u0640": "",  # the tatweel only stretches a word
+    "\u06a9": "\u0643",  # the Persian kaf
+    "\u06cc": "\u064a",  # the Persian yeh
+    "\u0649": "\u064a",  # the dotless yeh
+    "\u0629": "\u0647",  # teh marbuta, which is typed as heh
+    "\u0671": "\u0627",  # alef wasla
+}
+SAME = {
+    **{letter: plain for plain, letters in TYPED_AS.items() for letter in letters},
+    **ARABIC,
+    "\u02bc": "",  # these two are marks that stand beside a letter
+    "\u02be": "",
+}
+SAME_IN_FOLDING_1 = str.maketrans("øØłŁđĐħĦŧŦı\u06a9\u06cc", "oOlLdDhHtTi\u0643\u064a", "\u0640")
 
 
 def fold_accents(word: str) -> str:
     if word.isascii():
         return word
+    return unicodedata.normalize("NFC", "".join(map(plain_character, without_marks(word))))
+
+
+def fold_accents_1(word: str) -> str:
+    """What the option did when the setting `folding` was 1. Queries on such an index need it."""
+    return unicodedata.normalize("NFC", without_marks(word).translate(SAME_IN_FOLDING_1))
+
+
+def without_marks(word: str) -> str:
     kept, drops_marks = [], False
     for character in unicodedata.normalize("NFD", word):
         if unicodedata.category(character)[0] != "M":
@@ -27,4 +55,20 @@ def fold_accents(word: str) -> str:
         elif drops_marks:
             continue
         kept.append(character)
-    return unicodedata.normalize("NFC", "".join(kept).translate(SAME))
+    return "".join(kept)
+
+
+@lru_cache(None)
+def plain_character(character: str) -> str:
+    lower = character.lower()
+    if lower in SAME:
+        return SAME[lower] if lower == character else SAME[lower].upper()
+    if not character.isalnum() or character.isascii():
+        return character
+    # Ligatures and wide letters are still there, unless the tokens are words.
+    usual = unicodedata.normalize("NFKC", character)
+    if usual != character and usual.isalnum() and (plain := fold_accents(usual)).isascii():
+        return plain
+    if "CIRCLED" in unicodedata.name(character, "") and character.isnumeric():
+        return str(int(unicodedata.numeric(character)))
+    return str(int(character)) if character.isdecimal() else character

@@ -13,7 +13,7 @@ from invindex.inputs.patterns import compiled
 from invindex.inputs.records import split_lines
 from invindex.inputs.streams import in_blocks
 from invindex.scripts import FOLDER, InputError, mapper
-from invindex.settings import Settings, WordLists
+from invindex.settings import Settings, WordLists, is_english
 
 UNREADABLE = mapper.UNREADABLE
 UNREADABLE_WORD = b"\tunreadable"  # the term of a word with such a mark, which is then dropped
@@ -33,7 +33,7 @@ class Slot(NamedTuple):
 
 
 class Analyzer(mapper.Analyzer):
-    """Filters apply in this order: case, accents, stop list, length, stemmer, --only-terms."""
+    """Filters apply in this order: case, stop list, length, stemmer and accents, --only-terms."""
 
     def __init__(self, settings: Settings, lists: WordLists) -> None:
         self.settings = settings
@@ -47,6 +47,14 @@ class Analyzer(mapper.Analyzer):
         self.spell = spelling(settings, str) if settings.keep_case else self.lower
         self.stopwords = frozenset(self.lower(self.plain(word)) for word in lists.stopwords)
         self.stem = stemmer(settings)
+        self.fold: Callable[[str], str] = str
+        self.folds = settings.fold_accents and settings.folding > 1
+        if self.folds:
+            from invindex.analysis.accents import fold_accents
+
+            self.fold = fold_accents
+        # An English stemmer takes an accented letter for a consonant. The others need the accents.
+        self.folds_after_stem = self.folds and not is_english(settings)
         self.deleted = compiled("--delete", settings.delete) if settings.delete else None
         self.only: frozenset[bytes] | None = None
         self.has_only = lists.only_terms is not None
@@ -56,7 +64,7 @@ class Analyzer(mapper.Analyzer):
             self.known_term.cache_clear()
 
     def term_function(self) -> Callable[[str], str]:
-        settings, spell, stem = self.settings, self.spell, self.stem
+        settings, spell = self.settings, self.spell
         removed = frozenset() if settings.stop_list == "queries" else self.stopwords
         mark = UNREADABLE_WORD.decode()
 
@@ -70,15 +78,23 @@ class Analyzer(mapper.Analyzer):
                 settings.keep_case and self.lower(word) in removed
             ):
                 return ""
-            term = stem(term) if stem else term
+            term = self.reduced(term)
             return (
                 term
                 if self.only is None or settings.ngram > 1 or term.encode() in self.only
                 else ""
             )
 
-        has_filters = settings.keep_case or settings.min_length > 1 or stem or self.has_only
-        return filtered if has_filters else usual
+        has_filters = settings.keep_case or settings.min_length > 1 or self.has_only
+        return filtered if has_filters or self.stem or self.folds else usual
+
+    def reduced(self, word: str) -> str:
+        """A word after the stemmer and --fold-accents."""
+        if not self.stem:
+            return self.fold(word)
+        if self.folds_after_stem:
+            return self.fold(self.stem(word))
+        return self.stem(self.fold(word))
 
     def plain(self, text: str) -> str:
         """A word of a list or of a query, as cutting text would have left it."""
@@ -129,6 +145,8 @@ class Analyzer(mapper.Analyzer):
         if self.is_default:
             if UNREADABLE in chunk:  # it is no mark of the character before it
                 chunk = re.sub(f"(?<={mapper.UNSPACED})(?={UNREADABLE})", " ", chunk)
+            if self.folds:  # Thai digits would be cut into pairs, as Thai letters are
+                chunk = re.sub(r"\d", lambda digit: self.fold(digit[0]), chunk)
             return super().words(chunk)
         tokenizer = self.tokenizer
         text = (tokenizer.keep_case if self.settings.keep_case else tokenizer.lower)(chunk)
@@ -211,14 +229,12 @@ def make_analyzer(settings: Settings, lists: WordLists) -> Analyzer:
 
 def spelling(settings: Settings, lower: Callable[[str], str]) -> Callable[[str], str]:
     """`lower`, and what else makes two spellings one."""
-    if settings.fold_accents:
-        from invindex.analysis.accents import fold_accents
+    if settings.fold_accents and settings.folding == 1:
+        from invindex.analysis.accents import fold_accents_1
 
-        return lambda word: fold_accents(lower(word))
-    if (
-        settings.stemmer == "turkish" and lower is not str
-    ):  # where I is the capital of the dotless i
-        return lambda word: lower(word.replace("I", "\u0131"))
+        return lambda word: fold_accents_1(lower(word))
+    if settings.stemmer == "turkish" and lower is not str:
+        return lambda word: lower(word.replace("I", "\u0131"))  # I is the capital of the dotless i
     return lower
 
 

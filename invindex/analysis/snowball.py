@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import sys
 from functools import lru_cache
@@ -32,6 +33,13 @@ def check_language(language: str) -> None:
 def files_to_ship(language: str) -> list[str]:
     """The package's own __init__.py would load every language."""
     return [f"{folder()}/{name}.py" for name in ("among", "basestemmer", f"{language}_stemmer")]
+
+
+def letters(language: str) -> set[str]:
+    """Those beyond ASCII that a stemmer's rules name. Some releases write them as escapes."""
+    with open(f"{folder()}/{language}_stemmer.py", encoding="utf-8") as file:
+        source = re.sub(r"\\u([0-9A-Fa-f]{4})", lambda code: chr(int(code[1], 16)), file.read())
+    return {c for c in set(source) if c.isalpha() and not c.isascii()}
 
 
 @lru_cache(None)

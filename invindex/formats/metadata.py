@@ -10,7 +10,7 @@ from invindex.analysis.tokenizers import TOKENIZERS, WORDS, WORDS_1
 from invindex.formats.layouts import LAYOUTS
 from invindex.inputs.documents import KINDS
 from invindex.scripts import InputError
-from invindex.settings import Settings, WordLists, updated
+from invindex.settings import FOLDING, Settings, WordLists, updated
 
 FORMAT_VERSION = 2
 FOLDER = ".invindex"
@@ -33,11 +33,14 @@ class Description(NamedTuple):
 
 
 def as_text(description: Description) -> str:
+    settings = description.settings._asdict()
+    if not description.settings.fold_accents:  # then release 0.2.0 can open the index too
+        del settings["folding"]
     stored = {
         "format_version": FORMAT_VERSION,
         "run_id": description.run_id,
         "source": {"inputs": description.inputs, "root": description.root},
-        "settings": description.settings._asdict(),
+        "settings": settings,
         "stemmer_version": description.stemmer_version,
         "parts": description.parts,
         "counters": dict(sorted(description.counters.items())),
@@ -116,6 +119,7 @@ def check(description: Description) -> None:
     settings = description.settings
     for name, value, is_sound in (
         ("tokens", settings.tokens, settings.tokens in TOKENIZERS),
+        ("folding", settings.folding, 1 <= settings.folding <= FOLDING),
         ("input", settings.input, settings.input in KINDS),
         ("layout", settings.layout, settings.layout in LAYOUTS),
         ("ngram", settings.ngram, 0 < settings.ngram < 1 << 30),

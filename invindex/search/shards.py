@@ -21,6 +21,7 @@ def analysis_of(description: Description) -> dict[str, object]:
     settings, lists = description.settings, description.lists
     return {
         **{f"--{name.replace('_', '-')}": getattr(settings, name) for name in ANALYSIS.split()},
+        "rules for --fold-accents": settings.folding,
         "stop words": (
             settings.stop_list == "queries" and bool(lists.stopwords),
             set(lists.stopwords),

@@ -10,7 +10,7 @@ from invindex.analysis.analyzer import DROPPED, Analyzer, Slot
 from invindex.analysis.sequence import Numbering
 from invindex.scripts import InputError, mapper
 from invindex.search import timestamps
-from invindex.search.clauses import Phrase, Prefix, Query, Wanted, group
+from invindex.search.clauses import Choice, Phrase, Prefix, Query, Wanted, group
 
 STARS = ("*", "＊")
 
@@ -57,15 +57,29 @@ class Words:
 
     def plain(self, text: str) -> Query | None:
         """Any of the terms of a question, in which nothing is an operator."""
+        terms: list[Wanted] = []
         if self.analyzer.settings.ngram > 1:
-            terms = [term for _, term in self.ngrams(text)]
+            terms += [term for _, term in self.ngrams(text)]
         else:
             slots = self.slots(text)
-            slots = [
-                slot for slot in slots if slot.pair or not self.is_stopword(slot.word)
-            ] or slots
-            terms = [term for slot in slots for term in (slot.term, slot.pair) if term]
+            meaningful = [slot for slot in slots if slot.pair or not self.is_stopword(slot.word)]
+            for slot in meaningful or slots:
+                if slot.term:
+                    terms.append(self.respelled(slot) or slot.term)
+                if slot.pair:
+                    terms.append(slot.pair)
         return group("OR", (Phrase([(0, term)]) for term in terms))
+
+    def respelled(self, slot: Slot) -> Choice | None:
+        """The stems of a word under each way to write its accents, if the stemmer sees those."""
+        analyzer = self.analyzer
+        if not analyzer.folds_after_stem or slot.term in DROPPED:
+            return None
+        from invindex.search.respelling import spellings
+
+        words = spellings(analyzer.spell(slot.word), analyzer.settings.stemmer or "")
+        stems = {analyzer.reduced(word).encode() for word in words}
+        return Choice(tuple(sorted(stems | {slot.term})))
 
     def typed(self, text: str, is_quoted: bool, is_bare: bool, is_operand: bool) -> Query | None:
         """One typed word, or what stands between quotes. Its terms make a phrase."""
@@ -126,6 +140,7 @@ class Words:
         elif len(analyzer.slots(f"{start}a")) > len(slots):
             return start, slots, None
         spelled = mapper.to_term(slots[-1].word, (), analyzer.spell) or slots[-1].word
+        spelled = analyzer.fold(spelled) or spelled
         return start, slots, Prefix(spelled.encode("utf-8", "surrogatepass"), slots[-1].term)
 
     def placed(self, text: str, slots: list[Slot], is_whole: bool) -> list[tuple[int, Wanted]]:
@@ -135,9 +150,9 @@ class Words:
         for position, slot in enumerate(slots):
             term = slot.pair or (b"" if after_pair else slot.term)
             if term and term not in DROPPED:
-                choice = None
+                choice = None if slot.pair else self.respelled(slot)
                 if position == 0:
-                    choice = timestamps.first_term(text, slot.word, self.analyzer)
+                    choice = timestamps.first_term(text, slot.word, self.analyzer) or choice
                 if position == len(slots) - 1 and is_whole:
                     choice = timestamps.last_term(text, slot.word, self.analyzer) or choice
                 placed.append((position, choice or term))
