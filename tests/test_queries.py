@@ -20,6 +20,8 @@ DOCUMENTS = {
     "gas": "coal gas in C",
     "zh": "我们用倒排索引来搜索文档",
     "th": "แมวกินปลาทุกวัน",
+    "he": 'דובר צה"ל אמר',
+    "he2": "ארה״ב",
 }
 
 
@@ -53,6 +55,11 @@ def index(tmp_path_factory):
         *((f"{a}coal gas{b}", "gas") for a, b in ("«»", "「」", "„“", "''", "‘’", "《》", "＂＂")),
         *((f"{a}gas OR file{b} AND coal", "gas") for a, b in ("（）", "[]", "{}", "【】")),
         ("(gas)AND(coal)", "gas"),
+        ('"gas"AND"coal"', "gas"),
+        ('צה"ל', "he"),
+        ('צה"ל ארה"ב', "he he2"),
+        ('"דובר צה"ל" OR gas', "gas he"),
+        ('"倒排"搜索 AND "文档"', "zh"),
         ("ปลา", "th"),
         ("倒排索引", "zh"),
         ("索引倒排", ""),
@@ -76,6 +83,7 @@ def test_what_a_query_finds(index, query, expected):
         ("coal~", "no fuzzy search"),
         ("coal^2 mine", "no boosts"),
         ('coal mine"', "never closed"),
+        ('mine 索引"文档', "never closed"),
         ("co?l", "no wildcard"),
         ("[1 TO 5]", "no ranges"),
         ('"coal * mine"', "can only end a word"),

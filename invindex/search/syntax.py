@@ -95,8 +95,24 @@ def next_token(text: str, at: int) -> tuple[Token, int]:
 
 
 def after_quote(text: str, at: int) -> int | None:
-    closing = re.compile(f"[{QUOTES[text[at]]}]").search(text, at + 1)
-    return closing.end() if closing else None
+    """Where the quote that opens here is closed. One inside a word is taken only if it must be."""
+    first = None
+    for closing in re.compile(f"[{QUOTES[text[at]]}]").finditer(text, at + 1):
+        if not is_inside_word(text, closing.start()):
+            return closing.end()
+        first = first or closing.end()
+    return first
+
+
+def is_inside_word(text: str, at: int) -> bool:
+    """Hebrew shortens words with a quote, as in צה"ל. Chinese has no spaces around real quotes."""
+    neighbours = text[at - 1 : at] + text[at + 1 : at + 2]
+    letters = [c for c in neighbours if unicodedata.category(c)[0] in "LM"]
+    if text[at] not in DOUBLE or len(letters) < 2:
+        return False
+    return not re.search(mapper.UNSPACED, neighbours) and not re.compile(OPERATOR).match(
+        text, at + 1
+    )
 
 
 def end_of_word(text: str, start: int) -> int:
@@ -109,7 +125,8 @@ def end_of_word(text: str, start: int) -> int:
             if not unclosed:
                 break
             unclosed.pop()
-        end = after_quote(text, at) if text[at] in QUOTES else at + 1
+        opens_quote = text[at] in QUOTES and not is_inside_word(text, at)
+        end = after_quote(text, at) if opens_quote else at + 1
         if not end:
             raise QueryError("this quote is never closed", text, at)
         at = end
