@@ -1,7 +1,9 @@
-"""--fold-accents and --stemmer find more, and never less."""
+"""Accents, stemmers and lists of words: none of them loses a match without saying so."""
+
+import re
 
 import pytest
-from support import built, found, pipe, write
+from support import LOCAL, built, found, pipe, write
 
 import invindex
 
@@ -79,3 +81,15 @@ def test_letters_and_digits_fold_as_in_lucene(tmp_path, options):
     counts = pipe(source, "--fold-accents", *options, reducer=["--layout=counts"]).stdout
     terms = expected.values() if options else map(str.lower, expected.values())
     assert counts.split()[::2] == sorted(terms)
+
+
+def test_entries_of_only_terms_that_are_no_term_are_named(tmp_path, out):
+    entries = ["New York", "F-16", "C++", "the", "倒排索引", "Coal", "Straße", "cafe\u0301", "索引"]
+    write(tmp_path, {"terms": "\n".join(entries), "text": "coal"})
+    options = ["--only-terms", tmp_path / "terms"]
+    said = LOCAL.launch(*options, tmp_path / "text", out).stderr
+    assert sorted(re.findall(r"'([^']+)' \(", said)) == sorted(entries[:5])
+    assert "'C++' (read as 'C')" in said and "'the' (left out)" in said
+    assert "'F-16' (read as 'F 16')" in pipe(tmp_path / "text", *options).stderr
+    fitting = ["--token-pattern=New York|[^ ]+", "--no-stopwords"]
+    assert "only-terms" not in pipe(tmp_path / "text", *options, *fitting).stderr

@@ -173,29 +173,6 @@ class Analyzer(mapper.Analyzer):
         chunks = chain.from_iterable(self.chunks([text]))
         return list(chain.from_iterable(map(self.chunk_slots, chunks)))
 
-    def why_useless(self, entries: Iterable[str]) -> str | None:
-        """A line about the entries of a stop list that are never a word here, such as don't."""
-        if self.settings.token_pattern:
-            return None
-        words = {entry: [slot.word for slot in self.slots(entry)] for entry in entries}
-        is_pair = re.compile(self.tokenizer.pair or "(?!)").match
-        useless = [
-            entry
-            for entry, found in words.items()
-            if found
-            and not re.search("[,;]", entry)  # its parts are entries too
-            and (len(found) > 1 or self.lower(found[0]) not in self.stopwords)
-            and not (len(found) == 2 and is_pair(entry))
-        ]
-        if not useless:
-            return None
-        listed = " ".join(useless[:10]) + (f" and {len(useless) - 10} more" if useless[10:] else "")
-        pieces = " ".join(words[useless[0]])
-        return (
-            f"these stop words can never match, as {useless[0]} is read as '{pieces}': {listed}."
-            " List their pieces too, or see --delete and --token-pattern"
-        )
-
 
 class PatternAnalyzer(Analyzer):
     """--token-pattern: each match within a line is a chunk, and one word."""

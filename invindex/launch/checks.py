@@ -6,7 +6,8 @@ import os
 import shutil
 from contextlib import ExitStack
 
-from invindex.analysis.analyzer import make_analyzer, read_lists, stop_list_path
+from invindex.analysis.analyzer import read_lists, stop_list_path
+from invindex.analysis.list_checks import notes_on_lists
 from invindex.hadoop.installation import Hadoop, find_hadoop, temporary_folder
 from invindex.inputs import locations
 from invindex.inputs.batches import Planner
@@ -39,10 +40,9 @@ def check(request: Request, console: Console, cleanup: ExitStack) -> Job:
             "Only variables for your scripts" if settings.mapper or settings.reducer else "Not used"
         )
         console.say(f"{use} without Hadoop: -D {', '.join(unused)}")
-    if not settings.mapper and (
-        useless := make_analyzer(settings, lists).why_useless(lists.stopwords)
-    ):
-        console.say(f"Note: {useless}")
+    if not settings.mapper:
+        for note in notes_on_lists(settings, lists):
+            console.say(f"Note: {note}")
     passes = plan_passes(request)
     run_id = os.urandom(16).hex()
     return Job(

@@ -7,6 +7,7 @@ import sys
 from typing import Iterable, Iterator
 
 from invindex.analysis.analyzer import Analyzer, make_analyzer, read_lists
+from invindex.analysis.list_checks import notes_on_lists
 from invindex.inputs.documents import names_repeat, read_documents
 from invindex.inputs.report import BAD_INPUT
 from invindex.scripts import InputError, mapper
@@ -23,12 +24,9 @@ def main(argv: list[str]) -> int:
     try:
         lists = read_lists(settings)
         analyzer = make_analyzer(settings, lists)
-        if (
-            settings.stopwords
-            and not run.root
-            and (useless := analyzer.why_useless(lists.stopwords))
-        ):
-            mapper.say(useless)
+        if (settings.stopwords or settings.only_terms) and not run.root:
+            for note in notes_on_lists(settings, lists):
+                mapper.say(note)
         sends_names = (names_repeat(settings) or run.step == TERMS) and not settings.reducer
         held = make_held(analyzer, report, sends_names, run.reducers if run.is_by_document else 1)
         with open(sys.stdout.fileno(), "wb", buffering=1 << 16, closefd=False) as output:
