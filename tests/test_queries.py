@@ -130,6 +130,22 @@ def test_without_positions_a_typed_word_needs_all_of_its_terms(tmp_path):
         assert search(index, query).stderr.count("no positions") == 1
 
 
+@pytest.mark.parametrize(
+    "query", ["the -coal", "-coal the", "(the) AND gas", "(the of) NOT coal", "file OR (the -coal)"]
+)
+def test_a_stop_word_whose_loss_widens_the_query_is_named(tmp_path, query):
+    index = built(tmp_path, DOCUMENTS)
+    assert "the stop word 'the' is ignored" in search(index, query).stderr
+    assert search(index, "the gas -file").stderr == ""
+
+
+def test_the_ids_of_queries(index, tmp_path):
+    write(tmp_path, {"quoted": '"q1"\t"gas"\n', "twice": 'q1\tgas\n{"_id": "q1", "text": "a"}'})
+    assert search(index, "--queries", tmp_path / "quoted").stdout.startswith("q1 Q0 gas 1 ")
+    done = search(index, "--queries", tmp_path / "twice")
+    assert "line 2: an earlier query has the id 'q1'" in error_line(done) and not done.stdout
+
+
 def test_a_phrase_says_which_of_its_words_a_named_list_removed(tmp_path):
     index = built(tmp_path, DOCUMENTS, "--positions", "--stopwords", ROOT / "stopwords.txt")
     done = search(index, '"not found"')

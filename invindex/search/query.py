@@ -36,6 +36,7 @@ class Parser:
         self.needs_all, self.keeps_stopwords = needs_all, keeps_stopwords
         self.tokens = list(tokens(text))
         self.at = 0
+        self.is_boolean = any(token.kind in ("AND", "NOT", "-") for token in self.tokens)
 
     def query(self) -> Query | None:
         query = self.any_of(0)
@@ -73,14 +74,20 @@ class Parser:
         if self.take("NOT"):
             return group("NOT", [self.negated(depth + 1)])
         found: dict[str, list[Query | None]] = {"+": [], "-": [], "": []}
+        bare_words = []
         while self.peek() not in {"", ")", *OPERATORS}:
             sign = "+" if self.take("+") else "-" if self.take("-") else ""
+            if self.peek() == "word" and not sign and not self.keeps_stopwords:
+                bare_words.append(self.tokens[self.at].text)
             found[sign].append(self.atom(depth, sign))
         if not any(found.values()):
             raise self.missing_word()
         wanted = group("AND", found["+"] + (found[""] if self.needs_all else []))
         if not self.needs_all and (optional := group("OR", found[""])):
             wanted = Group("MAYBE", [wanted, optional]) if wanted else optional
+        if not wanted and self.is_boolean:  # what is left of the query then matches much more
+            for word in bare_words:
+                self.words.note_if_stopword(word)
         return group("AND", [wanted, *(group("NOT", [member]) for member in found["-"])])
 
     def missing_word(self) -> QueryError:
@@ -100,9 +107,10 @@ class Parser:
             return inner
         self.hint(token, sign, is_between=bool(before and after))
         is_bare = token.kind == "word" and not sign and not self.keeps_stopwords
-        is_operand = bool(sign or {before, after} & {"AND", "NOT"})
+        if is_bare and {before, after} & {"AND", "NOT"}:
+            self.words.note_if_stopword(token.text)
         try:
-            return self.words.typed(token.text, token.kind == "quoted", is_bare, is_operand)
+            return self.words.typed(token.text, token.kind == "quoted", is_bare)
         except WordError as error:
             raise self.error(str(error), token) from None
 

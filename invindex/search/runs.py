@@ -8,30 +8,35 @@ import re
 from itertools import chain, count
 
 from invindex.inputs.records import split_lines
+from invindex.inputs.tables import unquoted
 from invindex.scripts import InputError, mapper
 from invindex.search.session import Hit
 
 
 def read_queries(path: str) -> list[tuple[str, str]]:
     """Lines of an id, a tab and text, or BEIR's JSON objects."""
-    queries = []
+    queries: dict[str, str] = {}
     with open(path, "rb") as file:
         lines = list(split_lines(mapper.decode(mapper.unpack(file, path), "utf-8-sig")))
     for number, line in enumerate(lines, 1):
         if mapper.UNREADABLE in line:
             raise InputError(f"{path}, line {number}: it is not UTF-8 text; save the file as UTF-8")
         if query := as_query(line):
-            queries.append(query)
+            name, text = query
+            if name in queries:  # an evaluation would mix the results of the two
+                raise InputError(f"{path}, line {number}: an earlier query has the id '{name}' too")
+            queries[name] = text
         elif line.strip():
             expected = 'an id, a tab and text, or JSON with "_id" and "text"'
             raise InputError(f"{path}, line {number}: expected {expected}")
-    return queries
+    return list(queries.items())
 
 
 def as_query(line: str) -> tuple[str, str] | None:
     if not line.lstrip().startswith("{"):
         match = re.fullmatch(r" *(\S+) *\t(.*)", line)
-        return (match[1], match[2]) if match else None
+        name = unquoted(match[1]) if match else ""
+        return (name, match[2]) if match and name else None
     try:
         record = json.loads(line, parse_int=str)
     except (ValueError, RecursionError):

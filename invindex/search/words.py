@@ -34,6 +34,12 @@ class Words:
     def is_stopword(self, word: str) -> bool:
         return self.analyzer.lower(word) in self.analyzer.stopwords
 
+    def note_if_stopword(self, text: str) -> None:
+        slots = self.slots(text)
+        if len(slots) == 1 and self.is_stopword(slots[0].word) and not text.endswith(STARS):
+            how = f'type "{text}" to insist' if self.has_stopwords else "the index leaves it out"
+            self.notes.append(f"the stop word '{text}' is ignored: {how}")
+
     def slots(self, text: str) -> list[Slot]:
         return self.analyzer.slots_as_given(self.after_delete(text))
 
@@ -81,7 +87,7 @@ class Words:
         stems = {analyzer.reduced(word).encode() for word in words}
         return Choice(tuple(sorted(stems | {slot.term})))
 
-    def typed(self, text: str, is_quoted: bool, is_bare: bool, is_operand: bool) -> Query | None:
+    def typed(self, text: str, is_quoted: bool, is_bare: bool) -> Query | None:
         """One typed word, or what stands between quotes. Its terms make a phrase."""
         slots = self.slots(text)
         prefix = None
@@ -89,11 +95,6 @@ class Words:
             text, slots, prefix = self.without_star(text, slots)
         self.note_lost_signs(text, slots)
         if is_bare and not prefix and len(slots) == 1 and self.is_stopword(slots[0].word):
-            if is_operand:
-                how = (
-                    f'type "{text}" to insist' if self.has_stopwords else "the index leaves it out"
-                )
-                self.notes.append(f"the stop word '{text}' is ignored: {how}")
             return None
         placed: list[tuple[int, Wanted]] = []
         if self.analyzer.settings.ngram == 1:
