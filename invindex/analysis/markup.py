@@ -3,64 +3,141 @@
 from __future__ import annotations
 
 import re
-from html.parser import HTMLParser
 from typing import Iterable, Iterator
 
-from invindex.inputs.records import MAX_LINE
-from invindex.scripts import InputError, mapper
+from invindex.analysis.html_tokens import Tag, tokens
+from invindex.inputs.streams import in_blocks
+from invindex.scripts import mapper
 
-UNSHOWN = {"script", "style", "template"}
+
+def names(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+UNSHOWN = names("script style template iframe noscript noembed noframes datalist rp")
 # These can stand inside a word. Every other tag ends one.
-INLINE = re.compile(
-    "a|abbr|b|bdi|bdo|big|cite|code|data|del|dfn|em|font|i|ins|kbd|mark|nobr|s|samp|small|span"
-    "|strike|strong|sub|time|tt|u|var|wbr"
+INLINE = names(
+    "a abbr b bdi bdo big cite code data del dfn em font i ins kbd mark nobr s samp small span"
+    " strike strong sub time tt u var wbr ruby rb rp rt rtc"
 )
+WITHIN_LINE = names("sup td th img q")  # these end a word, but not the line
+NO_CONTENT = names("area base br col embed frame hr img input link meta param source track wbr")
+WHOLE_PAGE = names("html body")  # if one of these is hidden, a script shows it
+ROWS = names("tr tbody tfoot thead")
+CELLS = ROWS | names("td th")
+BLOCKS = CELLS | names(
+    "address article aside blockquote center dd details div dl dt fieldset figure footer form h1"
+    " h2 h3 h4 h5 h6 header hr li main nav ol p pre section table ul"
+)
+# Elements that need no end tag, and the start tags that end them.
+ENDED_BY = {
+    "p": BLOCKS,
+    "li": names("li"),
+    "option": names("option optgroup"),
+    "optgroup": names("optgroup"),
+    **dict.fromkeys(["dt", "dd"], names("dt dd")),
+    **dict.fromkeys(["td", "th"], CELLS),
+    "tr": ROWS,
+    **dict.fromkeys(["tbody", "tfoot", "thead"], ROWS - {"tr"}),
+    **dict.fromkeys(["rb", "rp", "rt"], names("rb rp rt rtc")),
+}
+ENDERS = frozenset().union(*ENDED_BY.values())
+ATTRIBUTE = re.compile(r"""([^\s/=]+)(?:\s*=\s*("[^"]*"|'[^']*'|\S*))?""")
+MOST_DEPTH = 512  # as in browsers
 
 
-class Text(HTMLParser):
+def is_hidden(tag: Tag) -> bool:
+    if tag.name in UNSHOWN:
+        return True
+    attributes = tag.attributes.lower()
+    if "hidden" not in attributes or tag.name in WHOLE_PAGE:
+        return False
+    found = ATTRIBUTE.findall(attributes)
+    return any(name == "hidden" and "until-found" not in value for name, value in found)
+
+
+class Page:
+    """Follows which elements are open, and collects the text of those that are shown."""
+
     def __init__(self) -> None:
-        super().__init__()
+        self.open: list[str] = []
+        self.hidden_at: int | None = None  # the depth of the outermost hidden element
         self.shown: list[str] = []
-        self.inside: str | None = None  # an element that is not shown
+        self.size = 0  # of that text
+        # The reading above a Japanese word would cut it in two, so it waits for the line's end.
+        self.readings: list[str] = []
 
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        if tag in UNSHOWN and not self.inside:
-            self.inside = tag
-        self.separate(tag)
+    def add_text(self, text: str) -> None:
+        if self.hidden_at is not None:
+            return
+        if self.readings and "rt" in self.open:
+            self.readings.append(text)
+        else:
+            self.shown.append(text)
+        self.size += len(text)
 
-    def handle_endtag(self, tag: str) -> None:
-        if tag == self.inside:
-            self.inside = None
-        self.separate(tag)
+    def add_tag(self, tag: Tag) -> None:
+        if tag.is_end:
+            if tag.name in self.open:
+                self.close(tag.name)
+            self.separate(tag.name)
+            return
+        while tag.name in ENDERS and (ended := self.ended_by(tag.name)):
+            self.close(ended)
+        self.separate(tag.name)
+        if tag.name in NO_CONTENT or tag.is_empty:
+            return
+        if len(self.open) >= MOST_DEPTH:  # tags that are never closed pile up
+            if self.hidden_at is not None:
+                return
+            del self.open[: MOST_DEPTH // 2]
+        if self.hidden_at is None and is_hidden(tag):
+            self.hidden_at = len(self.open)
+        self.open.append(tag.name)
 
-    def separate(self, tag: str) -> None:
-        if not INLINE.fullmatch(tag):
-            self.shown.append(" " if tag in ("sup", "td", "th", "img", "q") else "\n")
+    def ended_by(self, starting: str) -> str | None:
+        """The open element that a start tag ends."""
+        for name in reversed(self.open):
+            if starting in ENDED_BY.get(name, ()):
+                return name
+            if name not in INLINE or name == "ruby":
+                break
+        return None
 
-    def handle_data(self, data: str) -> None:
-        if not self.inside:
-            self.shown.append(data.replace("\r", "\n"))
+    def close(self, name: str) -> None:
+        while self.open.pop() != name:
+            pass
+        if self.hidden_at is not None and len(self.open) <= self.hidden_at:
+            self.hidden_at = None
 
-    def parse_marked_section(self, i: int, report: bool = True) -> int:
-        return self.parse_bogus_comment(i)  # as browsers do; the base class raises on most
+    def separate(self, name: str) -> None:
+        if name == "ruby":
+            self.readings.append(" ")
+        elif name in WITHIN_LINE:
+            self.add_text(" ")
+        elif name not in INLINE and self.hidden_at is None:
+            self.end_line()
+
+    def end_line(self) -> None:
+        self.shown += [*self.readings, "\n"]
+        self.size += 1
+        self.readings.clear()
+
+    def take(self) -> Iterator[str]:
+        text = "".join(self.shown).replace("\r", "\n")
+        self.shown.clear()
+        self.size = 0
+        return in_blocks(text)
 
 
 def strip_html(text: Iterable[str]) -> Iterator[str]:
-    parser, waiting = Text(), ""
-    for block in text:
-        waiting += block
-        if len(waiting) >= len(parser.rawdata):  # it scans what it has held back all over again
-            parser.feed(waiting)
-            waiting = ""
-            yield from taken(parser.shown)
-        if len(parser.rawdata) > MAX_LINE:
-            raise InputError(f"a tag, script or comment has over {MAX_LINE:,} characters")
-    parser.feed(waiting)
-    parser.close()
-    yield from taken(parser.shown)
-
-
-def taken(pieces: list[str]) -> Iterator[str]:
-    text = "".join(pieces)
-    pieces.clear()
-    return (text[at : at + mapper.BLOCK] for at in range(0, len(text), mapper.BLOCK))
+    page = Page()
+    for token in tokens(text):
+        if isinstance(token, Tag):
+            page.add_tag(token)
+        else:
+            page.add_text(token)
+        if page.size > mapper.BLOCK:
+            yield from page.take()
+    page.end_line()
+    yield from page.take()

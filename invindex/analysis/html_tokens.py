@@ -1,0 +1,133 @@
+"""Cuts HTML into text and tags, in time that is linear in its length.
+
+Python's html.parser cannot be used for this. Its rules differ from release to release, so workers
+would write different indexes, and it takes quadratic time on a tag or comment that never ends.
+"""
+
+from __future__ import annotations
+
+import html
+import re
+from typing import Iterable, Iterator, NamedTuple, Union
+
+from invindex.inputs.records import MAX_LINE
+from invindex.scripts import InputError
+
+# Inside these elements nothing is a tag, up to their own end tag.
+RAW_TEXT = {"script", "style", "iframe", "noscript", "noembed", "noframes", "textarea", "xmp"}
+CDATA = "<![CDATA["
+MARKUP = re.compile(r"<(/?)([a-zA-Z][^\s/>]*)|<[!?/]")
+COMMENT_END = re.compile(r"--!?>")
+TAG_END_OR_VALUE = re.compile(r""">|=\s*(["'])""")
+UNFINISHED = re.compile(r"(?:<|&#?\w*)\Z")  # the next block may go on with it
+LONG_NUMBER = re.compile(r"&#([0-9]{8,})")
+
+
+class Tag(NamedTuple):
+    name: str  # in lower case
+    is_end: bool
+    attributes: str = ""  # as they were written
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it also ends its element, as <br/> does and <a href=/x/> does not."""
+        return self.attributes[-2:].lstrip("\"' \t\n") == "/"
+
+
+Token = Union[str, Tag]
+
+
+def tokens(text: Iterable[str]) -> Iterator[Token]:
+    """Text comes with its entities decoded. Comments and declarations are left out."""
+    held, waiting = "", ""
+    for block in text:
+        waiting += block
+        if len(waiting) >= len(held) or len(held) + len(waiting) > MAX_LINE:
+            # What is held is scanned again, so that happens only when the text has doubled.
+            scanner = Scanner(held + waiting, is_last=False)
+            yield from scanner.tokens()
+            held, waiting = scanner.text[scanner.at :], ""
+        if len(held) > MAX_LINE:
+            raise InputError(f"a tag, script or comment has over {MAX_LINE:,} characters")
+    yield from Scanner(held + waiting, is_last=True).tokens()
+
+
+class Scanner:
+    """Unless the text is the last, it stops before anything that is not complete."""
+
+    def __init__(self, text: str, is_last: bool) -> None:
+        self.text, self.is_last = text, is_last
+        self.at = 0
+
+    def tokens(self) -> Iterator[Token]:
+        text = self.text
+        while opening := MARKUP.search(text, self.at):
+            if opening.start() > self.at:
+                yield decoded(text[self.at : opening.start()])
+                self.at = opening.start()
+            found = self.tag(opening) if opening[2] else self.other_markup()
+            if found is None:
+                break
+            yield from found
+        if self.is_last:  # a tag that never ends was no tag, as in i<n
+            yield decoded(text[self.at :])
+        elif not opening:
+            unfinished = UNFINISHED.search(text, self.at)
+            end = unfinished.start() if unfinished else len(text)
+            yield decoded(text[self.at : end])
+            self.at = end
+
+    def tag(self, opening: re.Match[str]) -> list[Token] | None:
+        """Read the tag at the current place, and any raw text after it. None if it does not end."""
+        end = self.end_of_tag(opening.end())
+        if end is None:
+            return None
+        tag = Tag(opening[2].lower(), bool(opening[1]), self.text[opening.end() : end - 1])
+        if tag.name not in RAW_TEXT or tag.is_end or tag.is_empty:
+            self.at = end
+            return [tag]
+        closing = re.compile(rf"</{tag.name}[\s/>]", re.I).search(self.text, end)
+        if not closing and not self.is_last:
+            return None
+        self.at = closing.start() if closing else len(self.text)
+        return [tag, decoded(self.text[end : self.at])]
+
+    def end_of_tag(self, at: int) -> int | None:
+        """A > within the quotes of a value does not end it."""
+        while found := TAG_END_OR_VALUE.search(self.text, at):
+            if not found[1]:
+                return found.end()
+            closing_quote = self.text.find(found[1], found.end())
+            if closing_quote < 0 and not self.is_last:
+                return None
+            at = max(found.end(), closing_quote + 1)
+        return None
+
+    def other_markup(self) -> Iterable[Token] | None:
+        """Read a comment, a CDATA section or a declaration. None if it does not end."""
+        text, start = self.text, self.at
+        inside = ""
+        if text.startswith("<!--", start):
+            closing = COMMENT_END.search(text, start + 2)
+            end = closing.end() if closing else None
+        elif text.startswith(CDATA, start):  # feeds put text there, which may be HTML again
+            closing_at = text.find("]]>", start)
+            end = closing_at + 3 if closing_at >= 0 else None
+            if end or self.is_last:
+                inside = text[start : closing_at if end else None].replace(CDATA, " ")[1:]
+        else:
+            end = text.find(">", start) + 1
+            if not end:
+                return None
+        if end is None and not self.is_last:
+            return None
+        self.at = end or len(text)
+        return Scanner(inside, is_last=True).tokens()
+
+
+def decoded(text: str) -> str:
+    if "&" not in text:
+        return text
+    # int() refuses thousands of digits. Eight that are not zeros are past Unicode's end already.
+    short = LONG_NUMBER.sub(lambda number: "&#0" + number[1].lstrip("0")[:8], text)
+    return html.unescape(short)
