@@ -139,6 +139,18 @@ def test_a_stop_word_whose_loss_widens_the_query_is_named(tmp_path, query):
     assert search(index, "the gas -file").stderr == ""
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("piece", "answer"), [("'z ", "1"), ("x(", "nested"), ("()", "1"), ("[x", "nested"), ("!", "1")]
+)
+def test_a_very_long_query_is_answered(index, piece, answer):
+    """Reading the rest anew for each piece would take many minutes."""
+    program = "import invindex, sys; print(invindex.open(sys.argv[1]).count(sys.stdin.read()))"
+    query = f"gas z{piece * 60_000}y".encode()
+    done = run(sys.executable, "-c", program, index, stdin=query, cwd=ROOT, check=False)
+    assert answer in (done.stdout or done.stderr.splitlines()[-1])
+
+
 def test_the_ids_of_queries(index, tmp_path):
     write(tmp_path, {"quoted": '"q1"\t"gas"\n', "twice": 'q1\tgas\n{"_id": "q1", "text": "a"}'})
     assert search(index, "--queries", tmp_path / "quoted").stdout.startswith("q1 Q0 gas 1 ")

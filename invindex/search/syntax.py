@@ -17,6 +17,9 @@ SINGLE = "'‘’‚`"
 SIGNS = {**dict.fromkeys("-−–—－", "-"), "+": "+", "＋": "+"}
 OPEN, CLOSE = f"[{re.escape(OPENERS)}]", f"[{re.escape(CLOSERS)}]"
 OPERATOR = rf"(AND|OR|NOT)(?=\s|{OPEN}|{CLOSE}|[{''.join(QUOTES)}]|$)"
+SINGLE_END = rf"[{SINGLE}](?=\s|{CLOSE}|$)"
+REACH = 100  # how far a rule looks ahead. Without a bound, a long query could take quadratic time
+RANGE = rf"[\[{{]\S{{1,{REACH}}} TO \S{{1,{REACH}}}[\]}}]"
 AS_TEXT = "or put the word in quotes to search for it as text"
 NEARNESS = 'there is no proximity search: type "a b" for a phrase, or a AND b'
 LACKING = [
@@ -54,28 +57,28 @@ def tokens(text: str) -> Iterator[Token]:
     ):  # it saves compiling
         yield from (Token("word", word[0], word.start()) for word in re.finditer(r"\w+", text))
         return
-    if ranged := re.search(r"[\[{]\S+ TO \S+[\]}]", text):
-        raise QueryError(
-            "there are no ranges: type a prefix such as 202*, or OR", text, ranged.start()
-        )
+    if ranged := re.search(RANGE, text):
+        advice = "there are no ranges: type a prefix such as 202*, or OR"
+        raise QueryError(advice, text, ranged.start())
+    last_single = max((end.end() for end in re.finditer(SINGLE_END, text)), default=0)
     at = 0
     while start := re.compile(r"\S").search(text, at):
-        token, at = next_token(text, start.start())
+        token, at = next_token(text, start.start(), last_single)
         for pattern, advice in LACKING if token.kind == "word" else ():
             if re.search(pattern, token.text):
                 raise QueryError(f"{token.text} is not understood; {advice}", text, token.offset)
         yield token
 
 
-def next_token(text: str, at: int) -> tuple[Token, int]:
-    """Also returns where it ends."""
+def next_token(text: str, at: int, last_single: int) -> tuple[Token, int]:
+    """Also returns where it ends. After `last_single` no single quote can be closed."""
     first = text[at]
     if operator := re.compile(OPERATOR).match(text, at):
         return Token(operator[0], operator[0], at), operator.end()
     if first in CLOSERS:
         return Token(")", first, at), at + 1
     # In [main]:start the brackets are part of one word.
-    within_word = rf"{OPEN}[\w.:-]*{CLOSE}(?!{OPERATOR})[^\w\s]*\w"
+    within_word = rf"{OPEN}[\w.:-]*{CLOSE}(?!{OPERATOR})[^\w\s]{{0,{REACH}}}\w"
     if first in OPENERS and not re.compile(within_word).match(text, at):
         return Token("(", first, at), at + 1
     if first in SIGNS and re.compile(rf"[^\s{re.escape(''.join(SIGNS) + CLOSERS)}]").match(
@@ -88,8 +91,10 @@ def next_token(text: str, at: int) -> tuple[Token, int]:
         if text[end : end + 1] == "*":
             raise QueryError('the * goes inside the quotes, as in "coal min*"', text, end)
         return Token("quoted", text[at + 1 : end - 1], at), end
-    if single := re.compile(rf"(?s)[{SINGLE}](\S.*?)[{SINGLE}](?=\s|{CLOSE}|$)").match(text, at):
-        return Token("quoted", single[1], at), single.end()
+    if first in SINGLE and at + 2 < last_single and not text[at + 1].isspace():
+        closing = re.compile(SINGLE_END).search(text, at + 2)
+        assert closing
+        return Token("quoted", text[at + 1 : closing.start()], at), closing.end()
     end = end_of_word(text, at)
     return Token("word", text[at:end], at), end
 
@@ -117,8 +122,9 @@ def is_inside_word(text: str, at: int) -> bool:
 
 def end_of_word(text: str, start: int) -> int:
     """A word takes in the brackets that close within it, as f(x), and quotes, as in key="a b"."""
-    at, unclosed = start, []
-    while at < len(text) and not text[at].isspace():
+    at = start
+    unclosed: list[int] = []
+    while at < len(text) and not text[at].isspace() and len(unclosed) <= REACH:
         if text[at] in OPENERS:
             unclosed.append(at)
         elif text[at] in CLOSERS:

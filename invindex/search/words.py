@@ -13,6 +13,7 @@ from invindex.search import timestamps
 from invindex.search.clauses import Choice, Phrase, Prefix, Query, Wanted, group
 
 STARS = ("*", "＊")
+SIGNS_AT_EDGE = r"(?<!\S)[^\w\s]+|(?<=\w)[^\w\s]+(?!\S)"
 
 
 class WordError(Exception):
@@ -182,7 +183,7 @@ class Words:
         """C++ and C# are both c. Quotes, brackets and a sentence's punctuation are no loss."""
         if text.isalnum():
             return
-        edges = "".join(re.findall(r"(?<!\S)[^\w\s]+|[^\w\s]+(?!\S)", self.analyzer.plain(text)))
+        edges = "".join(re.findall(SIGNS_AT_EDGE, self.analyzer.plain(text)))
         signs = [c for c in edges if unicodedata.category(c)[0] == "S" or c in "#@%&"]
         signs += re.findall(r"^(?:\.|--?)(?=\w)", text)
         kept = "".join(slot.word for slot in slots)
