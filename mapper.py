@@ -32,7 +32,7 @@ MAX_WORD = 32_768  # characters
 TOO_LONG: bytes = b"\tlong"  # the term of a longer word, which is dropped and counted
 UNREADABLE = "\udfff"  # marks a byte that did not decode. Real text has no lone surrogates
 OVERLAP = "\udffe"  # marks a character that also begins the next piece of text
-FOR_PACKAGE = r"(?i)\.(tar(\.\w+)?|tgz|zip|xz|deflate|pdf)$"  # only invindex/ can read these
+FOR_PACKAGE = r"(?i)\.(tar(\.\w+)?|t[gbx]z2?|zip|xz|deflate|pdf)$"  # invindex/ reads these
 NEEDS_PACKAGE = "options and archives need the invindex folder beside it, on Hadoop through -files"
 
 

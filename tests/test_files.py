@@ -28,6 +28,7 @@ from support import (
     pipe,
     run,
     search,
+    shell,
     write,
 )
 
@@ -214,7 +215,17 @@ def test_an_archive_is_a_folder(engine, tmp_path, out, name):
 
 @pytest.mark.parametrize(
     ("name", "mode"),
-    [("a.tar", "w"), ("a.TGZ", "w:gz"), ("a.tar.bz2", "w:bz2"), ("a.tar.xz", "w:xz")],
+    [
+        ("a.tar", "w"),
+        ("a.TGZ", "w:gz"),
+        ("a.tar.bz2", "w:bz2"),
+        ("a.tar.xz", "w:xz"),
+        ("a.tbz2", "w:bz2"),
+        ("a.txz", "w:xz"),
+        ("a.tar.gz", "w"),
+        ("a.tar", "w:gz"),
+        ("a.tgz", "w:xz"),
+    ],
 )
 def test_each_kind_of_tar(tmp_path, name, mode):
     members = [("d/a.py", b"red"), ("d/b.py", ("d/a.py",)), ("d/c.png", PNG), ("d/_e.py", b"red")]
@@ -222,6 +233,15 @@ def test_each_kind_of_tar(tmp_path, name, mode):
     assert found(index, "red") == [f"{name}/d/a.py", f"{name}/d/b.py"]
     assert search(index, "red", "--snippets").stdout.count("\t[red]\n") == 2
     assert counters(index)["EXCLUDED_FILES"] == counters(index)["HIDDEN_FILES"] == 1
+
+
+@pytest.mark.parametrize("options", ["-g snap", "-V label", "--format=v7", "--format=pax -S"])
+def test_the_names_are_those_that_tar_lists(tmp_path, options):
+    long_name = "x" * (20 if "v7" in options else 120)
+    files = {"t/a.txt": "red", f"t/{long_name}/b": "fox"}
+    shell(f"ln -s a.txt t/link; tar {options} -cf a.tar t", cwd=write(tmp_path, files))
+    done = pipe(tmp_path / "a.tar")
+    assert (done.stdout, done.stderr) == (reference.frequencies({**files, "t/link": "red"}), "")
 
 
 def windows_zip(stored, unicode_path=None, checked=None):

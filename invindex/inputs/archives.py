@@ -22,6 +22,7 @@ from invindex.scripts import InputError
 MOST_MEMBERS = 1_000_000
 MOST_LINKS = 40  # on the way to one file, as in Linux
 MOST_FOLDER_LINKS = 8  # one inside another's folder; more is a circle
+GNU_FOLDER_AND_LABEL = (b"D", b"V")  # types of member that `tar -g` and `tar -V` write
 # zipfile raises RuntimeError for a password, and for a method that it lacks.
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, UnicodeError, RuntimeError)
 
@@ -70,17 +71,27 @@ class Archive:
         self.tar = tar = tarfile.open(fileobj=self.file, mode="r:")  # noqa: SIM115
         while info := tar.next():
             tar.members.clear()  # type: ignore[attr-defined]
+            name = self.tar_name(info)
             if info.isreg():
-                self.add(info.name, info if info.issparse() else Span(info.offset_data, info.size))
+                self.add(name, info if info.issparse() else Span(info.offset_data, info.size))
             elif info.islnk():
-                self.add(info.name, self.members.get(clean(info.linkname)))
-            elif not info.isdir():
-                self.add(info.name, info.linkname if info.issym() else None)
+                self.add(name, self.members.get(clean(info.linkname)))
+            elif not info.isdir() and info.type not in GNU_FOLDER_AND_LABEL:
+                self.add(name, info.linkname if info.issym() else None)
         # tarfile takes a damaged header, or none, for the end. The real end is zeros and no more.
         self.file.seek(tar.offset)
         rest = blocks_of(self.file)
         if not (first := next(rest, b"")) or any(first) or any(map(any, rest)):
             raise InputError(f"it is damaged or cut off at byte {tar.offset:,} of the tar")
+
+    def tar_name(self, info: tarfile.TarInfo) -> str:
+        """`tar -g` stores a time where other tars store a name's folder. tarfile mixes them up."""
+        header = os.pread(self.file.fileno(), tarfile.BLOCKSIZE, info.offset)
+        time = os.fsdecode(header[345:500].partition(b"\0")[0])
+        is_gnu = header[257:265] == tarfile.GNU_MAGIC
+        if is_gnu and time and info.name.startswith(f"{time}/"):
+            return info.name[len(time) + 1 :]
+        return info.name
 
     def read_zip(self, encoding: str) -> None:
         self.zip = zipfile.ZipFile(self.file)

@@ -8,14 +8,13 @@ import re
 import shlex
 import zlib
 from contextlib import nullcontext
-from itertools import chain
 from typing import IO, Callable, Iterable, Iterator
 
 from invindex.hadoop.paths import glob_escape
 from invindex.inputs.encodings import is_like_ascii
 from invindex.inputs.report import NeedsWholeFile, Report, Source
-from invindex.inputs.selection import Selection, suffix
-from invindex.inputs.streams import Allowance, as_stream, spooled
+from invindex.inputs.selection import TAR, Selection, suffix
+from invindex.inputs.streams import Allowance, as_stream, peek, spooled
 from invindex.scripts import InputError, mapper
 
 MOST_LAYERS = 8  # of archives and compression, one inside another
@@ -69,6 +68,16 @@ UNPACKERS: dict[str, Callable[[Iterable[bytes]], Iterator[bytes]]] = {
     ".xz": unxz,
     ".deflate": inflate,
 }
+TAR_COMPRESSIONS = {b"\x1f\x8b": ".gz", b"BZh": ".bz2", b"\xfd7zXZ": ".xz"}
+
+
+def compression_of_tar(head: bytes) -> str:
+    """As tar itself does, go by the content: browsers unpack a .tar.gz and keep its name."""
+    if head[257:262] != b"ustar":
+        for magic, compression in TAR_COMPRESSIONS.items():
+            if head.startswith(magic):
+                return compression
+    return ""
 
 
 class Opener:
@@ -87,8 +96,6 @@ class Opener:
         if not self.selection.is_packed(source.name):
             return self.text(source, source.name)
         allowance = Allowance()
-        if file and suffix(source.name) in (".tar", ".zip"):
-            allowance.earn(os.fstat(file.fileno()).st_size)
         source = source._replace(blocks=allowance.earning(source.blocks))
         return self.expand(source, source.name, allowance, 0, file)
 
@@ -102,7 +109,10 @@ class Opener:
         if command := self.selection.converter(name):
             yield from self.converted(source, command, allowance)
             return
-        name = re.sub(r"(?i)\.tgz\Z", ".tar.gz", name)
+        if tar_suffix := TAR.search(name):
+            head, blocks = peek(source.blocks, HEAD)
+            source = source._replace(blocks=blocks)
+            name = f"{name[: tar_suffix.start()]}.tar{compression_of_tar(head)}"
         if unpack := UNPACKERS.get(suffix(name)):
             inner = source._replace(blocks=allowance.spending(unpack(source.blocks)))
             yield from self.expand(inner, os.path.splitext(name)[0], allowance, layers + 1, None)
@@ -118,6 +128,9 @@ class Opener:
 
         prefix = "" if self.is_one_file and not self.has_entered else f"{source.name}/"
         self.has_entered = True
+        if file:  # it is read in place, so its blocks earn nothing
+            file.seek(0)
+            allowance.earn(os.fstat(file.fileno()).st_size)
         with nullcontext(file) if file else spooled(source.blocks, self.report) as whole:
             try:
                 found = members(whole, kind, prefix, self.selection, allowance, self.report)
@@ -140,11 +153,7 @@ class Opener:
         return self.text(source._replace(blocks=text, encoding="utf-8"), "")
 
     def text(self, source: Source, name: str) -> Iterator[Source]:
-        blocks, head = iter(source.blocks), b""
-        for block in blocks:
-            head += block
-            if len(head) >= HEAD:
-                break
+        head, blocks = peek(source.blocks, HEAD)
         is_wide = self.has_wide_characters and not source.encoding
         if not is_text(name, head, self.settings.encoding if is_wide else "latin-1"):
             if source.encoding:
@@ -156,7 +165,7 @@ class Opener:
             self.report.skip("NOT_TEXT_FILES", source.name)
         else:
             self.report.counters["FILES"] += 1
-            yield source._replace(blocks=chain([head], blocks))
+            yield source._replace(blocks=blocks)
 
 
 def is_text(name: str, head: bytes, encoding: str = "latin-1") -> bool:

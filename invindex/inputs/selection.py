@@ -13,7 +13,8 @@ from invindex.scripts import mapper
 from invindex.settings import Settings
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".deflate")
-ARCHIVE = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz|zip)\Z", re.I)
+TAR = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz|tbz2?|txz)\Z", re.I)
+ARCHIVE = re.compile(rf"{TAR.pattern}|\.zip\Z", re.I)
 SLASH = re.compile("/")
 MAC_LITTER = re.compile(r"(^|/)(__MACOSX|\._[^/]*)\Z")  # never a document, even with --hidden
 

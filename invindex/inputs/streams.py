@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from typing import IO, TYPE_CHECKING, Iterable, Iterator
 
 from invindex.inputs.report import Report
@@ -32,6 +33,16 @@ def next_blocks(stream: IO[bytes], size: int) -> Iterator[bytes]:
             raise InputError("the input shrank while the job ran")
         size -= len(block)
         yield block
+
+
+def peek(blocks: Iterable[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
+    """At least the first `size` bytes if there are so many, and all the blocks again."""
+    rest, head = iter(blocks), b""
+    for block in rest:
+        head += block
+        if len(head) >= size:
+            break
+    return head, chain([head], rest)
 
 
 class BlockReader(io.RawIOBase):
