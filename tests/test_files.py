@@ -347,7 +347,7 @@ def test_what_is_not_text_is_never_indexed(tmp_path, out, preset, name, content,
     assert message.startswith(f"invindex: {name}: ") and way in message
     said = LOCAL.launch(*preset, "--skip-unreadable", source, out).stderr
     assert index_text(out) == "cat\t<text,1>;<total,1>.\n"
-    assert "NOT_TEXT_FILES=1" in said and f"\n  {name}\n" in said
+    assert "NOT_TEXT_FILES=1" in said and re.search(rf"\n  {name}[:\n]", said)
 
 
 def test_the_advice_for_a_folder_of_documents_works(engine, tmp_path, out):
@@ -387,6 +387,47 @@ def test_a_converter_that_does_not_work(engine, tmp_path, out, command, cause):
     source = write(tmp_path / "in", {"sub/a.png": PNG})
     message = engine.refusal("--convert", f"*.png={command}", "--convert-timeout=1", source, out)
     assert message.startswith("invindex: sub/a.png: its converter") and cause in message
+
+
+def with_field(packed, offset, value):
+    """Set a field of the first member of a zip, in its own header and in the directory."""
+    changed = bytearray(packed)
+    changed[offset] = changed[packed.index(b"PK\1\2") + offset + 2] = value
+    return bytes(changed)
+
+
+LOCKED = as_zip([("a.txt", b"secret"), ("b.txt", b"cat")])
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "cause"),
+    [
+        ({"z.zip": with_field(LOCKED, 6, 1)}, "z.zip/a.txt", "needs a password"),
+        ({"z.zip": with_field(LOCKED, 8, 9)}, "z.zip/a.txt", "method is not supported"),
+        ({"a.pdf": PDF[:9], "b.pdf": PDF}, "a.pdf", "pdftotext failed with status 1"),
+        (
+            {"z.zip": as_zip([("a.pdf.gz", gzip.compress(b"")), ("b", b"x")])},
+            "z.zip/a.pdf.gz",
+            "pdf",
+        ),
+    ],
+)
+def test_a_file_that_cannot_be_opened_can_be_skipped(engine, tmp_path, out, files, name, cause):
+    need(shutil.which("pdftotext"), "this needs poppler-utils")
+    arguments = ["--convert=*.pdf=pdftotext - -", write(tmp_path / "in", files), out]
+    message = engine.refusal(*arguments)
+    assert message.startswith(f"invindex: {name}: ") and cause in message
+    assert "--skip-unreadable" in message
+    assert re.search(
+        f"\n  {name}: .*{cause}", engine.launch("--skip-unreadable", *arguments).stderr
+    )
+    assert counters(out)["NOT_TEXT_FILES"] == counters(out)["DOCUMENTS"] == 1
+
+
+@pytest.mark.parametrize("command", ["no-such-program", "sh -c no-such-program", "sh -c 'kill $$'"])
+def test_a_converter_that_is_missing_or_killed_is_never_skipped(tmp_path, out, command):
+    options = ["--skip-unreadable", f"--convert=a={command}"]
+    assert "its converter" in LOCAL.refusal(*options, write(tmp_path / "in", {"a": "x"}), out)
 
 
 def test_search_runs_no_program_that_an_index_names(tmp_path):

@@ -14,7 +14,7 @@ from typing import IO, Iterator, NamedTuple, Union
 
 from invindex.inputs import zip_names
 from invindex.inputs.encodings import is_like_ascii
-from invindex.inputs.report import Report
+from invindex.inputs.report import Report, Unreadable
 from invindex.inputs.selection import Selection, folders_of
 from invindex.inputs.streams import Allowance, blocks_of, next_blocks
 from invindex.scripts import InputError
@@ -22,8 +22,9 @@ from invindex.scripts import InputError
 MOST_MEMBERS = 1_000_000
 MOST_LINKS = 40  # on the way to one file, as in Linux
 MOST_FOLDER_LINKS = 8  # one inside another's folder; more is a circle
+ENCRYPTED = 0x1  # a flag in a zip
 GNU_FOLDER_AND_LABEL = (b"D", b"V")  # types of member that `tar -g` and `tar -V` write
-# zipfile raises RuntimeError for a password, and for a method that it lacks.
+# zipfile raises RuntimeError for a feature that it lacks.
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, UnicodeError, RuntimeError)
 
 
@@ -36,10 +37,6 @@ class Span(NamedTuple):
 
 # A str is a symbolic link's target, and None a device or a link that leads nowhere.
 Member = Union[Span, tarfile.TarInfo, zipfile.ZipInfo, str, None]
-
-
-class NotAnArchive(InputError):
-    """Not one member could be read, so it is just a file that is not text."""
 
 
 def clean(path: str) -> str:
@@ -97,7 +94,7 @@ class Archive:
         self.zip = zipfile.ZipFile(self.file)
         for info in self.zip.infolist():
             path = zip_names.member_name(info, encoding)
-            if stat.S_ISLNK(info.external_attr >> 16):
+            if stat.S_ISLNK(info.external_attr >> 16) and not info.flag_bits & ENCRYPTED:
                 with self.zip.open(info) as link:
                     target = link.read(4096)
                 self.add(path, zip_names.decoded(target, encoding) or target.decode("cp437"))
@@ -147,20 +144,26 @@ class Archive:
             return
         try:
             if isinstance(member, zipfile.ZipInfo):
-                yield from blocks_of(self.zip.open(member))
+                yield from blocks_of(self.open_zipped(member))
             elif stream := self.tar.extractfile(member):
                 yield from blocks_of(stream)
         except DAMAGE as error:
-            raise unreadable(error) from None
+            raise damaged(error) from None
+
+    def open_zipped(self, member: zipfile.ZipInfo) -> IO[bytes]:
+        try:
+            return self.zip.open(member)
+        except RuntimeError as error:  # for a password, and for a method that zipfile lacks
+            raise Unreadable(cannot_unpack(error)) from None
 
 
-def unreadable(error: Exception) -> InputError:
+def cannot_unpack(error: Exception) -> str:
     reason = "it needs a password" if "password" in str(error) else str(error).partition("\n")[0]
-    return InputError(f"it cannot be unpacked ({reason}): leave it out with --exclude")
+    return f"it cannot be unpacked ({reason})"
 
 
-def not_an_archive(error: Exception) -> NotAnArchive:
-    return NotAnArchive(f"{unreadable(error)}, or skip all such files with --skip-unreadable")
+def damaged(error: Exception) -> InputError:
+    return InputError(f"{cannot_unpack(error)}: leave it out with --exclude")
 
 
 def members(
@@ -180,7 +183,9 @@ def members(
         else:
             archive.read_tar()
     except DAMAGE as error:
-        raise (unreadable if archive.count else not_an_archive)(error) from None
+        if archive.count:
+            raise damaged(error) from None
+        raise Unreadable(cannot_unpack(error)) from None
     omitted: dict[str, str] = {}
     chosen = []
     for path, member in sorted(archive.files(), key=lambda file: file[0]):

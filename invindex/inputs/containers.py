@@ -12,7 +12,7 @@ from typing import IO, Callable, Iterable, Iterator
 
 from invindex.hadoop.paths import glob_escape
 from invindex.inputs.encodings import is_like_ascii
-from invindex.inputs.report import NeedsWholeFile, Report, Source
+from invindex.inputs.report import NeedsWholeFile, Report, Source, Unreadable
 from invindex.inputs.selection import TAR, Selection, suffix
 from invindex.inputs.streams import Allowance, as_stream, peek, spooled
 from invindex.scripts import InputError, mapper
@@ -24,6 +24,7 @@ BINARY = dict.fromkeys([".snappy", ".lzo", ".lzma", ".br", ".z", ".parquet", ".o
 BINARY.update(
     {".7z": "", ".rar": "", ".zst": "zstd -dc", ".lz4": "lz4 -dc", ".pdf": "pdftotext - -"}
 )
+OR_SKIP = "or skip all such files with --skip-unreadable"
 NULS_TO_SPACES = r'tr "\000" " "'
 CONVERTERS = {**BINARY, ".docx": "pandoc -f docx -t plain", ".odt": "pandoc -f odt -t plain"}
 
@@ -106,6 +107,17 @@ class Opener:
         self.report.reading = f"{source.name}: "
         if layers > MOST_LAYERS:
             raise InputError(f"it is packed over {MOST_LAYERS} times over: use --exclude")
+        try:
+            yield from self.peel(source, name, allowance, layers, file)
+        except Unreadable as error:
+            if not self.settings.skip_unreadable:
+                raise InputError(f"{error}: leave it out with --exclude, {OR_SKIP}") from None
+            self.report.skip("NOT_TEXT_FILES", f"{source.name}: {error}")
+
+    def peel(
+        self, source: Source, name: str, allowance: Allowance, layers: int, file: IO[bytes] | None
+    ) -> Iterator[Source]:
+        """Take off the outermost layer."""
         if command := self.selection.converter(name):
             yield from self.converted(source, command, allowance)
             return
@@ -124,7 +136,7 @@ class Opener:
     def entered(
         self, source: Source, kind: str, allowance: Allowance, layers: int, file: IO[bytes] | None
     ) -> Iterator[Source]:
-        from invindex.inputs.archives import NotAnArchive, members
+        from invindex.inputs.archives import members
 
         prefix = "" if self.is_one_file and not self.has_entered else f"{source.name}/"
         self.has_entered = True
@@ -132,13 +144,7 @@ class Opener:
             file.seek(0)
             allowance.earn(os.fstat(file.fileno()).st_size)
         with nullcontext(file) if file else spooled(source.blocks, self.report) as whole:
-            try:
-                found = members(whole, kind, prefix, self.selection, allowance, self.report)
-            except NotAnArchive:
-                if not self.settings.skip_unreadable:
-                    raise
-                self.report.skip("NOT_TEXT_FILES", source.name)
-                return
+            found = members(whole, kind, prefix, self.selection, allowance, self.report)
             self.report.counters["ARCHIVES"] += 1
             for member, blocks in found:
                 yield from self.expand(Source(member, blocks), member, allowance, layers + 1, None)
@@ -146,18 +152,18 @@ class Opener:
     def converted(self, source: Source, command: str, allowance: Allowance) -> Iterator[Source]:
         from invindex.inputs.converters import convert
 
-        self.report.counters["CONVERTED_FILES"] += 1
         text = convert(
             source.blocks, command, self.settings.convert_timeout, allowance, self.report
         )
-        return self.text(source._replace(blocks=text, encoding="utf-8"), "")
+        yield from self.text(source._replace(blocks=text, encoding="utf-8"), "")
+        self.report.counters["CONVERTED_FILES"] += 1
 
     def text(self, source: Source, name: str) -> Iterator[Source]:
         head, blocks = peek(source.blocks, HEAD)
         is_wide = self.has_wide_characters and not source.encoding
         if not is_text(name, head, self.settings.encoding if is_wide else "latin-1"):
             if source.encoding:
-                raise InputError("its converter must write UTF-8 text to standard output")
+                raise Unreadable("its converter must write UTF-8 text to standard output")
             if not self.settings.skip_unreadable:
                 raise InputError(not_text(source.name, name or source.name, head))
             if not source.whole:
@@ -204,5 +210,5 @@ def not_text(name: str, unpacked_name: str, head: bytes) -> str:
         read = f"name a program that makes text of it with {converting('COMMAND')}"
     return (
         f"it is not text{cause}: {read}, leave it out with --exclude {shlex.quote(like(name))},"
-        " or skip all such files with --skip-unreadable"
+        f" {OR_SKIP}"
     )

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import os
 import shlex
+import signal
 import subprocess
 import tempfile
 import threading
 import time
 from typing import IO, Iterable, Iterator
 
-from invindex.inputs.report import Report
+from invindex.inputs.report import Report, Unreadable
 from invindex.inputs.streams import Allowance, blocks_of, spooled
 from invindex.scripts import InputError
+
+# A shell did not find the program, or something killed it. The next run could read the file.
+NOT_THE_FILES_FAULT = (126, 127, -signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT)
 
 
 def convert(
@@ -37,10 +41,13 @@ def convert(
             if process.returncode:
                 log.seek(max(0, log.seek(0, os.SEEK_END) - 300))
                 said = log.read().decode("utf-8", "replace").strip().rpartition("\n")[2]
-                raise InputError(
+                failure = (
                     f"its converter {words[0]} failed with status {process.returncode}"
-                    f" ({said or 'it said nothing'}): mend the file, or leave it out with --exclude"
+                    f" ({said or 'it said nothing'})"
                 )
+                if process.returncode in NOT_THE_FILES_FAULT:
+                    raise InputError(failure)
+                raise Unreadable(failure)
         if not text.seek(0, os.SEEK_END):
             report.hint(f"{report.reading}its converter {words[0]} wrote no text")
         text.seek(0)

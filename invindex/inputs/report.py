@@ -10,7 +10,7 @@ from invindex.scripts import InputError, mapper
 LEFT_OUT = {
     "HIDDEN_FILES": "hidden files and folders, whose names start with . or _; see --hidden",
     "EXCLUDED_FILES": "files and folders left out by --include or --exclude",
-    "NOT_TEXT_FILES": "files that are not text; see --convert",
+    "NOT_TEXT_FILES": "files that are not text, or cannot be opened; see --convert",
     "SKIPPED_MEMBERS": "members of archives that are no file inside them, or that came again",
 }
 SKIPS = {
@@ -55,6 +55,10 @@ class NeedsWholeFile(InputError):
             f"{reason} needs whole files, and this one was split: run the job with"
             " -D mapreduce.input.fileinputformat.split.minsize=9223372036854775807"
         )
+
+
+class Unreadable(InputError):
+    """No text can be got from a file. None has been read yet, so it can be skipped whole."""
 
 
 class Tally(NamedTuple):
