@@ -56,7 +56,7 @@ OPTIONS = [
     Option(RECORDS, "--header", None, "each file starts with the names of its fields"),
     Option(RECORDS, "--no-header", None, "the first row is a record, however it looks"),
     Option(RECORDS, "--delimiter", "D", r"the character between fields; \t is a tab"),
-    Option(RECORDS, "--backslash-escapes", None, r"the CSV writes a quote as \""),
+    Option(RECORDS, "--backslash-escapes", None, r"the table writes \", \n and \N, as MySQL does"),
     Option(RECORDS, "--doc-pattern", "RE", "name documents by this pattern's first group"),
     Option(RECORDS, "--line-id", "T", "names a line, from {file} {line} {offset}"),
     Option(ANALYSIS, "--strip-html", None, "index the text that a browser shows"),
@@ -224,8 +224,8 @@ def check_records(settings: Settings) -> None:
         raise InputError("--header, --no-header and --delimiter need --input tsv or csv")
     if settings.header and settings.no_header:
         raise InputError("a field's name needs a header: with --no-header, give its number")
-    if settings.backslash_escapes and settings.input != "csv":
-        raise InputError("--backslash-escapes needs --input csv")
+    if settings.backslash_escapes and not kind.delimiter:
+        raise InputError("--backslash-escapes needs --input tsv or csv")
     if kind.delimiter and any(not label(f) or (f.isdecimal() and not int(f)) for f in fields):
         raise InputError("a field is a name, or a number from 1")
     if settings.delimiter is not None and (

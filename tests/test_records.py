@@ -55,6 +55,16 @@ NAMED = ["--id-field=id", "--text-field=body"]
             ["--input=jsonl", "--text-field=t", "--text-field=u"],
             "MISSING_FIELDS",
         ),
+        (
+            '1,"red\\nfox"\n2,blue\\then,\\N\n3,"red\\0\\\\",\\N',
+            ["--input=csv", "--backslash-escapes"],
+            None,
+        ),
+        (
+            '1\t"red\\r\\nfox\t\\N\n2\tblue\\\n\\\then\n"3"\tred\\\\\n\\N\tlost',
+            ["--input=tsv", "--backslash-escapes", "--text-field=2"],
+            "BAD_RECORDS",
+        ),
         (",text\n1,red fox\n2,blue hen\n3,red", ["--input=csv", "--header"], None),
         ('1,"\\"red\\", fox"\n2,blue hen\n3,red', ["--input=csv", "--backslash-escapes"], None),
         (
@@ -107,6 +117,13 @@ def test_tables_as_people_save_them(tmp_path, text, options, counter):
 def test_a_misread_table_is_an_error_with_its_cause(tmp_path, text, options, cause):
     message = error_line(pipe(write(tmp_path, {"table": text}), *options, check=False))
     assert message.startswith("mapper.py: table: ") and cause in message
+
+
+@pytest.mark.parametrize("kind", ["csv", "tsv"])
+def test_an_escaped_backslash_escapes_nothing(tmp_path, kind):
+    write(tmp_path, {"t": r"1,C:\\new\\\nline"})
+    done = pipe(tmp_path, f"--input={kind}", "--delimiter=,", "--backslash-escapes")
+    assert done.stdout == reference.frequencies({"1": "C new line"})
 
 
 def test_a_long_quoted_field_is_one_document(tmp_path):

@@ -62,6 +62,7 @@ def needs_whole_files(settings: Settings, knows_lines: bool) -> str | None:
         f"--input {settings.input}": not KINDS[settings.input].can_split
         or (is_lines and not knows_lines),
         "--header": settings.header,
+        "--backslash-escapes": settings.backslash_escapes,
         "--strip-html": settings.strip_html and settings.input == "files",
         "--mapper": settings.mapper,
         f"--encoding {settings.encoding}": has_state or not is_like_ascii(settings.encoding),

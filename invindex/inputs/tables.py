@@ -15,6 +15,10 @@ TOP_ROWS, TOP_SIZE = 20, 1_000_000  # a header is looked for in so many rows or 
 DELIMITERS = {"\t": "a tab", ";": "';'", ",": "','", "|": "'|'"}
 ID_LABELS = {"id", "docid", "documentid", "docno"}
 QUOTED_BREAKS = r"for quoted line breaks, use --input csv --delimiter '\t'"
+# What a backslash and a letter stand for in MySQL and PostgreSQL. Control characters are gaps.
+ESCAPED = {"\\": "\\", "n": "\n", "r": "\n", "t": "\t", "N": "N", **dict.fromkeys("0bfvZ", " ")}
+ESCAPE = re.compile(r"\\([\\nrtN0bfvZ])")
+NULL = r"\N"
 
 Row = Tuple[int, Union[List[str], Skip]]
 
@@ -23,14 +27,18 @@ def read_tsv(
     lines: Iterable[str], source: Source, settings: Settings, _: Report
 ) -> Iterator[Record]:
     delimiter = settings.delimiter or "\t"
-    return read_table(tsv_rows(lines, source, delimiter), delimiter, source, settings)
+    if settings.backslash_escapes:  # then a row can go on after a line break
+        rows = csv_rows(lines, delimiter, has_escapes=True, has_quotes=False)
+    else:
+        rows = tsv_rows(lines, source, delimiter)
+    return read_table(rows, delimiter, source, settings)
 
 
 def read_csv(
     lines: Iterable[str], source: Source, settings: Settings, _: Report
 ) -> Iterator[Record]:
     delimiter = settings.delimiter or ","
-    rows = csv_rows(lines, delimiter, settings.backslash_escapes)
+    rows = csv_rows(lines, delimiter, settings.backslash_escapes, has_quotes=True)
     return read_table(rows, delimiter, source, settings)
 
 
@@ -60,7 +68,9 @@ def unquoted(cell: str) -> str:
     return cell
 
 
-def csv_rows(lines: Iterable[str], delimiter: str, has_escapes: bool) -> Iterator[Row]:
+def csv_rows(
+    lines: Iterable[str], delimiter: str, has_escapes: bool, has_quotes: bool
+) -> Iterator[Row]:
     import csv
 
     csv.field_size_limit(MAX_LINE)
@@ -70,16 +80,25 @@ def csv_rows(lines: Iterable[str], delimiter: str, has_escapes: bool) -> Iterato
         nonlocal has_backslash_quote
         for line in lines:
             has_backslash_quote |= '\\"' in line and not has_escapes
+            if has_escapes:  # csv takes one backslash off, and unescaped() needs to see one
+                line = ESCAPE.sub(lambda escape: escape[0].replace("\\", "\\\\"), line)
             yield line.rstrip(" ") + "\n"
 
-    escape = "\\" if has_escapes else None
     reader = csv.reader(
-        ended(), delimiter=delimiter, escapechar=escape, strict=True, skipinitialspace=True
+        ended(),
+        delimiter=delimiter,
+        escapechar="\\" if has_escapes else None,
+        quoting=csv.QUOTE_MINIMAL if has_quotes else csv.QUOTE_NONE,
+        strict=True,
+        skipinitialspace=True,
     )
     while True:
         number, has_backslash_quote = reader.line_num + 1, False
         try:
-            yield number, next(reader)
+            cells = next(reader)
+            if not has_quotes:
+                cells = list(map(unquoted, cells))
+            yield number, list(map(unescaped, cells)) if has_escapes else cells
         except StopIteration:
             return
         except csv.Error as error:
@@ -89,6 +108,10 @@ def csv_rows(lines: Iterable[str], delimiter: str, has_escapes: bool) -> Iterato
             if reader.line_num > number:  # skipping it would take the rows that it swallowed
                 raise InputError(f"line {number}: a quote is not closed ({error})") from None
             yield number, Skip(f"bad quoting ({error}); is --delimiter right?")
+
+
+def unescaped(cell: str) -> str:
+    return "" if cell == NULL else ESCAPE.sub(lambda escape: ESCAPED[escape[1]], cell)
 
 
 def other_delimiter(text: str, delimiter: str) -> str:
