@@ -126,6 +126,15 @@ def test_an_escaped_backslash_escapes_nothing(tmp_path, kind):
     assert done.stdout == reference.frequencies({"1": "C new line"})
 
 
+def test_a_first_row_that_may_be_a_header_is_shown(engine, tmp_path):
+    source = write(tmp_path / "in", {"t.csv": "name,body\nalice,coal\nbob,\\N"})
+    said = engine.launch("--input=csv", source, tmp_path / "unsure").stderr
+    assert "add --header)\n  t.csv, line 1: the id is 'name'\n" in said
+    assert "--backslash-escapes" in said
+    for option in ("--header", "--no-header"):
+        assert pipe(source, "--input=csv", "--backslash-escapes", option).stderr == ""
+
+
 def test_a_long_quoted_field_is_one_document(tmp_path):
     write(tmp_path, {"t": '1,"' + "red fox\n" * 25_000 + '"\n'})
     assert (

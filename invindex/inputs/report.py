@@ -24,6 +24,7 @@ SKIPS = {
     "MISSING_FIELDS": "records indexed without one of their text fields",
 }
 NOTICES = {
+    "FIRST_ROWS": "first rows read as records; if they name the fields, add --header",
     "NAMED_BY_LINE": "records with no id, named by their file and line; see --id-field",
     "REPEATED_IDS": "ids that came more than once; the records of each are one document",
 }

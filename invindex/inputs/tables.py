@@ -24,22 +24,22 @@ Row = Tuple[int, Union[List[str], Skip]]
 
 
 def read_tsv(
-    lines: Iterable[str], source: Source, settings: Settings, _: Report
+    lines: Iterable[str], source: Source, settings: Settings, report: Report
 ) -> Iterator[Record]:
     delimiter = settings.delimiter or "\t"
     if settings.backslash_escapes:  # then a row can go on after a line break
         rows = csv_rows(lines, delimiter, has_escapes=True, has_quotes=False)
     else:
         rows = tsv_rows(lines, source, delimiter)
-    return read_table(rows, delimiter, source, settings)
+    return read_table(rows, delimiter, source, settings, report)
 
 
 def read_csv(
-    lines: Iterable[str], source: Source, settings: Settings, _: Report
+    lines: Iterable[str], source: Source, settings: Settings, report: Report
 ) -> Iterator[Record]:
     delimiter = settings.delimiter or ","
     rows = csv_rows(lines, delimiter, settings.backslash_escapes, has_quotes=True)
-    return read_table(rows, delimiter, source, settings)
+    return read_table(rows, delimiter, source, settings, report)
 
 
 def tsv_rows(lines: Iterable[str], source: Source, delimiter: str) -> Iterator[Row]:
@@ -120,7 +120,7 @@ def other_delimiter(text: str, delimiter: str) -> str:
 
 
 def read_table(
-    all_rows: Iterator[Row], delimiter: str, source: Source, settings: Settings
+    all_rows: Iterator[Row], delimiter: str, source: Source, settings: Settings, report: Report
 ) -> Iterator[Record]:
     rows = (row for row in all_rows if isinstance(row[1], Skip) or any(map(str.strip, row[1])))
     top = [] if source.start else top_rows(rows)
@@ -136,6 +136,7 @@ def read_table(
     labels = [label(cell[:200]) for cell in header]
     id_column, *columns = (int(f) - 1 if f.isdecimal() else labels.index(label(f)) for f in fields)
     check_top_rows(top, id_column, header, settings)
+    note_top_rows(top, id_column, source, settings, report)
     least = max(id_column, *columns) + 1 if columns else max(id_column + 1, 2)
     for number, cells in chain(drained(top), rows):
         if isinstance(cells, Skip):
@@ -210,6 +211,20 @@ def check_top_rows(top: list[Row], id_column: int, header: list[str], settings: 
         raise InputError(
             f"line {number} looks like a header, with the id '{first[id_column]}': {advice}"
         )
+
+
+def note_top_rows(
+    top: list[Row], id_column: int, source: Source, settings: Settings, report: Report
+) -> None:
+    """Point to what may be a mistake, but is not certain enough to be refused."""
+    rows = [(number, cells) for number, cells in top if not isinstance(cells, Skip)]
+    if not settings.backslash_escapes and any(NULL in cells for _, cells in rows):
+        report.hint(rf"a table has {NULL} for NULL, as MySQL writes it: see --backslash-escapes")
+    if rows and not (settings.header or settings.no_header):
+        number, cells = rows[0]
+        name = "".join(cells[id_column : id_column + 1]).strip()
+        if name and not name.isdecimal():
+            report.skip("FIRST_ROWS", f"{source.label}, line {number}: the id is '{name[:80]}'")
 
 
 def heads_numbers(first: list[str], below: list[list[str]]) -> bool:
