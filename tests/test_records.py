@@ -73,6 +73,13 @@ NAMED = ["--id-field=id", "--text-field=body"]
             ["--input=jsonl"],
             None,
         ),
+        (
+            '{"_id": {"$oid": "1"}, "text": "red fox"}\n'
+            '{"_id": {"$numberLong": "2"}, "title": "blue hen", "text": null}\n'
+            '{"_id": 3, "title": "red", "year": 1999}',
+            ["--input=jsonl"],
+            None,
+        ),
         *((json.dumps(RECORDS, indent=indent), ["--input=jsonl"], None) for indent in (None, 0, 2)),
         ("\n".join(json.dumps(one, indent=2) for one in RECORDS), ["--input=jsonl"], None),
         (
@@ -106,6 +113,16 @@ def test_tables_as_people_save_them(tmp_path, text, options, counter):
         ('{"id": 1, "title": "red", "body": "fox"}', ["--input=jsonl"], "see --text-field"),
         ('[\n{"id": 1, "text": "red"},\n', ["--input=jsonl"], "never closed"),
         ('{"key": 1, "text": "red"}', ["--input=jsonl", "--id-field=no"], "see --id-field"),
+        (json.dumps({"data": RECORDS}), ["--input=jsonl"], "jq -c '.data[]'"),
+        (f"{json.dumps({'page': RECORDS})}\n" * 2, ["--input=jsonl"], "jq -c '.page[]'"),
+        (json.dumps({"a": {"b c": [{"x": "y"}]}}, indent=1), ["--input=jsonl"], '.a."b c"[]'),
+        (json.dumps({"data": RECORDS}), ["--input=jsonl", "--text-field=text"], "'.data[]'"),
+        pytest.param(
+            '{"id": 1, "a": ' + "[" * 900 + "]" * 900 + "}",
+            ["--input=jsonl", "--text-field=a.b"],
+            "1 of 1 records are bad (line 1: ",
+            id="deep",
+        ),
         ("id;text\n1;coal, gas", ["--input=csv", "--header"], "it has ';'"),
         ('"CITING","CITED"\n38,95\n38,13', ["--input=csv", "--id-field=2"], "add --header"),
         ('1,"say \\"red\\" now"\n2,fox', ["--input=csv"], "--backslash-escapes"),
@@ -133,6 +150,12 @@ def test_a_first_row_that_may_be_a_header_is_shown(engine, tmp_path):
     assert "--backslash-escapes" in said
     for option in ("--header", "--no-header"):
         assert pipe(source, "--input=csv", "--backslash-escapes", option).stderr == ""
+
+
+def test_a_line_of_a_log_may_hold_a_list_of_objects(tmp_path):
+    write(tmp_path, {"log": '{"msg": "red", "spans": [{"id": 7}]}\n{"msg": "fox"}'})
+    expected = reference.frequencies({"log:1": "red 7", "log:2": "fox"})
+    assert pipe(tmp_path, "--input=jsonl").stdout == expected
 
 
 def test_a_long_quoted_field_is_one_document(tmp_path):

@@ -1,14 +1,15 @@
-"""--input jsonl: a JSON value on each line, or a file of values that span lines."""
+"""--input jsonl: the id and the text of each JSON value."""
 
 from __future__ import annotations
 
-import io
 import json
 import re
-from itertools import chain, islice
+import shlex
+from collections import deque
 from typing import Iterable, Iterator
 
-from invindex.inputs.records import MAX_LINE, Record, Skip, label, numbered
+from invindex.inputs.json_values import Number, values
+from invindex.inputs.records import Record, Skip, label
 from invindex.inputs.report import NeedsWholeFile, Report, Source
 from invindex.scripts import InputError
 from invindex.settings import Settings
@@ -16,52 +17,129 @@ from invindex.settings import Settings
 BODIES = ("contents", "text")
 # Escapes can spell what no text file holds. The mapper's mark for a bad byte, U+DFFF, stays.
 NOT_TEXT = "[\0\ud800-\udffe]"
-LIST_OF_RECORDS = r"\s*\[\s*(?=[\[{\]])"
-
-
-class Number(str):
-    """A number, as it was written."""
-
-
-DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, strict=False)
 
 
 def read(
     lines: Iterable[str], source: Source, settings: Settings, report: Report
 ) -> Iterator[Record]:
-    previous, on_this_line = 0, 0
-    seen_fields: set[str] = set()
+    reader = RecordReader(source, settings, report)
     for number, value in values(lines, source):
-        on_this_line = on_this_line + 1 if number == previous else 1
-        previous = number
+        try:
+            records = reader.records(number, value)
+        except RecursionError:
+            records = [Skip("it is nested too deep")]
+        del value  # or two large records would be held at once
+        for record in records:
+            yield number, record
+    if reader.count == 1 and reader.wrapped and source.whole:
+        raise InputError(reader.wrapped)
+
+
+class RecordReader:
+    """Finds the id and the text in each value of one file."""
+
+    def __init__(self, source: Source, settings: Settings, report: Report) -> None:
+        self.source, self.settings, self.report = source, settings, report
+        self.count = 0
+        self.line, self.on_this_line = 0, 0
+        self.seen_fields: set[str] = set()
+        self.wrapped = ""  # the error, if the first value turns out to be the only one
+
+    def records(self, line: int, value: object) -> list[tuple[str, str] | Skip]:
+        """The value's record, and the reasons why it or some of it is left out."""
+        settings = self.settings
+        self.count += 1
+        self.on_this_line = self.on_this_line + 1 if line == self.line else 1
+        self.line = line
         if not isinstance(value, (dict, list)):
-            yield number, Skip("it is not a JSON object; --input jsonl needs one on each line")
-            continue
-        name = field(value, settings.id_field or "id")
+            return [Skip("it is not a JSON object; --input jsonl needs one on each line")]
+        name = unwrapped(field(value, settings.id_field or "id"))
+        is_unnamed = name is None and not settings.id_field and isinstance(value, dict)
+        if not (isinstance(name, str) or is_unnamed):
+            return [
+                refusal(value, f"it has no id in '{settings.id_field or 'id'}'; see --id-field")
+            ]
         fields = settings.text_field or default_fields(value)
         texts = [as_text(field(value, one)) for one in fields]
-        is_unnamed = name is None and not settings.id_field and isinstance(value, dict)
-        if is_unnamed and not settings.text_field and fields == ("title",):  # a line of a log
+        has_body = bool(settings.text_field) or fields != ("title",)
+        if is_unnamed and not has_body:  # it is a line of a log
+            path, inner = list_of_objects(value)
+            if inner and is_record(inner[0]):
+                return [Skip(wrapping(path))]
+            if inner and self.count == 1:
+                self.wrapped = wrapping(path)
             fields, texts = (), ["\n".join(leaves(value))]
         present = [text for text in texts if text is not None]
-        if not (isinstance(name, str) or is_unnamed):
-            yield number, Skip(f"it has no id in '{settings.id_field or 'id'}'; see --id-field")
-            continue
-        if not present or fields == ("title",) != settings.text_field:
+        if not present or (fields and not has_body and not lacks_only_body(value, settings)):
             wanted = " or ".join(settings.text_field or BODIES)
-            yield number, Skip(f"it has no text in '{wanted}'; see --text-field")
-            continue
-        if is_unnamed:
-            if not source.line:
-                raise NeedsWholeFile("naming a record by its line")
-            name = f"{source.name}:{number}" + (f"#{on_this_line}" if on_this_line > 1 else "")
-            report.counters["NAMED_BY_LINE"] += 1
+            return [refusal(value, f"it has no text in '{wanted}'; see --text-field")]
+        found: list[tuple[str, str] | Skip] = []
         if settings.text_field and len(present) < len(texts):
-            missing = fields[texts.index(None)]
-            yield number, Skip(f"it has no text in '{missing}'", "MISSING_FIELDS")
+            found.append(Skip(f"it has no text in '{fields[texts.index(None)]}'", "MISSING_FIELDS"))
         if isinstance(value, dict) and fields and not settings.text_field:
-            name_other_text(value, fields, settings, seen_fields, report)
-        yield number, (str(name), re.sub(NOT_TEXT, " ", "\n".join(present)).replace("\r", "\n"))
+            name_other_text(value, fields, settings, self.seen_fields, self.report)
+        text = re.sub(NOT_TEXT, " ", "\n".join(present)).replace("\r", "\n")
+        return [*found, (self.name_by_line() if is_unnamed else str(name), text)]
+
+    def name_by_line(self) -> str:
+        if not self.source.line:
+            raise NeedsWholeFile("naming a record by its line")
+        self.report.counters["NAMED_BY_LINE"] += 1
+        name = f"{self.source.name}:{self.line}"
+        return f"{name}#{self.on_this_line}" if self.on_this_line > 1 else name
+
+
+def unwrapped(value: object) -> object:
+    """MongoDB writes an id as {"$oid": "aa01"} or {"$numberLong": "7"}."""
+    if isinstance(value, dict) and len(value) == 1:
+        ((key, inner),) = value.items()
+        if key.startswith("$"):
+            return unwrapped(inner)
+    return value
+
+
+def lacks_only_body(record: object, settings: Settings) -> bool:
+    """Whether a record with a title has a body of null, or no other field that could be one."""
+    if not isinstance(record, dict):
+        return False
+    labels = {label(key[:200]): value for key, value in record.items()}
+    if any(body in labels and labels[body] is None for body in BODIES):
+        return True
+    used = ("title", label(settings.id_field or "id"))
+    return not any(has_text(value) for key, value in labels.items() if key not in used)
+
+
+def is_record(value: object) -> bool:
+    return field(value, "id") is not None and default_fields(value) != ("title",)
+
+
+def list_of_objects(value: object) -> tuple[str, list[object]]:
+    """The nearest one inside an object, as in {"data": [...]}, with its path for jq."""
+    waiting = deque([("", value)])
+    while waiting:
+        path, value = waiting.popleft()
+        if path and isinstance(value, list) and value and isinstance(value[0], dict):
+            return path, value
+        if isinstance(value, dict):
+            for key, inner in value.items():
+                if isinstance(inner, (dict, list)):
+                    step = key if key.isidentifier() and key.isascii() else json.dumps(key)
+                    waiting.append((f"{path}.{step}", inner))
+    return "", []
+
+
+def wrapping(path: str) -> str:
+    command = shlex.join(["jq", "-c", f"{path}[]"])
+    return f"its records are in a list inside one object: put each on a line, as `{command}` does"
+
+
+def refusal(value: object, reason: str) -> Skip:
+    path, inner = list_of_objects(value)
+    return Skip(f"{reason}; or maybe {wrapping(path)}" if inner else reason)
+
+
+def has_text(value: object) -> bool:
+    return any(leaf and not isinstance(leaf, Number) for leaf in leaves(value))
 
 
 def default_fields(record: object) -> tuple[str, ...]:
@@ -79,10 +157,10 @@ def name_other_text(
 ) -> None:
     for key in sorted(record.keys() - seen):
         is_used = label(key) in (*fields, label(settings.id_field or "id"))
-        has_text = any(leaf and not isinstance(leaf, Number) for leaf in leaves(record[key]))
-        if has_text and not is_used:
+        is_text = has_text(record[key])
+        if is_text and not is_used:
             report.hint(f"the text in '{key[:80]}' is not indexed; see --text-field")
-        if (has_text or is_used) and len(seen) < 1000:
+        if (is_text or is_used) and len(seen) < 1000:
             seen.add(key)
 
 
@@ -118,68 +196,3 @@ def leaves(value: object) -> Iterator[str]:
             yield value
         elif isinstance(value, (dict, list)):
             waiting += reversed(list(value.values()) if isinstance(value, dict) else value)
-
-
-def parse(text: str) -> object:
-    try:
-        return DECODER.decode(text)
-    except (ValueError, RecursionError):
-        return None
-
-
-def values(lines: Iterable[str], source: Source) -> Iterator[tuple[int, object]]:
-    """Each record with the line on which it starts. One that does not parse is None."""
-    filled = numbered(lines, source)
-    top = list(islice(filled, 2))
-    if top and not source.start and spans_lines([line for _, line in top]):
-        if not source.whole:
-            raise NeedsWholeFile("JSON that spans lines")
-        yield from in_text(whole_text(chain(top, filled)), 1)
-        return
-    for number, line in chain(top, filled):
-        if line[0] != "{" and re.match(LIST_OF_RECORDS, line):
-            yield from in_text(line, number)
-        else:
-            yield number, parse(line)
-
-
-def spans_lines(top: list[str]) -> bool:
-    """Whether the first value goes on. If the next line stands alone, it was only cut off."""
-    if len(top) < 2 or top[0].lstrip()[0] not in "[{" or parse(top[0]) is not None:
-        return False
-    return top[0].strip() == "[" or not isinstance(parse(top[1]), (dict, list))
-
-
-def whole_text(lines: Iterable[tuple[int, str]]) -> str:
-    text, previous = io.StringIO(), 1
-    for number, line in lines:
-        text.write("\n" * (number - previous) + line)
-        previous = number
-        if text.tell() > MAX_LINE:
-            raise InputError(
-                f"its JSON spans lines and has over {MAX_LINE:,} characters, the limit for that:"
-                " put each record on a line of its own, as `jq -c '.[]'` does"
-            )
-    return text.getvalue()
-
-
-def in_text(text: str, line: int) -> Iterator[tuple[int, object]]:
-    """The values of a text, or the items of its arrays of records."""
-    filled, opening = re.compile(r"[^\s,]"), re.compile(LIST_OF_RECORDS)
-    at, counted, is_in_array = 0, 0, False
-    while start := filled.search(text, at):
-        at = start.start()
-        if not is_in_array and (array := opening.match(text, at)):
-            at, is_in_array = array.end(), True
-        elif is_in_array and text[at] == "]":
-            at, is_in_array = at + 1, False
-        else:
-            line, counted = line + text.count("\n", counted, at), at
-            try:
-                value, at = DECODER.raw_decode(text, at)
-            except (ValueError, RecursionError) as error:
-                reason = getattr(error, "msg", "it is nested too deep")
-                raise InputError(f"the JSON value from line {line} is broken: {reason}") from None
-            yield line, value
-    if is_in_array:
-        raise InputError("its JSON array is never closed: is the file cut off?")
