@@ -350,6 +350,21 @@ def test_what_is_not_text_is_never_indexed(tmp_path, out, preset, name, content,
     assert "NOT_TEXT_FILES=1" in said and re.search(rf"\n  {name}[:\n]", said)
 
 
+@pytest.mark.parametrize(
+    ("saved_as", "named"),
+    [("utf-8", "cp1252"), ("utf-8", "gb18030"), ("utf-8", "utf-16-le"), ("utf-16-be", "utf-16-le")],
+)
+def test_a_byte_order_mark_that_contradicts_the_encoding(tmp_path, out, saved_as, named):
+    files = {"sub/a.txt": "\ufeffcafé".encode(saved_as), "b.txt": "thé".encode(named)}
+    arguments = ["--skip-unreadable", "--encoding", named, write(tmp_path / "in", files), out]
+    message = LOCAL.refusal(*arguments)
+    assert message.startswith(
+        f"invindex: sub/a.txt: it starts with the byte-order mark of {saved_as}"
+    )
+    LOCAL.launch(*shlex.split(message.partition("else add ")[2]), *arguments)
+    assert index_text(out) == reference.frequencies({"sub/a.txt": "café", "b.txt": "thé"})
+
+
 def test_the_advice_for_a_folder_of_documents_works(engine, tmp_path, out):
     need(shutil.which("pdftotext"), "this needs poppler-utils")
     source = write(

@@ -266,6 +266,8 @@ def test_large_files_on_hdfs_give_what_small_ones_do(cluster, tmp_path):
     files = {"text": rows + b"x\tcaf\xe9\n", "image": b"\0" + rows}
     cluster.fs("-Ddfs.blocksize=20m", "-put", write(tmp_path / "in", files), "/large")
     assert "text: line 1200001 has a byte" in cluster.refusal(NO_YARN, "/large/text", "/large-out")
+    cluster.fs("-put", write(tmp_path, {"marked": b"\xef\xbb\xbf" + rows}) / "marked", "/marked")
+    assert "mark of utf-8" in cluster.refusal(NO_YARN, "--encoding=cp1252", "/marked", "/large-out")
     assert "image: it is not text" in cluster.refusal(NO_YARN, "/large/image", "/large-out")
     said = cluster.launch(NO_YARN, "--skip-unreadable", "/large/text", "/large-out").stderr
     assert "  text, line 1200001\n" in said

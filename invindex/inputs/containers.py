@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 import re
 import shlex
@@ -11,7 +10,7 @@ from contextlib import nullcontext
 from typing import IO, Callable, Iterable, Iterator
 
 from invindex.hadoop.paths import glob_escape
-from invindex.inputs.encodings import is_like_ascii
+from invindex.inputs.encodings import is_like_ascii, marked_encoding, refuse_other_mark
 from invindex.inputs.report import NeedsWholeFile, Report, Source, Unreadable
 from invindex.inputs.selection import TAR, Selection, suffix
 from invindex.inputs.streams import Allowance, as_stream, peek, spooled
@@ -170,6 +169,7 @@ class Opener:
                 raise NeedsWholeFile("skipping a file that is not text")
             self.report.skip("NOT_TEXT_FILES", source.name)
         else:
+            refuse_other_mark(name or source.name, head, source.encoding or self.settings.encoding)
             self.report.counters["FILES"] += 1
             yield source._replace(blocks=blocks)
 
@@ -193,8 +193,8 @@ def not_text(name: str, unpacked_name: str, head: bytes) -> str:
         return f"--convert {shlex.quote(f'{glob}={command}')}"
 
     kind = ".pdf" if head.startswith(b"%PDF-") else suffix(unpacked_name)
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
-        wide = "utf-32" if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)) else "utf-16"
+    wide = (marked_encoding(head) or "")[:6]
+    if wide in ("utf-16", "utf-32"):
         one = converting(f"iconv -f {wide} -t utf-8", glob_escape(os.path.basename(unpacked_name)))
         return f"it is {wide} text: if all files are, use --encoding {wide}, and else {one}"
     if 3 * head[1:HEAD:2].count(0) > len(head[:HEAD]) and not head[:HEAD:2].count(0):

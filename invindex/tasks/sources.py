@@ -8,10 +8,11 @@ import sys
 import time
 from typing import TYPE_CHECKING, Iterator
 
+from invindex.hadoop.paths import glob_escape
 from invindex.inputs import feeder
 from invindex.inputs.containers import Opener
 from invindex.inputs.documents import refuse_if_mostly_bad
-from invindex.inputs.encodings import is_like_ascii
+from invindex.inputs.encodings import is_like_ascii, is_utf8, refuse_other_mark
 from invindex.inputs.listing import find_input
 from invindex.inputs.locations import path_of
 from invindex.inputs.report import Report, Source, Tally
@@ -81,6 +82,9 @@ def open_sources(paths: list[str], run: Run, report: TaskReport) -> Iterator[Sou
         source = standard_input(run, path)
         report.reading = f"{source.label}: "
         report.counters[INPUTS] += not source.start
+        if run.id and not source.start and not is_utf8(run.settings.encoding):
+            with shell(run).cat([glob_escape(path)]) as stream:  # Hadoop's reader hides the mark
+                refuse_other_mark(source.name, stream.read(4), run.settings.encoding)
         yield from [source] if source.start else opener.text(source, "")
         return
     for source, file in pieces:
