@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from support import LOCAL, ROOT, index_text, peak_mb, write
+from support import LOCAL, ROOT, index_text, peak_mb, search, write
 
 pytestmark = pytest.mark.slow
 
@@ -112,3 +112,24 @@ def test_norms_of_a_million_documents(tmp_path, out):
     postings = ";".join(f"{name}:2:3.00" for name in sorted(map(str, range(1_000_000))))
     with open(out / "part-00000") as part:
         assert bool(next(part) == f"fox\t{postings}\n")
+
+
+@pytest.mark.parametrize("filler", ["w{} ", "索引{},"])
+def test_a_snippet_from_a_line_of_ten_million_characters(tmp_path, out, filler):
+    half = "".join(map(filler.format, range(1000))) * 1000
+    source = write(tmp_path / "in", {"a": f"fox {half} the red fox {half}"})
+    LOCAL.launch("--positions", source, out)
+    assert "[red] [fox]" in " ".join(bounded_search(out, "--snippets", '"red fox"'))
+
+
+def test_a_line_past_the_limit_is_named_as_the_reason_for_no_snippet(tmp_path, out):
+    LOCAL.launch(write(tmp_path / "in", {"a": "fox " * 3_000_001}), out)
+    assert "without a snippet: a line has over" in search(out, "--snippets", "fox").stderr
+
+
+@pytest.mark.parametrize("item", ["7", "0.12345", '"ab"', "[[]]"])
+def test_json_records_with_a_long_array_that_is_not_indexed(tmp_path, out, item):
+    size = 4_000_000 if item == "[[]]" else 6_000_000
+    record = f'{{"id": 1, "text": "red", "v": [{",".join([item] * (size // (len(item) + 1)))}]}}\n'
+    bounded(tmp_path, record * 2, "--input=jsonl")
+    assert index_text(out) == "red\t<1,2>;<total,2>.\n"

@@ -9,6 +9,7 @@ from typing import Callable, Iterator, Tuple
 
 from invindex.analysis.analyzer import PatternAnalyzer, Slot, make_analyzer
 from invindex.formats.metadata import Description
+from invindex.inputs.streams import in_blocks
 from invindex.scripts import mapper
 from invindex.search.clauses import Query, Wanted, phrases
 
@@ -42,12 +43,14 @@ class Highlighter:
     def terms_in(self, text: str) -> set[bytes]:
         """Those of the query."""
         analyzer = self.analyzer
-        if analyzer.size > REMEMBERED:
-            analyzer.known_term.cache_clear()
-            self.terms_of.cache_clear()
-            analyzer.size = 0
-        chunks = set(chain.from_iterable(analyzer.chunks(analyzer.without_deleted([text]))))
-        return self.terms.intersection(chain.from_iterable(map(self.terms_of, chunks)))
+        found: set[bytes] = set()
+        for chunks in analyzer.chunks(analyzer.without_deleted(in_blocks(text))):
+            found |= self.terms.intersection(chain.from_iterable(map(self.terms_of, set(chunks))))
+            if analyzer.size > REMEMBERED:
+                analyzer.known_term.cache_clear()
+                self.terms_of.cache_clear()
+                analyzer.size = 0
+        return found
 
     def merit(self, line: str) -> tuple[int, int]:
         """How many of the query's words and phrases a line has, and how many of their terms."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from contextlib import suppress
 from typing import Callable, Iterable, Iterator
@@ -16,8 +17,10 @@ from invindex.inputs.streams import in_blocks
 from invindex.scripts import mapper
 from invindex.search import fingerprints
 from invindex.search.clauses import Query, Wanted
-from invindex.search.highlighting import REMEMBERED, Highlighter, Span
+from invindex.search.highlighting import REMEMBERED, WIDTH, Highlighter, Span
 from invindex.search.rereading import Rereader
+
+PASSAGE = 4000  # characters
 
 
 class Reading:
@@ -59,11 +62,32 @@ class Reader:
 
     def look_for_best(self, lines: str, reading: Reading) -> None:
         highlighter = self.highlighter
+        most = len(highlighter.phrases)
+        if reading.merit[0] == most or not highlighter.terms_in(lines):
+            return
         for line in lines.split("\n"):
-            if reading.merit[0] == len(highlighter.phrases):
-                return
-            if (merit := highlighter.merit(line)) > reading.merit:
-                reading.merit, reading.line = merit, line
+            for passage in passages(line):
+                if (merit := highlighter.merit(passage)) > reading.merit:
+                    reading.merit, reading.line = merit, passage
+                if merit[0] == most:
+                    return
+
+
+def passages(line: str) -> Iterator[str]:
+    """A long line in overlapping pieces, since judging a text takes eighty times its size."""
+    start = 0
+    while len(line) - start > 2 * PASSAGE:
+        yield line[start : next_gap(line, start + PASSAGE + WIDTH)]
+        start = next_gap(line, start + PASSAGE)
+    yield line[start:]
+
+
+def next_gap(line: str, at: int) -> int:
+    """The nearest place from here on that is not inside a word, if there is one nearby."""
+    for gap in (r"\s", r"\W"):
+        if found := re.compile(gap).search(line, at, at + WIDTH):
+            return found.start()
+    return at
 
 
 def paragraphs(lines: Iterable[str]) -> Iterator[str]:
