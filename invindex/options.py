@@ -87,6 +87,7 @@ OPTIONS = [
     Option(OUTPUT, "--sort-postings", None, "count is descending", orders.POSTING_ORDERS),
     Option(OUTPUT, "--sort-terms", None, "the order within each part", orders.TERM_ORDERS),
 ]
+LONGEST_FIELD = 1000  # characters
 VALUE = "\0"  # goes before a value that argparse would take for an option
 
 
@@ -210,8 +211,8 @@ def check_files(settings: Settings) -> None:
         raise InputError(f"--encoding: '{settings.encoding}' is not a text encoding") from None
     if "" in settings.include + settings.exclude:
         raise InputError("--include and --exclude need a glob")
-    if settings.convert_timeout < 1:
-        raise InputError("--convert-timeout starts at 1")
+    if not 1 <= settings.convert_timeout < 10**9:
+        raise InputError("--convert-timeout starts at 1, and has at most nine digits")
     Selection(settings)
 
 
@@ -220,6 +221,8 @@ def check_records(settings: Settings) -> None:
     fields = [field for field in (settings.id_field, *settings.text_field) if field is not None]
     if fields and not kind.has_fields:
         raise InputError("--id-field and --text-field need --input tsv, csv or jsonl")
+    if any(len(field) > LONGEST_FIELD for field in fields):
+        raise InputError(f"--id-field and --text-field have at most {LONGEST_FIELD} characters")
     if not kind.delimiter and (settings.header or settings.no_header or settings.delimiter):
         raise InputError("--header, --no-header and --delimiter need --input tsv or csv")
     if settings.header and settings.no_header:

@@ -115,6 +115,10 @@ def check_template(option: str, template: str, examples: dict[str, object]) -> s
             problem = f"{{{name}}} is not one of {known}{'' if name.isidentifier() else braces}"
         elif "{" in (spec or "") or (name == "postings" and (spec or conversion)):
             problem = f"{{{name}}} cannot take that format{braces}"
+        elif re.search(r"[^\D0]\d{4}", spec or ""):
+            problem = f"the width and the precision of {{{name}}} can be at most 9999"
+        elif (spec or "").endswith("c"):  # it would fail on a number that is no character
+            problem = f"{{{name}}} cannot be written as a character"
     in_text = re.search(
         a_field, "".join(text + (" " if name else "") for text, name, _, _ in parts)
     )
