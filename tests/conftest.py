@@ -24,7 +24,9 @@ settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if not {"corpus", "yarn", "course", "hadoop2"}.isdisjoint(item.fixturenames):
+        if not {"corpus", "yarn", "course", "hadoop2", "s3", "two_nodes"}.isdisjoint(
+            item.fixturenames
+        ):
             item.add_marker(pytest.mark.slow)
 
 
@@ -99,27 +101,43 @@ def namespaces():
 
 
 @contextmanager
-def cluster_of(version):
-    """HDFS and YARN in a network namespace, which each command enters."""
+def cluster_of(version, **variables):
+    """HDFS and YARN in a network namespace, which each command enters. See with-hadoop.sh."""
     runner = local_runner(version)
     need(shutil.which("ip"), "the cluster needs iproute2")
-    hold = 'echo "$$ $HADOOP_CONF_DIR ${HADOOP_USER_NAME:-root}"; read -r _'
+    hold = 'echo "$$ $HADOOP_CONF_DIR ${HADOOP_USER_NAME:-root} ${HADOOP_CLASSPATH:-}"; read -r _'
     with subprocess.Popen(
         ["bash", ROOT / "tests/hadoop/with-hadoop.sh", "--yarn", "bash", "-c", hold],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
-        env={**os.environ, "PATH": ENVIRONMENT["PATH"], "HADOOP_VERSION": version},
+        env={**os.environ, "PATH": ENVIRONMENT["PATH"], "HADOOP_VERSION": version, **variables},
     ) as cluster:
-        pid, configuration, user = cluster.stdout.readline().split()
+        pid, configuration, user, *classpath = cluster.stdout.readline().split()
         as_user = [] if os.geteuid() == 0 else ["--user", "--preserve-credentials"]
         env = {**runner.env, "HADOOP_CONF_DIR": configuration, "HADOOP_USER_NAME": user}
+        env.update(HADOOP_CLASSPATH="".join(classpath), AWS_EC2_METADATA_DISABLED="true")
         yield Engine("--hadoop", env, ["nsenter", "--target", pid, *as_user, "--net"])
 
 
 @pytest.fixture(scope="module")
 def yarn(namespaces):
     with cluster_of("3.4.2") as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def s3(namespaces):
+    need(shutil.which("moto_server", path=ENVIRONMENT["PATH"]), "S3 needs moto")
+    with cluster_of("3.4.2", WITH_S3="yes") as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def two_nodes(namespaces, tmp_path_factory):
+    """Its workers see neither the checkout nor the tests' folders, TMPDIR among them."""
+    hidden = f"{ROOT}:{tmp_path_factory.getbasetemp()}"
+    with cluster_of("3.4.2", HIDE_FROM_WORKERS=hidden) as cluster:
         yield cluster
 
 

@@ -25,16 +25,34 @@ if [ -f "$HADOOP_HOME/etc/hadoop/hadoop-env.sh" ]; then # an old release, on Jav
   kind=course java_options=
 fi
 mkdir "$HADOOP_CONF_DIR"
-for file in "$here"/conf/{common,"$kind"}/*; do
+for file in "$here"/conf/{common,"$kind"}/* ${WITH_S3:+"$here"/conf/s3/*}; do
   text=$(<"$file")
   text=${text//@STATE@/"$state"}
   printf '%s\n' "${text//@HOME@/"$HADOOP_HOME"}" >"$HADOOP_CONF_DIR/${file##*/}"
 done
 
+# Usage: start NAME COMMAND...
 start() {
   HADOOP_OPTS="$java_options -Xmx1g -Dyarn.log.dir=$state/logs" \
-    setsid "$1" "$2" </dev/null >"$state/$2.log" 2>&1 &
+    setsid "${@:2}" </dev/null >"$state/$1.log" 2>&1 &
   daemons+=($!)
+}
+
+# Starts node manager number $1 as on a machine of its own: with its own ports, with a disk that
+# only it can see, and with empty folders in place of those that are to be hidden.
+start_worker() {
+  local disk="$state/worker$1" hidden
+  IFS=: read -r -a hidden <<<"$HIDE_FROM_WORKERS"
+  mkdir "$disk"
+  # shellcheck disable=SC2016
+  local hide='cd /; while [ "$1" != -- ]; do mount -t tmpfs none "$1"; shift; done; exec "${@:2}"'
+  start "nodemanager$1" unshare --mount bash -ec "$hide" - "$disk" "${hidden[@]}" -- \
+    yarn nodemanager \
+    -D "yarn.nodemanager.local-dirs=$disk" \
+    -D "yarn.nodemanager.localizer.address=127.0.0.1:81${1}0" \
+    -D "yarn.nodemanager.webapp.address=127.0.0.1:81${1}2" \
+    -D "mapreduce.shuffle.port=1357$1" \
+    -D yarn.nodemanager.resource.memory-mb=3072
 }
 
 await() {
@@ -49,12 +67,23 @@ await() {
 
 echo "Starting HDFS and YARN" >&2
 hdfs namenode -format -nonInteractive </dev/null >"$state/format.log" 2>&1
-start hdfs namenode
-start hdfs datanode
-start yarn resourcemanager
-start yarn nodemanager
+start namenode hdfs namenode
+start datanode hdfs datanode
+start resourcemanager yarn resourcemanager
+if [ -n "${WITH_S3:-}" ]; then
+  start s3 moto_server --host 127.0.0.1 --port 5000
+  await s3 'Running on'
+fi
+if [ -n "${HIDE_FROM_WORKERS:-}" ]; then
+  start_worker 1
+  start_worker 2
+  await nodemanager1 'Registered with ResourceManager'
+  await nodemanager2 'Registered with ResourceManager'
+else
+  start nodemanager yarn nodemanager
+  await nodemanager 'Registered with ResourceManager'
+fi
 await datanode 'Successfully sent block report'
-await nodemanager 'Registered with ResourceManager'
 if [ "$kind" = course ]; then
   # The daemons are one user's, and jobs are another's. Without Kerberos, a name is all that takes.
   hadoop fs -D fs.permissions.umask-mode=000 -mkdir -p /tmp/hadoop-yarn/staging/history/done_intermediate /user/student
