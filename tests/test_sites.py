@@ -1,12 +1,16 @@
 """What a site's own settings and scripts do to the launcher, where no cluster is needed."""
 
+import json
 import os
+from itertools import count
 
 import pytest
 import reference
 from support import ROOT, SAMPLE, index_text, write
 
 from invindex.hadoop.shell import Shell
+from invindex.inputs.feeder import read_batches
+from invindex.inputs.report import Report
 from invindex.launch.staging import RemoteStaging
 from invindex.scripts import InputError
 
@@ -78,6 +82,17 @@ def test_a_listing_may_lack_owners_but_no_line_is_skipped(tmp_path):
     for lines in (odd + good, good + odd):
         with pytest.raises(InputError, match=r"no file's: .*b\.txt"):
             fake_fs(tmp_path, f'[ "$2" = -d ] && exit 1\n{start}{lines}').ls("-R", "gs://b")
+
+
+def test_a_task_reports_progress_while_hadoop_looks_its_files_up(tmp_path):
+    """The command writes nothing until the task has reported twice."""
+    wait = f"until [ -e {tmp_path}/go ]; do sleep 0.05; done"
+    fs = fake_fs(tmp_path, f'{wait}; cat "${{2#file://}}"; echo -n red')
+    report, calls = Report(), count(1)
+    report.progress = lambda: next(calls) == 2 and (tmp_path / "go").touch()
+    batch = json.dumps({"pack": None, "pieces": [["a", "s3a://b/a", 3]]}).encode()
+    read = [b"".join(source.blocks) for source, _ in read_batches([batch], lambda: fs, report)]
+    assert read == [b"red"]
 
 
 def test_a_failed_call_shows_hadoops_error_and_not_its_usage(hadoop):

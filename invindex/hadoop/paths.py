@@ -16,3 +16,30 @@ def as_argument(path: str) -> str:
     from urllib.parse import quote
 
     return "file://" + quote(os.fsencode(path))
+
+
+def has_colon(uri: str) -> bool:
+    """Whether its path has one."""
+    return ":" in uri.split("/", 3)[-1]
+
+
+def without_colons(globs: list[str]) -> tuple[list[str], list[str]]:
+    """Return options for `hadoop fs`, and globs that name the same files under those options.
+
+    Hadoop takes the colon in a name such as 10:00.log for the end of a scheme. So each such file is
+    mounted under another name in viewfs, where Hadoop reads the target as one whole URI.
+    """
+    from urllib.parse import quote
+
+    options, usable = [], []
+    for number, glob in enumerate(globs):
+        if not has_colon(glob):
+            usable.append(glob)
+            continue
+        scheme, _, host, escaped = glob.split("/", 3)
+        path = re.sub(r"(?s)\\(.)", r"\1", escaped)
+        target = f"{scheme}//{host}/{quote(os.fsencode(path))}"
+        name = f"{number}-" + re.sub(r"[^a-zA-Z0-9.-]", "_", os.path.basename(path))  # for errors
+        options.append(f"-Dfs.viewfs.mounttable.invindex.link./{name}={target}")
+        usable.append(f"viewfs://invindex/{name}")
+    return options, usable

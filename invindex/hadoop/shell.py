@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import stat
 import subprocess
 import tempfile
 from contextlib import contextmanager
-from typing import IO, Iterator, NamedTuple
+from typing import IO, Callable, Iterator, NamedTuple
 
 from invindex.hadoop.causes import DENIED, complaint
-from invindex.hadoop.paths import as_argument, glob_escape
+from invindex.hadoop.output import Output
+from invindex.hadoop.paths import as_argument, glob_escape, without_colons
 from invindex.scripts import InputError
 
 SYSTEM = re.compile(r"\A([\w+.-]+:(?://[^/]*)?)")
@@ -21,6 +23,10 @@ LISTED = re.compile(rf"{MODE} *\S+ (?:(.*?) )??(\d+) \d{{4}}-\d\d-\d\d \d\d:\d\d
 ACL_ENTRY = re.compile(r"^(?:default:)?(?:user|group|mask|other):[^:\n]*:[-rwx]{3}", re.M)
 MISSING = re.compile(r"^\w+: `.*No such file or directory", re.M)
 MARK = b"invindex: what follows is Hadoop's\n"
+
+
+class ColonInName(InputError):
+    """Hadoop cannot match a pattern against a name with a colon, which an object store allows."""
 
 
 class Entry(NamedTuple):
@@ -87,31 +93,26 @@ class Shell(NamedTuple):
                 return file.read()
 
     @contextmanager
-    def cat(self, globs: list[str], verb: str = "-cat") -> Iterator[IO[bytes]]:
-        """The files' bytes, one after another. A failure is raised if they are read to the end."""
+    def cat(
+        self, globs: list[str], verb: str = "-cat", progress: Callable[[], None] = lambda: None
+    ) -> Iterator[IO[bytes]]:
+        """The files' bytes, one after another. A read raises Hadoop's error once there is one."""
         with marker() as mark, tempfile.TemporaryFile() as log:
-            command = [*self.command, verb, glob_escape(f"file://{mark}"), *globs]
-            process = subprocess.Popen(
+            mounts, globs = without_colons(globs)
+            command = [*self.command, *mounts, verb, glob_escape(f"file://{mark}"), *globs]
+            with subprocess.Popen(
                 command,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=log,
                 env=self.environment,
-            )
-            stream = process.stdout
-            assert stream
-            try:
-                any(line.endswith(MARK) for line in stream)
-                yield stream
-            finally:
-                has_failed = not stream.read(1) and process.wait()
-                process.kill()
-                process.wait()
-                stream.close()
-                if has_failed:
-                    log.seek(0)
-                    said = log.read().decode("utf-8", "replace")
-                    raise InputError(f"the input could not be read: {complaint(said)}")
+            ) as process:
+                try:
+                    stream = io.BufferedReader(Output(process, log, progress), 1 << 16)
+                    any(line.endswith(MARK) for line in stream)
+                    yield stream
+                finally:
+                    process.kill()
 
     def ls(self, flag: str, *patterns: str) -> Listing:
         """List paths of one file system, with -R or -d."""
@@ -121,6 +122,8 @@ class Shell(NamedTuple):
         errors = re.findall(r"^-?ls: .*", said, re.M)
         is_explained = errors and all(MISSING.match(e) or re.search(DENIED, e) for e in errors)
         _, has_mark, listing = printed.partition(f"{os.path.basename(mark)}\n")
+        if status and "Relative path in absolute URI" in said:
+            raise ColonInName(complaint(said))
         if (status and not is_explained) or not has_mark:
             raise InputError(complaint(said))
         unread, *fields = LISTED.split(listing)

@@ -11,7 +11,7 @@ from invindex.inputs.containers import BINARY, HEAD, is_text
 from invindex.inputs.documents import KINDS, document_name, needs_whole_files
 from invindex.inputs.feeder import opened
 from invindex.inputs.listing import Piece
-from invindex.inputs.locations import is_local
+from invindex.inputs.locations import is_local, path_of
 from invindex.inputs.selection import Selection, suffix
 from invindex.settings import Settings
 
@@ -22,7 +22,7 @@ FILE_COST = 2048  # opening a file takes about as long as indexing this many byt
 REMOTE_FILE_COST = 8192
 LARGE = 32 * MB  # from here on a file on HDFS is worth tasks of its own
 COMPRESSION_RATIO = 3
-MANGLED_BY_HADOOP = re.compile(r"[\x00-\x1f\\,*?\[\]{}$]|/[._][^/]*$")  # in a job's inputs
+MANGLED_BY_HADOOP = re.compile(r"[\x00-\x1f\\,*?\[\]{}$:]|/[._][^/]*$")  # in a job's inputs
 
 
 class Planner:
@@ -47,7 +47,8 @@ class Planner:
     def suits_hadoops_reader(self, file: Piece) -> bool:
         """Whether to leave a file to Hadoop, which splits it and runs tasks near its blocks."""
         is_large = file.size >= LARGE and not is_local(file.path)
-        return is_large and self.can_split(file) and not MANGLED_BY_HADOOP.search(file.path)
+        is_mangled = MANGLED_BY_HADOOP.search(path_of(file.path))
+        return is_large and self.can_split(file) and not is_mangled
 
     def document_of(self, file: Piece) -> str:
         """The file's name, after --doc-pattern where that applies to files."""

@@ -17,10 +17,10 @@ from contextlib import contextmanager
 from itertools import groupby
 from typing import IO, TYPE_CHECKING, Callable, Iterable, Iterator, Optional, Tuple
 
-from invindex.hadoop.paths import glob_escape
+from invindex.hadoop.paths import glob_escape, without_colons
 from invindex.inputs.listing import Piece, version_of
 from invindex.inputs.locations import is_local
-from invindex.inputs.report import Source
+from invindex.inputs.report import Report, Source
 from invindex.inputs.streams import blocks_of, next_blocks
 from invindex.scripts import InputError
 
@@ -28,20 +28,23 @@ if TYPE_CHECKING:
     from invindex.hadoop.shell import Shell
 
 FEW_FILES, SMALL_FOLDER = 20, 3000  # entries; between these a listing pays
+WORD_COST = 16  # bytes of a command line: a pointer, the end of a word, and a longer number
 CHANGED = "changed while the job ran: start again when nothing writes to it"
 
 Fed = Tuple[Source, Optional[IO[bytes]]]  # with the open file, if it is local
 
 
-def read_batches(lines: Iterable[bytes], shell: Callable[[], Shell]) -> Iterator[Fed]:
+def read_batches(
+    lines: Iterable[bytes], shell: Callable[[], Shell], report: Report
+) -> Iterator[Fed]:
     for line in lines:
         batch = json.loads(line)
         pieces = [Piece(*piece) for piece in batch["pieces"]]
         if batch["pack"]:
-            yield from read_remote([glob_escape(batch["pack"])], pieces, shell())
+            yield from read_remote([glob_escape(batch["pack"])], pieces, shell(), report)
         elif pieces and not is_local(pieces[0].path):
             for group in command_lines(pieces):
-                yield from read_remote(list(patterns(group)), group, shell())
+                yield from read_remote(list(patterns(group)), group, shell(), report)
         else:
             yield from read_local(pieces)
 
@@ -73,9 +76,11 @@ def opened(piece: Piece) -> Iterator[tuple[Iterator[bytes], IO[bytes] | None]]:
             raise InputError(f"{piece.name} {CHANGED}")
 
 
-def read_remote(globs: list[str], pieces: list[Piece], shell: Shell) -> Iterator[Fed]:
+def read_remote(
+    globs: list[str], pieces: list[Piece], shell: Shell, report: Report
+) -> Iterator[Fed]:
     """Cut the output of one `hadoop fs -cat` by size, since each call costs a JVM."""
-    with shell.cat(globs) as stream:
+    with shell.cat(globs, progress=report.progress) as stream:
         for piece in pieces:
             blocks = next_blocks(stream, piece.size)
             yield as_source(piece, blocks), None
@@ -108,7 +113,8 @@ def command_lines(pieces: list[Piece]) -> Iterator[list[Piece]]:
     group: list[Piece] = []
     length = 0
     for piece in pieces:
-        needed = len(os.fsencode(glob_escape(piece.path))) + 9
+        mounts, globs = without_colons([glob_escape(piece.path)])
+        needed = sum(len(os.fsencode(word)) + WORD_COST for word in mounts + globs)
         if group and length + needed > limit:
             yield group
             group, length = [], 0

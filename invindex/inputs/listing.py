@@ -8,7 +8,7 @@ import stat
 from collections import Counter
 from typing import TYPE_CHECKING, Callable, Iterator, NamedTuple, Sequence
 
-from invindex.hadoop.paths import glob_escape
+from invindex.hadoop.paths import glob_escape, has_colon
 from invindex.inputs import globs
 from invindex.inputs.locations import candidates, file_system, is_local, path_of
 from invindex.inputs.selection import Selection, folders_of
@@ -29,7 +29,7 @@ class Piece(NamedTuple):
     start: int = 0
     line: int = 1  # the number of the first
     whole: bool = True
-    siblings: int = 0  # the entries of its folder on Hadoop, if that is known
+    siblings: int = 0  # the entries of its folder on Hadoop, if a pattern can pick it from them
 
 
 def version_of(status: os.stat_result) -> int:
@@ -128,13 +128,31 @@ def find(text: str, hadoop: Hadoop | None) -> Argument:
 
 
 def find_remote(base: str, glob: str, hadoop: Hadoop) -> Argument | None:
+    from invindex.hadoop.shell import ColonInName
+
     escaped = glob_escape(base)
     patterns = [posixpath.join(escaped, part) for part in globs.for_hadoop(glob)] if glob else []
-    listing = hadoop.fs.ls("-R", *(patterns or [escaped]))
+    try:
+        listing = hadoop.fs.ls("-R", *(patterns or [escaped]))
+    except ColonInName:
+        listing = list_from_above(base, hadoop)
     if listing.is_missing and not listing.entries and not listing.denied:
         return None
     is_file = [entry.path for entry in listing.entries] == [base]
     return Argument(base, glob, not is_file, listing)
+
+
+def list_from_above(base: str, hadoop: Hadoop) -> Listing:
+    """All that is at or below `base`, with no pattern and no colon in the argument."""
+    folder = base
+    while has_colon(folder):
+        folder = folder.rpartition("/")[0]
+        folder += "/" if folder == file_system(base) else ""
+    listing = hadoop.fs.ls("-R", glob_escape(folder))
+    inside = f"{base.rstrip('/')}/"
+    entries = [entry for entry in listing.entries if f"{entry.path}/".startswith(inside)]
+    entries = [entry for entry in entries if not (entry.is_folder and entry.path == base)]
+    return listing._replace(entries=entries, is_missing=not entries)
 
 
 class Lister:
@@ -204,9 +222,14 @@ class Lister:
             location = file_system(argument.base) + path
             if not location.startswith(f"{argument.base}/") or not is_left_out(location, True):
                 raise InputError(error)
-        siblings = Counter(entry.path.rpartition("/")[0] for entry in argument.remote.entries)
-        for entry in argument.remote.entries:
+        entries = argument.remote.entries
+        siblings = Counter(entry.path.rpartition("/")[0] for entry in entries)
+        if argument.glob:  # its listing may have only some entries of a folder
+            siblings.clear()
+        for entry in entries:
+            if has_colon(entry.path):  # no pattern can be matched in its folder
+                del siblings[entry.path.rpartition("/")[0]]
+        for entry in entries:
             if not is_left_out(entry.path, entry.is_folder) and not entry.is_folder:
-                # A glob's listing may have only some entries of a folder.
-                known = 0 if argument.glob else siblings[entry.path.rpartition("/")[0]]
+                known = siblings[entry.path.rpartition("/")[0]]
                 yield Piece(entry.path[self.below_root :], entry.path, entry.size, siblings=known)

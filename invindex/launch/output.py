@@ -14,7 +14,8 @@ from invindex.formats.publishing import (
     stranded_local,
     stranded_pattern,
 )
-from invindex.hadoop.paths import glob_escape
+from invindex.hadoop.paths import glob_escape, has_colon
+from invindex.hadoop.shell import ColonInName
 from invindex.inputs.listing import Input
 from invindex.inputs.locations import explicit, is_local, on_file_system, path_of
 from invindex.launch.permissions import (
@@ -55,9 +56,9 @@ def find_output(text: str, input_system: str, hadoop: Hadoop | None) -> str:
         if os.path.islink(location) and not os.path.exists(location):
             raise InputError(f"OUTPUT {location} is a broken link")
         return os.path.realpath(location)
-    if re.search(r"[*?\[\]{}\\,$]", location):
+    if re.search(r"[*?\[\]{}\\,$]", location) or has_colon(location):
         raise InputError(
-            f"Hadoop would read OUTPUT {location} as a pattern: leave out *?[]{{}}\\,$"
+            f"Hadoop would read OUTPUT {location} as a pattern: leave out *?[]{{}}\\,$:"
         )
     return location
 
@@ -111,7 +112,10 @@ def own_parts(output: str, names: list[str]) -> set[str]:
 
 
 def check_remote(output: str, overwrite: bool, hadoop: Hadoop) -> Permissions | None:
-    listing = hadoop.fs.ls("-d", glob_escape(output), stranded_pattern(output))
+    try:
+        listing = hadoop.fs.ls("-d", glob_escape(output), stranded_pattern(output))
+    except ColonInName:  # a folder beside it has one
+        listing = hadoop.fs.ls("-d", glob_escape(output))
     found = [entry for entry in listing.entries if entry.path == output]
     if not found:
         if stranded := stranded_among([entry.path for entry in listing.entries]):

@@ -77,7 +77,7 @@ def open_sources(paths: list[str], run: Run, report: TaskReport) -> Iterator[Sou
         opener.is_one_file = found.is_one_file
         pieces = feeder.read_local(found.files)
     elif run.id and run.id in path:
-        pieces = feeder.read_batches(sys.stdin.buffer, lambda: shell(run))
+        pieces = feeder.read_batches(sys.stdin.buffer, lambda: shell(run), report)
     else:
         source = standard_input(run, path)
         report.reading = f"{source.label}: "
