@@ -68,3 +68,10 @@ def test_an_object_that_cannot_be_read_gives_hadoops_own_error(store, tmp_path):
     (tmp_path / "go").touch()
     said = launcher.communicate()[1]
     assert "cat: `s3a://corpus/gone/b': No such file" in said and "Traceback" not in said
+
+
+def test_a_stream_that_reads_ahead_does_not_fill_the_tasks_heap(store, tmp_path):
+    upload(store, tmp_path, "big", {"a": "inverted indexing streaming\n" * 1_100_000})
+    analytics = "-Dfs.s3a.input.stream.type=analytics"
+    store.launch(analytics, ONE_ATTEMPT, "s3a://corpus/big", f"file://{tmp_path}/out")
+    assert "indexing\t<a,1100000>;" in (tmp_path / "out/part-00000").read_text()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 
 from invindex.hadoop.shell import Shell
 from invindex.scripts import ARCHIVE
@@ -18,9 +19,13 @@ SMALL_JVM = (
     " -Dlog4j.defaultInitOverride=true"  # a jar on the classpath may send the log to stdout
 )
 HEAP_TO_READ, HEAP_TO_WRITE = 96, 256  # MB; an object store's connector buffers what it writes
+USUAL_CONTAINER = 1024  # MB. In a larger one those heaps grow too
+# S3A's other streams read ahead into the heap, by more than it holds.
+PLAIN_S3_STREAM = {"input.stream.type": "classic", "prefetch.enabled": "false"}
 
 
-def task_shell(locale: str, heap: int = HEAP_TO_READ) -> Shell:
+def task_shell(locale: str, root: str, heap: int = HEAP_TO_READ) -> Shell:
+    """`root` is the location of the job's input."""
     environment = dict(os.environ, LC_ALL=locale, MALLOC_ARENA_MAX="1")
     if environment.get("mapreduce_framework_name", "local") == "local":
         return Shell(json.loads(environment[LAUNCHERS_COMMAND]), environment)
@@ -28,6 +33,13 @@ def task_shell(locale: str, heap: int = HEAP_TO_READ) -> Shell:
     environment["CLASSPATH"] = f"{environment.get('CLASSPATH', '')}:{ARCHIVE}"
     # Without Kerberos the process belongs to the node manager's account, not the job's user.
     environment["HADOOP_USER_NAME"] = environment["mapreduce_job_user_name"]
+    container = environment.get("mapreduce_map_memory_mb", "")
+    if container.isdecimal():
+        heap = max(heap, heap * int(container) // USUAL_CONTAINER)
     java = [os.path.join(environment["JAVA_HOME"], "bin", "java"), f"-Xmx{heap}m"]
     fs = ["org.apache.hadoop.fs.FsShell", "-conf", "job.xml"]
+    if bucket := re.match(r"s3[an]?://([^/]+)", root):  # a bucket's own setting wins over any other
+        fs += [
+            f"-Dfs.s3a.bucket.{bucket[1]}.{key}={value}" for key, value in PLAIN_S3_STREAM.items()
+        ]
     return Shell([*java, *SMALL_JVM.split(), *fs], environment)

@@ -102,7 +102,7 @@ def open_sources(paths: list[str], run: Run, report: TaskReport) -> Iterator[Sou
 def shell(run: Run) -> Shell:
     from invindex.hadoop.container import task_shell
 
-    return task_shell(run.locale)
+    return task_shell(run.locale, run.root)
 
 
 def standard_input(run: Run, path: str) -> Source:

@@ -52,7 +52,7 @@ def leave(note: notes.Note, run: Run) -> None:
         return
     from invindex.hadoop.container import HEAP_TO_WRITE, task_shell
 
-    status, _, said = task_shell(run.locale, HEAP_TO_WRITE).call(
+    status, _, said = task_shell(run.locale, run.root, HEAP_TO_WRITE).call(
         "-put", "-", path, data=notes.as_bytes(note)
     )
     if status:  # the launcher needs every note, so this attempt must not count
