@@ -4,7 +4,7 @@ import sys
 
 import pytest
 import reference
-from support import held_script, wait_for, write
+from support import LOCAL, ROOT, SAMPLE, held_script, search, wait_for, write
 
 NO_YARN = "-Dmapreduce.framework.name=local"
 ONE_ATTEMPT = "-Dmapreduce.map.maxattempts=1"
@@ -40,6 +40,26 @@ def upload(store, tmp_path, folder, files):
 
 def text_of(store, output):
     return store.fs("-cat", f"{output}/part-*").stdout
+
+
+def test_from_one_bucket_to_another_then_overwrite_and_search(store, tmp_path):
+    documents = reference.read_folder(SAMPLE)
+    source = upload(store, tmp_path, "in", {**documents, "_logs/x": "hidden"})
+    ask = [ROOT / "search.py", "s3a://results/in", "coal"]
+    assert "HIDDEN_FILES=1" in store.launch("s3a://corpus/in", "s3a://results/in").stderr
+    assert text_of(store, "s3a://results/in") == reference.frequencies(documents)
+    LOCAL.launch(source, tmp_path / "local")
+    assert store.run(*ask).stdout == search(tmp_path / "local", "coal").stdout != ""
+    assert "exists" in store.refusal("s3a://corpus/in", "s3a://results/in")
+    assert "inside INPUT" in store.refusal("s3a://corpus/in", "s3a://corpus/in/index")
+
+    options = ["--overwrite", "--compress", "--reducers=2", "--positions"]
+    store.launch(*options, "s3a://corpus/in/science", "s3a://results/in")
+    listed = store.fs("-ls", "-R", "-C", "s3a://results/in").stdout.replace("s3a://results/in/", "")
+    parts = ["part-00000.gz", "part-00001.gz"]
+    assert sorted(listed.split()) == [".invindex", ".invindex/index.json", "_SUCCESS", *parts]
+    done = store.run(*ask, "--snippets")
+    assert done.stdout.split()[::2] == ["gas.txt"] and "only from the local disk" in done.stderr
 
 
 def test_keys_with_colons(store, tmp_path):

@@ -136,7 +136,7 @@ def find_input_and_output(request: Request, hadoop: Hadoop | None) -> tuple[Inpu
                 raise InputError(f"{file.path} is not a regular file")
             planner.document_of(file)  # refuses a name that --doc-pattern does not fit
         location = output.find_output(request.output, locations.file_system(source.root), hadoop)
-        output.refuse_overlap(source, location)
+        output.refuse_overlap(source, location, hadoop)
         if early and guess == location:
             early.result()
         else:

@@ -14,10 +14,10 @@ from invindex.formats.publishing import (
     stranded_local,
     stranded_pattern,
 )
-from invindex.hadoop.paths import glob_escape, has_colon
+from invindex.hadoop.paths import glob_escape, has_colon, without_colons
 from invindex.hadoop.shell import ColonInName
 from invindex.inputs.listing import Input
-from invindex.inputs.locations import explicit, is_local, on_file_system, path_of
+from invindex.inputs.locations import explicit, file_system, is_local, on_file_system, path_of
 from invindex.launch.permissions import (
     ITSELF,
     KINDS,
@@ -63,22 +63,37 @@ def find_output(text: str, input_system: str, hadoop: Hadoop | None) -> str:
     return location
 
 
-def refuse_overlap(source: Input, output: str) -> None:
+def refuse_overlap(source: Input, output: str, hadoop: Hadoop | None) -> None:
     if is_local(source.root) != is_local(output):
         return
 
     def comparable(location: str) -> str:
-        # One name node can go by several names, so only the path is compared.
         path = os.path.realpath(location) if is_local(location) else path_of(location)
         return path.rstrip("/") + "/"
 
     target = comparable(output)
     linked = [file.path for file in source.files] if os.path.isdir(output) else []
-    for path in map(comparable, source.tops + linked):
-        if path.startswith(target):
-            raise InputError(f"OUTPUT {output} is INPUT, or holds some of it: choose another")
-        if target.startswith(path):
-            raise InputError(f"OUTPUT {output} is inside INPUT: choose a folder outside it")
+    paths = list(map(comparable, source.tops + linked))
+    holds_input = any(path.startswith(target) for path in paths)
+    is_inside = any(target.startswith(path) for path in paths)
+    if not (holds_input or is_inside) or not is_on(file_system(output), source, hadoop):
+        return
+    if holds_input:
+        raise InputError(f"OUTPUT {output} is INPUT, or holds some of it: choose another")
+    raise InputError(f"OUTPUT {output} is inside INPUT: choose a folder outside it")
+
+
+def is_on(system: str, source: Input, hadoop: Hadoop | None) -> bool:
+    """One file system can go by several names, so see whether it has the same file under both."""
+    if system == file_system(source.root) or not hadoop:
+        return True
+    if not source.files:
+        return False
+    path = source.files[0].path
+    mounts, globs = without_colons([glob_escape(path), glob_escape(system + path_of(path))])
+    _, printed, _ = hadoop.fs.call(*mounts, "-stat", "at %b %Y", *globs)
+    versions = re.findall(r"(?m)^at \d+ \d+$", printed)
+    return len(versions) == 2 and versions[0] == versions[1]
 
 
 def check_output(output: str, overwrite: bool, hadoop: Hadoop | None) -> Permissions | None:
