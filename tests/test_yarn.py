@@ -182,6 +182,8 @@ def test_relative_paths_globs_overwrite_and_search(cluster, tmp_path):
     assert "exists" in cluster.refusal("in", "out put", **me)
     assert "inside INPUT" in cluster.refusal("in", "in/out", **me)
     assert "replaces only" in cluster.refusal("--overwrite", "in", "/sample", **me)
+    other_name = "hdfs://localhost:9000/user/root/out put"
+    assert "is INPUT" in cluster.refusal("--overwrite", "out put", other_name, **me)
 
 
 def test_an_open_index_on_hdfs_follows_overwrite(cluster):
@@ -323,6 +325,19 @@ def test_the_traceback_of_ones_own_script_comes_back(cluster, tmp_path):
         ONE_ATTEMPT, "--mapper", script / "mine.py", "/sample/s*", "/own", check=False
     )
     assert 'mine.py", line 2' in done.stderr and "while reading science/gas.txt" in done.stderr
+
+
+def test_reading_input_is_progress_and_a_real_timeout_is_named(cluster, tmp_path):
+    slow = "import sys, time\nwhile sys.stdin.buffer.raw.read(4):\n    time.sleep(1)\nprint('done')"
+    write(
+        tmp_path, {"slow.py": slow, "stuck.py": "import time\ntime.sleep(300)", "a": "red\n" * 25}
+    )
+    options = [ONE_ATTEMPT, "--reducer", write(tmp_path, {"cat": "#!/bin/sh\ncat"}) / "cat"]
+    options += ["-Dmapreduce.task.timeout=12000", "-Dmapreduce.task.timeout.check-interval-ms=1000"]
+    cluster.launch(*options, "--mapper", tmp_path / "slow.py", tmp_path / "a", tmp_path / "slow")
+    assert index_text(tmp_path / "slow") == "done\t\n"
+    message = cluster.refusal(*options, "--mapper", tmp_path / "stuck.py", "/sample/m*", "/stuck")
+    assert "a task timed out, as for 12 s" in message and "mapreduce.task.timeout" in message
 
 
 def test_the_local_runner_as_a_second_user(cluster, shared_folder):

@@ -23,6 +23,11 @@ CAUSES = [
         f" index: {MORE_MEMORY} (on the local runner, HADOOP_CLIENT_OPTS=-Xmx4g)",
     ),
     (
+        r"(?:Timed out after |task timeout set: )(\d+)(?: secs|s, taskTimedOut: true)",
+        "a task timed out, as for {} s it read no input, wrote no output and gave no status: see"
+        " whether a script hangs, or allow more with -D mapreduce.task.timeout=MILLISECONDS",
+    ),
+    (
         r"Name ?node is in safe mode",
         "the name node is in safe mode, so nothing can be written: wait for it to finish starting,"
         " or ask its administrator (hdfs dfsadmin -safemode get)",

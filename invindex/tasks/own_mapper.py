@@ -5,17 +5,21 @@ from __future__ import annotations
 import codecs
 import io
 import os
+import select
 import subprocess
 import sys
+import time
 from itertools import chain
 from typing import Iterable, Iterator
 
 from invindex.inputs.locations import is_local
 from invindex.inputs.report import BAD_INPUT
-from invindex.inputs.streams import blocks_of, spooled
+from invindex.inputs.streams import spooled
 from invindex.tasks.commands import own_command
 from invindex.tasks.run import Run, this_run
 from invindex.tasks.sources import TaskReport, open_sources
+
+REPORT_INTERVAL = 1.0  # seconds
 
 
 def as_hadoops_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -77,13 +81,23 @@ def main(folder: str) -> int:
 
 
 def run_script(command: list[str], stdin: int, folder: str, environment: dict[str, str]) -> int:
+    """As in a hand-typed job, input that it reads and output that it writes count as progress."""
     output, last = sys.stdout.buffer, b"\n"
+    written, reported, next_report = 0, (0, 0), time.monotonic() + REPORT_INTERVAL
     with subprocess.Popen(
         command, stdin=stdin, stdout=subprocess.PIPE, cwd=folder, env=environment
     ) as process:
         assert process.stdout
-        for last in blocks_of(process.stdout):
-            output.write(last)
+        while True:
+            if select.select([process.stdout], [], [], REPORT_INTERVAL)[0]:
+                if not (block := os.read(process.stdout.fileno(), 1 << 16)):
+                    break
+                output.write(block)
+                written, last = written + len(block), block
+            read = os.lseek(stdin, 0, os.SEEK_CUR)  # the script shares this offset
+            if time.monotonic() >= next_report and (read, written) != reported:
+                print(f"reporter:status:{read} bytes read", file=sys.stderr, flush=True)
+                reported, next_report = (read, written), time.monotonic() + REPORT_INTERVAL
     output.write(b"" if last.endswith(b"\n") else b"\n")
     output.flush()
     return process.returncode
