@@ -180,6 +180,16 @@ class Hadoop:
         return own if SYSTEM.match(own) else f"{self.default_fs}{own}"
 
     @property
+    def history_folder(self) -> str:
+        """Where a job of this user leaves its history, until a history server takes it."""
+        staging, user = self.scratch_folder.rsplit("/", 1)
+        folder = self.site.get("mapreduce.jobhistory.intermediate-done-dir", "").strip()
+        if "${" in folder or not folder:
+            return f"{staging}/history/done_intermediate/{user}"
+        system = "" if SYSTEM.match(folder) else self.default_fs
+        return f"{system}{folder}/{user}"
+
+    @property
     def runs_here(self) -> bool:
         """Whether tasks run in the local job runner, and so see this machine's files."""
         return self.site.get("mapreduce.framework.name", "local").strip() == "local"

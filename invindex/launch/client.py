@@ -26,12 +26,16 @@ class Client:
         self.console = console
         self.log_path = log_path
         self.offset = 0  # of the log's first unread line
-        self.yarn_job = ""
-        self.submitted = self.ended = False
+        self.job_id = ""
+        self.ended = False
         self.group = ""  # of the counters that are being listed
         self.retries = 0
         self.gave_up = ""
         self.counters: Counter[str] = Counter()
+
+    @property
+    def yarn_job(self) -> str:
+        return "" if self.job_id.startswith("job_local") else self.job_id
 
     def run(self, submission: Submission, folder: str) -> int:
         """`folder` is made new, since the local runner links the job's files into it."""
@@ -80,8 +84,7 @@ class Client:
         is_group = self.ended and line[:1] == "\t"  # tasks log their own counters, earlier
         self.group = line[1:] if is_group and not re.match(HADOOPS_GROUPS, line[1:]) else ""
         if job := re.search(r"(?:Submitting tokens for job|Running job): (job_\w+)", line):
-            self.submitted = True
-            self.yarn_job = "" if job[1].startswith("job_local") else job[1]
+            self.job_id = job[1]
             self.console.step = "waiting for the job to start"
         elif self.yarn_job and (url := re.search(r"The url to track the job: (\S+)", line)):
             self.console.say(f"Tracking {self.yarn_job} at {url[1]}")
@@ -89,7 +92,7 @@ class Client:
             self.console.step = progress[1]
         elif re.search(r"Job job_\w+ (completed succ|failed with)|Error Launching job", line):
             self.ended = True
-        elif not self.submitted and (server := re.search(r"connect to server: (\S+)\. ", line)):
+        elif not self.job_id and (server := re.search(r"connect to server: (\S+)\. ", line)):
             self.console.step = f"no answer from {server[1]}"
             self.retries += 1
             if self.retries == MOST_CONNECT_RETRIES:

@@ -17,7 +17,7 @@ from invindex.inputs import batches
 from invindex.inputs.feeder import CHANGED
 from invindex.inputs.listing import Piece
 from invindex.inputs.locations import file_system, is_local
-from invindex.launch import shipping
+from invindex.launch import blame, shipping
 from invindex.launch.client import Client
 from invindex.launch.explain import TaskError, job_error, task_error
 from invindex.launch.job import Job, Pass, Result, StartAgain, add_counters
@@ -115,12 +115,7 @@ class Cluster:
         error: TaskError | None = None
         try:
             if client.run(submission(job, hadoop, step, wiring), f"{job.work}/{step.step}"):
-                if has_large and MAP_HEAP_FULL.search(client.log()):
-                    raise StartAgain("A line is too long for Hadoop's reader")
-                error = None if client.gave_up else task_error(self.notes(), job)
-                error = error or TaskError(
-                    client.gave_up or job_error(client.log(), client.yarn_job)
-                )
+                error = self.failure(client, may_overflow=bool(has_large))
             elif step.mapper and "FILES" not in client.counters:
                 error = TaskError("Hadoop reported no counters, so the job cannot be checked")
         finally:
@@ -129,6 +124,15 @@ class Cluster:
         if error:
             raise TaskError(f"{error} (Hadoop's log: {log_path})", error.said)
         return client.counters
+
+    def failure(self, client: Client, may_overflow: bool) -> TaskError:
+        if client.gave_up:
+            return TaskError(client.gave_up)
+        log = blame.log_of_failure(client.log(), self.hadoop)
+        if may_overflow and MAP_HEAP_FULL.search(log):
+            raise StartAgain("A line is too long for Hadoop's reader")
+        notes = blame.notes_of_failure(self.notes(), client.log(), client.job_id)
+        return task_error(notes, self.job) or TaskError(job_error(log, client.yarn_job))
 
     def properties(self, step: Pass, python: str) -> dict[str, str]:
         job, hadoop = self.job, self.hadoop

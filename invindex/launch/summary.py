@@ -52,9 +52,11 @@ def account(job: Job, result: Result) -> None:
 
 def judge_split_files(job: Job, result: Result) -> None:
     """Refuse a file of mostly bad records, as the task does that reads a file whole."""
-    pieces = sorted({Tally(*json.loads(text)) for text in remarks_of(job, result)[TALLY]})
+    found = sorted(Tally(*json.loads(text)) for text in remarks_of(job, result)[TALLY])
+    # An attempt that was killed has seen only the start of its piece, so the larger tally counts.
+    pieces = {(tally.name, tally.start): tally for tally in found}
     by_file: dict[str, list[Tally]] = defaultdict(list)
-    for tally in pieces:
+    for tally in pieces.values():
         by_file[tally.name].append(tally)
     for name, tallies in by_file.items():
         first = next((tally.first_bad for tally in tallies if tally.bad), "")

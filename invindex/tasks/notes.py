@@ -25,6 +25,7 @@ class Note(NamedTuple):
     reading: str  # the last file that it said it was reading
     lines: list[str]  # the last that it wrote to stderr since then
     remarks: list[list[str]]  # each a kind, such as a counter, and a text
+    attempt: str = ""  # on Hadoop
 
 
 def remark(kind: str, text: str) -> None:

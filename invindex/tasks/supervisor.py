@@ -45,7 +45,8 @@ def passed_on(log: IO[bytes]) -> Iterator[bytes]:
 
 def leave(note: notes.Note, run: Run) -> None:
     print(f"\nreporter:counter:invindex,{notes.NOTES},1", file=sys.stderr, flush=True)
-    path = f"{run.notes}/{os.environ['mapreduce_task_attempt_id']}-{os.getpid()}"
+    note = note._replace(attempt=os.environ["mapreduce_task_attempt_id"])
+    path = f"{run.notes}/{note.attempt}-{os.getpid()}"
     if path.startswith("/"):
         with open(path, "wb") as file:
             file.write(notes.as_bytes(note))
