@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+import reference
 from support import LOCAL, ROOT, SAMPLE, counters, parts, wait_for, write
 
 THREE_PASSES = ["--posting={doc}:{norm:.4f}", "--reducers=2", "--stemmer=english"]
@@ -61,3 +62,15 @@ def test_the_attempt_that_failed_the_job_is_blamed(two_nodes, shared, out):
     message = two_nodes.refusal("--python", python, *options, SAMPLE, out)
     assert re.match(r"invindex: --idf 'log\(df-1\)': it has no value for the term", message)
     assert (shared / "done").exists()
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_a_cluster_whose_default_file_system_is_a_shared_disk(two_nodes, shared, is_remote):
+    source = write(shared / "in", reference.read_folder(SAMPLE))
+    site = ["-Dfs.defaultFS=file:///", f"-Dyarn.app.mapreduce.am.staging-dir={shared}/yarn"]
+    output = "hdfs://127.0.0.1:9000/from-disk" if is_remote else f"file://{shared}/out"
+    two_nodes.launch(*site, "-Dmapreduce.map.maxattempts=1", source, output)
+    part = two_nodes.fs("-cat", f"{output}/part-00000").stdout
+    assert part == reference.frequencies(reference.read_folder(SAMPLE))
+    assert not list(shared.glob(".invindex-*"))
+    assert "cannot take the path" in two_nodes.refusal(*site, source, shared / "a b/out")

@@ -194,6 +194,11 @@ class Hadoop:
         """Whether tasks run in the local job runner, and so see this machine's files."""
         return self.site.get("mapreduce.framework.name", "local").strip() == "local"
 
+    @property
+    def workers_share_disks(self) -> bool:
+        """Whether it is a cluster on the local file system, which is then mounted on each node."""
+        return not self.runs_here and not self.default_fs
+
     def kill(self, job_id: str) -> bool:
         mapred = shutil.which(os.path.join(os.path.dirname(self.command), "mapred")) or self.command
         with suppress(subprocess.TimeoutExpired):

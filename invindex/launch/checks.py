@@ -136,6 +136,8 @@ def find_input_and_output(request: Request, hadoop: Hadoop | None) -> tuple[Inpu
                 raise InputError(f"{file.path} is not a regular file")
             planner.document_of(file)  # refuses a name that --doc-pattern does not fit
         location = output.find_output(request.output, locations.file_system(source.root), hadoop)
+        if hadoop and hadoop.workers_share_disks:
+            output.refuse_awkward_parent(location)
         output.refuse_overlap(source, location, hadoop)
         if early and guess == location:
             early.result()

@@ -38,13 +38,12 @@ MAP_HEAP_FULL = re.compile(  # on YARN, or on the local runner
 
 
 class Cluster:
-    """Runs the job with its batches, notes and parts in `remote`, or else on the local disk."""
+    """Runs the job with its batches, notes and parts in `remote`, or else in the folder `stage`."""
 
     def __init__(
-        self, job: Job, hadoop: Hadoop, remote: RemoteStaging | None, may_split: bool
+        self, job: Job, hadoop: Hadoop, stage: str, remote: RemoteStaging | None, may_split: bool
     ) -> None:
-        self.job, self.hadoop, self.remote = job, hadoop, remote
-        self.stage = f"{job.work}/{job.id}"
+        self.job, self.hadoop, self.stage, self.remote = job, hadoop, stage, remote
         self.staging = remote.location if remote else self.stage
         self.planner = batches.Planner(job.settings, may_split)
         self.large = list(filter(self.planner.suits_hadoops_reader, job.source.files))
@@ -53,7 +52,7 @@ class Cluster:
         job, source = self.job, f"{self.staging}/batches"
         versions = self.versions_of_large_files()
         self.stage_batches()
-        files = shipping.ship(job)
+        files = self.ship()
         result = self.remote.result if self.remote else f"{self.stage}/new/parts"
         counters: Counter[str] = Counter()
         for step in job.passes:
@@ -64,6 +63,15 @@ class Cluster:
         if versions != self.versions_of_large_files():
             raise InputError(f"{self.large[0].name} or another large file {CHANGED}")
         return Result(result, counters, self.fetching_notes() if counters[NOTES] else list)
+
+    def ship(self) -> list[str]:
+        """Hadoop copies no file that is on its default file system, even if that is this disk."""
+        if not self.hadoop.workers_share_disks:
+            return shipping.ship(self.job, f"{self.job.work}/shipped")
+        files = shipping.ship(self.job, f"{self.stage}/shipped")
+        if self.remote:
+            self.remote.put(self.stage)
+        return [f"{self.staging}/shipped/{os.path.basename(path)}" for path in files]
 
     def fetching_notes(self) -> Callable[[], list[Note]]:
         """It costs a JVM, which can start while the index is completed."""

@@ -105,7 +105,10 @@ def run(job: Job, staging: Staging, remote: RemoteStaging | None, may_split: boo
         return Local(job, may_split).run(staging.result)
     from invindex.launch.cluster import Cluster
 
-    return Cluster(job, job.hadoop, remote, may_split).run()
+    # Other nodes cannot see this machine's temporary folder, but must see OUTPUT's.
+    is_beside_output = job.hadoop.workers_share_disks and not remote
+    stage = f"{tempfile.mkdtemp(dir=staging.location if is_beside_output else job.work)}/{job.id}"
+    return Cluster(job, job.hadoop, stage, remote, may_split).run()
 
 
 def describe_index(job: Job, result: Result) -> tuple[str, dict[str, str]]:

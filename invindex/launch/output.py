@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from invindex.formats import metadata
 from invindex.formats.publishing import (
@@ -14,6 +13,7 @@ from invindex.formats.publishing import (
     stranded_local,
     stranded_pattern,
 )
+from invindex.hadoop.installation import PLAIN_PATH, Hadoop
 from invindex.hadoop.paths import glob_escape, has_colon, without_colons
 from invindex.hadoop.shell import ColonInName
 from invindex.inputs.listing import Input
@@ -28,9 +28,6 @@ from invindex.launch.permissions import (
     remote_entries,
 )
 from invindex.scripts import InputError
-
-if TYPE_CHECKING:
-    from invindex.hadoop.installation import Hadoop
 
 JOB_MARKS = {"_SUCCESS", metadata.FILE}
 PART = r"part-(?:[mr]-)?\d{5,}(?:\.(?:gz|bz2|deflate|snappy|lz4|zst))?"
@@ -61,6 +58,14 @@ def find_output(text: str, input_system: str, hadoop: Hadoop | None) -> str:
             f"Hadoop would read OUTPUT {location} as a pattern: leave out *?[]{{}}\\,$:"
         )
     return location
+
+
+def refuse_awkward_parent(output: str) -> None:
+    if not PLAIN_PATH.fullmatch(os.path.dirname(path_of(output))):
+        raise InputError(
+            f"on this cluster the job's files are kept beside OUTPUT, and Hadoop cannot take the"
+            f" path of {os.path.dirname(output)}: choose one of ASCII letters, digits and _.@+-"
+        )
 
 
 def refuse_overlap(source: Input, output: str, hadoop: Hadoop | None) -> None:

@@ -38,8 +38,7 @@ def copy_own_scripts(job: Job, folder: str) -> None:
         os.chmod(shutil.copyfile(path, f"{folder}/{OWN_FOLDER}/{os.path.basename(path)}"), 0o755)
 
 
-def ship(job: Job) -> list[str]:
-    folder = f"{job.work}/shipped"
+def ship(job: Job, folder: str) -> list[str]:
     os.mkdir(folder)
     for name, path in {
         **{s: f"{FOLDER}/{s}" for s in SCRIPTS},
