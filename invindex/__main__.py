@@ -18,5 +18,7 @@ if __name__ == "__main__":
     if not __package__:  # run as a file, so Python has put the package's own folder on the path
         sys.dont_write_bytecode = False  # or each task of each run would compile the package anew
         package = os.path.dirname(os.path.abspath(__file__))
-        sys.path[:] = [os.path.dirname(package)] + [path for path in sys.path if path != package]
+        sys.path[:] = [path for path in sys.path if path != package]
+        if os.path.dirname(package) not in sys.path:  # site-packages stays after Python's own
+            sys.path.insert(0, os.path.dirname(package))
     main()

@@ -1,12 +1,13 @@
 """Each way of installing gives working commands outside the checkout."""
 
+import os
 import re
 import shutil
 import sys
 
 import pytest
 import reference
-from support import SAMPLE, fresh_copy, index_text, run
+from support import ROOT, SAMPLE, fresh_copy, index_text, run, write
 
 
 @pytest.mark.parametrize(
@@ -30,6 +31,12 @@ def test_installed_commands(hadoop, tmp_path, way):
         target = f"git+file://{source}"
     run(scripts / "pip", "install", target)
     shutil.rmtree(source)
+    (site_packages,) = tmp_path.glob("venv/lib/*/site-packages")
+    write(site_packages, {"enum/__init__.py": "", "typing.py": ""})  # as old backports install
+    script = site_packages / "invindex/run_streaming.sh"
+    options = ["--local", "--reducers=2", "--mapper", ROOT / "examples/mapper.py"]
+    options += ["--reducer", ROOT / "examples/reducer.py", SAMPLE, tmp_path / "own"]
+    run("bash", script, *options, env={"PATH": f"{scripts}:{os.environ['PATH']}"})
 
     for flag in ("--local", "--hadoop"):
         hadoop.run(scripts / "invindex", flag, SAMPLE, flag[2:], cwd=tmp_path)

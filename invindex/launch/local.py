@@ -31,11 +31,13 @@ class Local:
         self.python = job.request.python or sys.executable
         self.pipelines = Pipelines(job)
         self.own = own_scripts(job.settings)
+        self.packages = f"{job.work}/packages"
 
     def run(self, result: str) -> Result:
         """Write the parts into the new folder `result`."""
         job = self.job
         copy_own_scripts(job, job.work)
+        self.link_packages()
         inputs = self.write_batches()
         counters: Counter[str] = Counter()
         for step in job.passes:
@@ -54,6 +56,13 @@ class Local:
             inputs = list(enumerate(sorted(entry.path for entry in os.scandir(output))))
         return Result(result, counters, self.pipelines.notes.copy)
 
+    def link_packages(self) -> None:
+        """Tasks get only these on their path. All of site-packages could hide a standard module."""
+        os.mkdir(self.packages)
+        os.symlink(PACKAGE, f"{self.packages}/invindex")
+        if self.job.settings.stemmer:
+            os.symlink(snowball.folder(), f"{self.packages}/{snowball.PACKAGE}")
+
     def write_batches(self) -> list[tuple[int, str]]:
         """Each with the number of its task. With --mapper, every file takes a number."""
         job, written, number = self.job, [], 0
@@ -70,8 +79,7 @@ class Local:
         command, folder = script_command(script, run, self.python, job.work)
         variables = {VARIABLE: run.as_text()}
         if folder == ".":
-            homes = [PACKAGE, *([snowball.folder()] if job.settings.stemmer else [])]
-            folder, variables["PYTHONPATH"] = FOLDER, ":".join(map(os.path.dirname, homes))
+            folder, variables["PYTHONPATH"] = FOLDER, self.packages
             variables.update(QUICK_MEMORY, PYTHONDONTWRITEBYTECODE="")  # see __main__.py
         stages = [Stage(script, command, folder, variables)]
         if script in self.own:
@@ -83,7 +91,7 @@ class Local:
 
     def shuffle(self, *arguments: object) -> Stage:
         command = [sys.executable, "-S", "-m", "invindex.tasks.shuffle", *map(str, arguments)]
-        return Stage("shuffle", command, self.job.work, {"PYTHONPATH": os.path.dirname(PACKAGE)})
+        return Stage("shuffle", command, self.job.work, {"PYTHONPATH": self.packages})
 
     def sort(self, step: Pass, folder: str, *arguments: str) -> Stage:
         keys = ["-s", "-t", "\t", f"-k1,{step.key_fields}"]
