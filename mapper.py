@@ -387,7 +387,8 @@ def main() -> int:
     except (BrokenPipeError, KeyboardInterrupt):
         return 141
     except ModuleNotFoundError as error:
-        sys.exit(f"mapper.py: {error}: {NEEDS_PACKAGE}")
+        advice = NEEDS_PACKAGE if "invindex" in str(error) else "use a Python that has it"
+        sys.exit(f"mapper.py: {error}: {advice}")
     except (InputError, OSError, EOFError, zlib.error) as error:
         sys.exit(printable(f"mapper.py: {report.reading}{error}"))
     report.finish()

@@ -82,6 +82,6 @@ elif command -v python3 >/dev/null; then
   [ -f "$package/__main__.py" ] || package=$package/invindex # pip puts this script inside it
   exec python3 -X utf8 "$package/__main__.py" "$@"
 else
-  echo "invindex: python3 is not on the PATH; it needs Python 3.8 or later" >&2
+  echo "invindex: python3 is not on the PATH; it needs Python 3.8 or later (on Windows, in WSL)" >&2
   exit 2
 fi

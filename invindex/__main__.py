@@ -8,9 +8,15 @@ def main() -> None:
     if sys.version_info < (3, 8):  # noqa: UP036
         sys.exit("invindex: Python 3.8 or later is needed, and this is " + sys.version.split()[0])
     try:
-        from invindex.launch import launcher
+        from invindex.scripts import InputError, refuse_windows
     except ImportError as error:  # scripts.py says what is wrong with a script
         sys.exit("invindex: " + str(error))
+    try:
+        refuse_windows()
+    except InputError as error:
+        sys.exit("invindex: " + str(error))
+    from invindex.launch import launcher
+
     sys.exit(launcher.main(sys.argv[1:]))
 
 

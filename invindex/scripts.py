@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
 from importlib.machinery import SourceFileLoader
 from types import ModuleType
@@ -61,9 +62,20 @@ else:
     InputError = mapper.InputError
 
 
+def refuse_windows() -> None:
+    """Building and searching need Unix's signals and files. Git Bash runs Windows's Python."""
+    if sys.platform == "win32" or not hasattr(signal, "SIGPIPE"):
+        raise InputError("this needs Linux or macOS: on Windows, run it in WSL (wsl --install)")
+
+
 def describe(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, ModuleNotFoundError):
+        return (
+            f"{sys.executable or 'this Python'} was built without its module {error.name}: use"
+            " another Python, which the launcher takes as --python"
+        )
     return str(error)
 
 

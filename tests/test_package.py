@@ -7,7 +7,17 @@ import sys
 
 import pytest
 import reference
-from support import ROOT, SAMPLE, fresh_copy, index_text, run, write
+from support import (
+    LOCAL,
+    ROOT,
+    SAMPLE,
+    error_line,
+    fresh_copy,
+    index_text,
+    python_wrapper,
+    run,
+    write,
+)
 
 
 @pytest.mark.parametrize(
@@ -64,3 +74,21 @@ def test_installed_commands(hadoop, tmp_path, way):
     ).stdout
     run("bash", "-c", pasted)
     assert "\nminer\t<mine.txt,1>" in index_text(tmp_path / "pasted")
+
+
+def test_windows_gets_one_line_that_points_to_wsl(tmp_path):
+    windows = "import signal, sys\nsys.modules['fcntl'] = None\ndel signal.SIGPIPE, signal.SIGHUP"
+    env = {"PYTHONPATH": str(write(tmp_path, {"sitecustomize.py": windows}))}
+    for command in ([ROOT / "run_streaming.sh", SAMPLE, "out"], [ROOT / "search.py", "out", "a"]):
+        done = run(*command, env=env, cwd=tmp_path, check=False)
+        assert "WSL" in error_line(done) and done.stderr.count("\n") == 1
+
+
+def test_a_python_without_lzma(tmp_path):
+    write(tmp_path, {"lacking/_lzma.py": "raise ModuleNotFoundError('no _lzma', name='_lzma')"})
+    python = python_wrapper(tmp_path, f"PYTHONPATH=$PYTHONPATH:{tmp_path}/lacking")
+    gz, xz = (shutil.make_archive(tmp_path / "a", kind, SAMPLE) for kind in ("gztar", "xztar"))
+    LOCAL.launch("--python", python, gz, tmp_path / "out")
+    assert index_text(tmp_path / "out") == reference.frequencies(reference.read_folder(SAMPLE))
+    message = LOCAL.refusal("--python", python, xz, tmp_path / "other")
+    assert re.match("invindex: a.tar.xz: .* without its module _lzma: .* --python", message)

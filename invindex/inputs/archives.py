@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import lzma
 import os
 import posixpath
 import stat
 import tarfile
 import zipfile
 from bisect import bisect_left
+from contextlib import suppress
 from itertools import takewhile
 from typing import IO, Iterator, NamedTuple, Union
 
@@ -25,7 +25,12 @@ MOST_FOLDER_LINKS = 8  # one inside another's folder; more is a circle
 ENCRYPTED = 0x1  # a flag in a zip
 GNU_FOLDER_AND_LABEL = (b"D", b"V")  # types of member that `tar -g` and `tar -V` write
 # zipfile raises RuntimeError for a feature that it lacks.
-DAMAGE = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, UnicodeError, RuntimeError)
+DAMAGE: tuple[type[Exception], ...]
+DAMAGE = (tarfile.TarError, zipfile.BadZipFile, UnicodeError, RuntimeError)
+with suppress(ImportError):  # a Python that was built by hand often lacks it
+    from lzma import LZMAError
+
+    DAMAGE += (LZMAError,)
 
 
 class Span(NamedTuple):

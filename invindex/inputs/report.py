@@ -30,7 +30,8 @@ NOTICES = {
 }
 PLACES_SHOWN = 5  # for each counter
 MOST_HINTS = 20
-BAD_INPUT = (InputError, OSError, EOFError, zlib.error)  # the last two are gzip's and bz2's
+# The last three are gzip's and bz2's, and that of a Python which lacks the module for a format.
+BAD_INPUT = (InputError, OSError, EOFError, zlib.error, ModuleNotFoundError)
 
 
 class Source(NamedTuple):

@@ -18,7 +18,7 @@ from itertools import takewhile
 from typing import NoReturn
 
 from invindex.formats.metadata import FILE
-from invindex.scripts import IS_INSTALLED, VERSION, InputError, describe, mapper
+from invindex.scripts import IS_INSTALLED, VERSION, InputError, describe, mapper, refuse_windows
 from invindex.search.searcher import Hit, Searcher
 
 FOUND, NOT_FOUND, ERROR = 0, 1, 2
@@ -174,15 +174,20 @@ def refuse_expanded_glob(index: str, words: list[str], needs_no_query: bool) -> 
             )
 
 
-def main() -> int:
+def end_on_signals() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):  # a half-built cache is removed
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda number, _: sys.exit(128 + number))
+
+
+def main() -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     gc.set_threshold(200_000)  # ranking makes many tuples, and no garbage cycles
     try:
+        refuse_windows()
+        end_on_signals()
         options = parse_options(sys.argv[1:])
         action = show_stats if options.stats else write_run if options.queries else search
         with Searcher([options.index, *options.also], options.k1, options.b) as index:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import islice, takewhile
 from typing import Callable, Iterable, Iterator, NamedTuple, Sequence, TypeVar
 
-from invindex.scripts import InputError, describe
+from invindex.scripts import InputError, describe, refuse_windows
 from invindex.search import places
 from invindex.search.index import ATTEMPTS, Index
 from invindex.search.ranking import Ranker
@@ -42,6 +42,7 @@ class Searcher:
     """One index, or several as one. Threads may share it."""
 
     def __init__(self, locations: Sequence[str], k1: float, b: float) -> None:
+        refuse_windows()
         if not (0 <= k1 < float("inf") and 0 <= b <= 1):
             raise InputError("k1 is 0 or more, and b is from 0 to 1")
         self.on_note: Callable[[str], None] = log

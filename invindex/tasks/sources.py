@@ -59,7 +59,8 @@ class TaskReport(Report):
 
     def fail(self, error: BaseException) -> int:
         message = describe(error)
-        is_damage = not isinstance(error, InputError) and not getattr(error, "errno", None)
+        is_explained = isinstance(error, (InputError, ModuleNotFoundError))
+        is_damage = not is_explained and not getattr(error, "errno", None)
         message = f"it is damaged, or not what its name says: {message}" if is_damage else message
         mapper.say(self.reading + message)
         return 1
