@@ -84,17 +84,17 @@ def below(folder: str, glob: str) -> list[str]:
     """What an absolute glob means inside a folder, as globs that start from that folder."""
     found = []
     for text in alternatives(glob):
-        rests = [text.strip("/").split("/")]
+        rests = {tuple(text.strip("/").split("/"))}
         for name in filter(None, unicodedata.normalize("NFC", folder).split("/")):
-            rests = [after for rest in rests for after in after_folder(rest, name)]
+            rests = {after for rest in rests for after in after_folder(rest, name)}
         found += ["/".join(rest) or "**" for rest in rests]
     return sorted(set(found))
 
 
-def after_folder(segments: list[str], name: str) -> list[list[str]]:
+def after_folder(segments: tuple[str, ...], name: str) -> list[tuple[str, ...]]:
     """What may be left of a glob's segments once they have matched a folder."""
     if not segments:  # it has matched a folder further up, and so all that is in it
-        return [[]]
+        return [()]
     if segments[0] == "**":
         return [segments, *after_folder(segments[1:], name)]
     return [segments[1:]] if name_matcher(segments[0]).match(name) else []
