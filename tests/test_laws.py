@@ -5,7 +5,7 @@ import re
 from unittest import mock
 
 import reference
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import combiner
@@ -165,6 +165,23 @@ def test_orders_of_postings(counts, slice_size):
         ]
         line = reduced(records, arguments, slice_size=slice_size)
         assert list(map(int, line.split())) == sorted(counts, key=sort_key)
+
+
+@given(st.lists(texts, min_size=1, max_size=3), st.lists(st.integers(0, 2), max_size=12))
+@example(["索引", "café—bar"], [0, 0, 0, 1, 1])
+def test_a_chunk_that_comes_again_is_counted_again(chunks, order):
+    text = " ".join(chunks[number % len(chunks)] for number in order)
+    assert reduced(sorted(mapped([("d", text)]))).decode() == reference.frequencies({"d": text})
+
+
+@given(st.lists(st.integers(1, 12), min_size=2, max_size=5), st.randoms())
+def test_stretches_of_positions_are_joined_in_their_order(counts, random):
+    """As text they sort by their counts, and 10 before 9."""
+    positions = iter(range(sum(counts)))
+    stretches = [",".join(str(next(positions)) for _ in range(count)) for count in counts]
+    records = [f"cat\td {count} {at}\n".encode() for count, at in zip(counts, stretches)]
+    (posting,) = json.loads(reduced(shuffled(records, random), ["--positions"]))["postings"]
+    assert posting["positions"] == list(range(sum(counts)))
 
 
 def test_the_partition_hash_is_hadoops():

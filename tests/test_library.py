@@ -116,6 +116,30 @@ def test_a_glob_that_the_shell_has_expanded_is_refused(tmp_path):
         assert found("mon", *words, cwd=tmp_path / "days") == ["mon"]
 
 
+@pytest.mark.parametrize(
+    ("shared", "option", "named"),
+    [
+        ([], "--tokens=alnum", "--tokens"),
+        ([], "--token-pattern=[a-z]+", "--token-pattern"),
+        ([], "--delete=x", "--delete"),
+        ([], "--keep-case", "--keep-case"),
+        ([], "--fold-accents", "--fold-accents"),
+        ([], "--min-length=2", "--min-length"),
+        (["--stemmer=german"], "--stemmer=french", "--stemmer"),
+        ([], "--ngram=2", "--ngram"),
+        ([], "--stopwords=list", "stop words"),
+        ([], "--positions", "stop words"),
+        ([], "--only-terms=list", "--only-terms"),
+    ],
+)
+def test_indexes_that_differ_in_any_step_of_analysis_are_refused(tmp_path, shared, option, named):
+    write(tmp_path, {"text": "red fox", "list": "red"})
+    LOCAL.launch(*shared, "text", "one", cwd=tmp_path)
+    LOCAL.launch(*shared, option, "text", "other", cwd=tmp_path)
+    with pytest.raises(invindex.InputError, match=f"differ in their {named},"):
+        invindex.open(tmp_path / "one", tmp_path / "other")
+
+
 def test_also_and_a_glob(tmp_path):
     for day, files in {"mon": {"log": "red", "a": "red fox"}, "tue": {"log": "red hen"}}.items():
         LOCAL.launch(write(tmp_path / day, files), tmp_path / "days" / day)

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from support import ENVIRONMENT, ROOT, SAMPLE, built, error_line, found, run, search, write
 
 import invindex
-from invindex.search import ranking
+from invindex.search import deriving, ranking
 
 WORDS = ["coal", "mine", "miner", "gas", "go", "air"]
 HAN = "汉中王索"
@@ -381,6 +381,35 @@ def test_a_cache_is_kept_but_never_stale_or_needed(tmp_path):
     rebuilt = built(tmp_path / "again", {"b": "cat"}, "--compress")
     shutil.copytree(rebuilt, index, dirs_exist_ok=True)
     assert found(index, "cat") == ["b"] and not cache.exists()
+
+
+def test_a_changed_line_is_noticed_though_it_still_parses(tmp_path):
+    packed = built(tmp_path / "packed", {"a": "cat"}, "--compress")
+    plain = built(tmp_path / "plain", {"a": "cat"})
+    assert found(packed, "cat") == found(plain, "cat") == ["a"]
+    for path in (*packed.glob(".invindex/cache-*"), plain / "part-00000"):
+        before = path.stat()
+        path.write_bytes(path.read_bytes().replace(b"<a,1>", b"<a,7>"))
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert invindex.open(packed).postings("cat") == {"a": 1}
+    assert "is damaged" in error_line(search(plain, "cat"))
+
+
+def test_lengths_that_spill_to_disk_give_the_same_hits(tmp_path):
+    """Each spill has over a thousand documents, and a document is in several spills."""
+    lines = [" ".join(WORDS[: 1 + number % 6] * (1 + number % 4)) for number in range(2500)]
+    index = built(tmp_path, {"log": "\n".join(lines)}, "--input=lines")
+    mean = sum(len(line.split()) for line in lines) / len(lines)
+    expected = {
+        f"log:{number}": math.log(1 + 0.5 / (len(lines) + 0.5))
+        * line.count("coal")
+        / (line.count("coal") + 1.2 * (0.25 + 0.75 * len(line.split()) / mean))
+        for number, line in enumerate(lines, 1)
+    }
+    with mock.patch.object(deriving, "HELD_BYTES", 300_000), invindex.open(index) as opened:
+        hits = opened.search("coal", top=0, snippets=True)
+    assert {hit.doc: hit.score for hit in hits} == pytest.approx(expected)
+    assert all(hit.snippet for hit in hits)
 
 
 def flipped(data, at):
