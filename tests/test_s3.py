@@ -58,6 +58,9 @@ def test_from_one_bucket_to_another_then_overwrite_and_search(store, tmp_path):
     listed = store.fs("-ls", "-R", "-C", "s3a://results/in").stdout.replace("s3a://results/in/", "")
     parts = ["part-00000.gz", "part-00001.gz"]
     assert sorted(listed.split()) == [".invindex", ".invindex/index.json", "_SUCCESS", *parts]
+    copied = (f"s3a://results/in/{name}" for name in [*parts, ".invindex/index.json", "_SUCCESS"])
+    *others, success = map(int, store.fs("-stat", "%Y", *copied).stdout.split())
+    assert success > max(others), "a rename is a copy here, so _SUCCESS must come last"
     done = store.run(*ask, "--snippets")
     assert done.stdout.split()[::2] == ["gas.txt"] and "only from the local disk" in done.stderr
 

@@ -11,7 +11,6 @@ from support import ROOT, SAMPLE, index_text, write
 from invindex.hadoop.shell import Shell
 from invindex.inputs.feeder import read_batches
 from invindex.inputs.report import Report
-from invindex.launch.staging import RemoteStaging
 from invindex.scripts import InputError
 
 SAMPLE_INDEX = reference.frequencies(reference.read_folder(SAMPLE))
@@ -99,14 +98,3 @@ def test_a_failed_call_shows_hadoops_error_and_not_its_usage(hadoop):
     fs = Shell([f"{hadoop.env['HADOOP_HOME']}/bin/hadoop", "fs"], dict(os.environ))
     with pytest.raises(InputError, match=r"-put: Illegal option -z$"):
         fs.run("-put", "-z", "a", "b")
-
-
-def test_where_a_rename_is_a_copy_success_is_marked_last(tmp_path):
-    staging = RemoteStaging(
-        fake_fs(tmp_path, f'echo "$1 ${{!#}}" >>{tmp_path}/calls'), "gs://b", "out", "id"
-    )
-    staging.complete(str(tmp_path), {"part-00000": "part-00000"})
-    staging.publish(None)
-    calls = (tmp_path / "calls").read_text().splitlines()
-    assert "-rm gs://b/.invindex-id/new/out/_SUCCESS" in calls[:2]
-    assert calls[2:] == ["-mv gs://b/", "-touchz gs://b/out/_SUCCESS"]
