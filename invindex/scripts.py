@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 __all__ = ["FOLDER", "PACKAGE", "VERSION", "InputError", "describe", "mapper", "reducer"]
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
 ARCHIVE = "invindex.zip"  # the package, as tasks get it
 

@@ -6,10 +6,12 @@ import json
 import os
 from typing import NamedTuple
 
-from invindex.scripts import VERSION, InputError
+from invindex.scripts import InputError
 from invindex.settings import Settings, updated
 
 PROPERTY, VARIABLE = "invindex.run", "invindex_run"
+# The release that last changed the fields of Run. A saved --dry-run command holds them.
+FIELDS_SINCE = "0.2.0"
 # What the reducer of a pass does. A job is INDEX alone, or TERMS, maybe DOCUMENTS, and LINES.
 INDEX, TERMS, DOCUMENTS, LINES = "index", "terms", "documents", "lines"
 OWN_FOLDER = "own"  # in a task's folder, for the user's scripts and their files
@@ -35,7 +37,7 @@ class Run(NamedTuple):
     def as_text(self) -> str:
         settings = zip(Settings._fields, self.settings, Settings())
         changed = {name: value for name, value, default in settings if value != default}
-        fields = {**self._asdict(), "settings": changed, "version": VERSION}
+        fields = {**self._asdict(), "settings": changed, "version": FIELDS_SINCE}
         return json.dumps(fields).replace("$", r"\u0024")  # Hadoop expands ${...}
 
 
@@ -43,6 +45,6 @@ def this_run() -> Run | None:
     if VARIABLE not in os.environ:
         return None
     fields = json.loads(os.environ[VARIABLE])
-    if fields.pop("version", None) != VERSION:
+    if fields.pop("version", None) != FIELDS_SINCE:
         raise InputError("this command is from another release: print it again with --dry-run")
     return Run(**{**fields, "settings": updated(Settings(), fields["settings"])})
