@@ -136,6 +136,12 @@ def test_a_glob_matches_a_name_however_it_is_stored(tmp_path, glob, name, is_arc
         assert re.findall(r"(?m)^\w+", done.stdout) == [term] and "matched no" not in done.stderr
 
 
+def test_exclude_holds_when_the_shell_leaves_one_input(tmp_path, out):
+    source = write(tmp_path / "in", {"secret.key": "red"}) / "secret.key"
+    assert "EXCLUDED_FILES=1" in LOCAL.launch("--exclude=*.key", source, out).stderr
+    assert index_text(out) == ""
+
+
 def test_convert_ignores_case(tmp_path):
     index = built(tmp_path, {"B.PDF": PDF}, "--convert=*.pdf=echo zebra")
     assert found(index, "zebra") == ["B.PDF"]

@@ -165,10 +165,8 @@ class Lister:
 
     def add(self, argument: Argument) -> None:
         own_name = argument.base[self.below_root :]
-        if own_name and not self.is_alone and self.omit(own_name, argument.is_folder):
+        if own_name and self.leaves_out_input(own_name, argument.is_folder):
             return
-        if own_name and self.is_alone:  # it is read in any case, but --convert may match it
-            self.selection.matching_options(own_name, argument.is_folder)
         matched: set[str] = set() if argument.glob else {argument.base}
         omit = self.within_glob(argument, matched) if argument.glob else self.omit
         known = len(self.omitted)
@@ -177,6 +175,15 @@ class Lister:
         self.tops |= matched
         if not matched and len(self.omitted) == known:
             raise InputError(f"INPUT does not exist: nothing matches {argument.location}")
+
+    def leaves_out_input(self, name: str, is_folder: bool) -> bool:
+        """Only --exclude leaves out the only INPUT. For an archive, it means the members."""
+        if self.is_alone:
+            if self.selection.is_archive(name):
+                return False
+            if "exclude" not in self.selection.matching_options(name, is_folder):
+                return False
+        return self.omit(name, is_folder)
 
     def omit(self, name: str, is_folder: bool) -> bool:
         if counter := self.selection.why_omitted(name, is_folder):
