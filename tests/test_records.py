@@ -156,6 +156,9 @@ def test_a_line_of_a_log_may_hold_a_list_of_objects(tmp_path):
     write(tmp_path, {"log": '{"msg": "red", "spans": [{"id": 7}]}\n{"msg": "fox"}'})
     expected = reference.frequencies({"log:1": "red 7", "log:2": "fox"})
     assert pipe(tmp_path, "--input=jsonl").stdout == expected
+    write(tmp_path, {"log": '{"msg": "red", "spans": [{"id": 7}]}'})
+    done = pipe(tmp_path, "--input=jsonl")
+    assert done.stdout == reference.frequencies({"log:1": "red 7"}) and ".spans[]" in done.stderr
 
 
 def test_a_long_quoted_field_is_one_document(tmp_path):

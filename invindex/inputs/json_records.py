@@ -31,8 +31,11 @@ def read(
         del value  # or two large records would be held at once
         for record in records:
             yield number, record
-    if reader.count == 1 and reader.wrapped and source.whole:
-        raise InputError(reader.wrapped)
+    if reader.count == 1 and reader.first_list and source.whole:
+        path, is_all_of_it = reader.first_list
+        if is_all_of_it:
+            raise InputError(wrapping(path))
+        report.hint(f"a JSON file is one document; maybe {wrapping(path)}")
 
 
 class RecordReader:
@@ -43,7 +46,8 @@ class RecordReader:
         self.count = 0
         self.line, self.on_this_line = 0, 0
         self.seen_fields: set[str] = set()
-        self.wrapped = ""  # the error, if the first value turns out to be the only one
+        # A list of objects in the first value: its path, and whether it has nearly all the text.
+        self.first_list: tuple[str, bool] | None = None
 
     def records(self, line: int, value: object) -> list[tuple[str, str] | Skip]:
         """The value's record, and the reasons why it or some of it is left out."""
@@ -66,9 +70,10 @@ class RecordReader:
             path, inner = list_of_objects(value)
             if inner and is_record(inner[0]):
                 return [Skip(wrapping(path))]
+            text = "\n".join(leaves(value))
             if inner and self.count == 1:
-                self.wrapped = wrapping(path)
-            fields, texts = (), ["\n".join(leaves(value))]
+                self.first_list = path, len("\n".join(leaves(inner))) > 0.9 * len(text)
+            fields, texts = (), [text]
         present = [text for text in texts if text is not None]
         if not present or (fields and not has_body and not lacks_only_body(value, settings)):
             wanted = " or ".join(settings.text_field or BODIES)
