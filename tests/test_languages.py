@@ -90,6 +90,6 @@ def test_entries_of_only_terms_that_are_no_term_are_named(tmp_path, out):
     said = LOCAL.launch(*options, tmp_path / "text", out).stderr
     assert sorted(re.findall(r"'([^']+)' \(", said)) == sorted(entries[:5])
     assert "'C++' (read as 'C')" in said and "'the' (left out)" in said
-    assert "'F-16' (read as 'F 16')" in pipe(tmp_path / "text", *options).stderr
+    assert "'F-16' (2 words)" in pipe(tmp_path / "text", *options).stderr
     fitting = ["--token-pattern=New York|[^ ]+", "--no-stopwords"]
     assert "only-terms" not in pipe(tmp_path / "text", *options, *fitting).stderr

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from invindex.analysis.analyzer import Analyzer, make_analyzer
+from invindex.scripts import counted
 from invindex.settings import Settings, WordLists
 
 SHOWN = 10  # entries
@@ -59,14 +60,16 @@ def about_only_terms(entries: tuple[str, ...], analyzer: Analyzer) -> list[str]:
         kept = [word for word in words if analyzer.term(word)]
         typed = "".join(analyzer.plain(entry).split())
         if len(kept) != size:
-            read = f"read as '{' '.join(kept)}'" if kept else "left out"
+            read = counted(len(kept), "word") if kept else "left out"
             never.append(f"'{entry}' ({read})")
         elif len(analyzer.lower("".join(words).replace(" ", ""))) < len(analyzer.lower(typed)):
             changed.append(f"'{entry}' (read as '{' '.join(kept)}')")
     advice = "See --token-pattern, --ngram and --no-stopwords"
     notes = []
     if never:
-        notes.append(f"these entries of --only-terms are no term: {listed(never, ', ')}. {advice}")
+        notes.append(
+            f"these entries of --only-terms can never match: {listed(never, ', ')}. {advice}"
+        )
     if changed:
         notes.append(
             f"these entries of --only-terms lose characters: {listed(changed, ', ')}."
