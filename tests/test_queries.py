@@ -189,6 +189,7 @@ TIMES = [
     "2025-06-09 08:30:00,125 disk full",
     "[2025-06-19T08:31:00.125Z] at=2025-06-10T18:30:00+02:00",
     "20250609T083000Z",
+    "2024/07/01T18:30:00 every T08:30",
 ]
 
 
@@ -198,7 +199,7 @@ def test_dates_and_times_are_found_as_grep_finds_them(tmp_path, options):
     queries = "2025-06-09 2025-06-09T 06-19 2025-06-10 2025-06-09T08:30 2025-06-09T08:30:00 08:30"
     queries += " 08:30:00 08:30:00Z T08:30 18:30:00 08:31:00.125 08:3* 20250609 20250609T083000"
     with invindex.open(built(tmp_path, log, "--input=lines", "--positions", *options)) as index:
-        for query in [*queries.split(), "2025-06-08", "09:30"]:
+        for query in [*queries.split(), "2025-06-08", "09:30", "2024/07/01"]:
             hits = index.search(query, snippets=True)
             lines = [line for line in TIMES if query.rstrip("*") in line]
             assert sorted(hit.snippet for hit in hits) == sorted(lines), query

@@ -115,9 +115,8 @@ def is_inside_word(text: str, at: int) -> bool:
     letters = [c for c in neighbours if unicodedata.category(c)[0] in "LM"]
     if text[at] not in DOUBLE or len(letters) < 2:
         return False
-    return not re.search(mapper.UNSPACED, neighbours) and not re.compile(OPERATOR).match(
-        text, at + 1
-    )
+    is_before_operator = re.compile(OPERATOR).match(text, at + 1)
+    return not is_before_operator and not re.search(mapper.UNSPACED, neighbours)
 
 
 def end_of_word(text: str, start: int) -> int:

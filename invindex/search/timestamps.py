@@ -13,7 +13,7 @@ from invindex.search.clauses import Choice
 
 STARTS_WITH_TIME = r"\W*[Tt]?\d\d:\d"
 HOUR = r"[Tt]?(\d\d)"
-ENDS_WITH_DATE = r"(\d\d-\d\d|\d{8})[Tt]?\W?$"
+ENDS_WITH_DATE = r"(\d\d-\d\d|\d{4}[./]\d\d[./]\d\d|\d{8})[Tt]?\W?$"
 ENDS_WITH_TIME = r"(\d\d:\d\d|\d[Tt]\d{2,6})([.,]\d{1,12})?\W?$"
 
 
@@ -23,7 +23,7 @@ def first_term(text: str, word: str, analyzer: Analyzer) -> Choice | None:
     if not hour or not re.match(STARTS_WITH_TIME, text):
         return None
     after_days = [f"{day:02}T{hour[1]}" for day in range(1, 32)]
-    return Choice(tuple(map(analyzer.term, [word, *after_days])))
+    return Choice(tuple(sorted(set(map(analyzer.term, [word, f"T{hour[1]}", *after_days])))))
 
 
 def last_term(text: str, word: str, analyzer: Analyzer) -> Choice | None:
