@@ -11,7 +11,10 @@ from support import ROOT, SAMPLE, index_text, write
 from invindex.hadoop.shell import Shell
 from invindex.inputs.feeder import read_batches
 from invindex.inputs.report import Report
+from invindex.launch import blame
+from invindex.launch.explain import job_error
 from invindex.scripts import InputError
+from invindex.tasks.notes import Note
 
 SAMPLE_INDEX = reference.frequencies(reference.read_folder(SAMPLE))
 
@@ -98,3 +101,19 @@ def test_a_failed_call_shows_hadoops_error_and_not_its_usage(hadoop):
     fs = Shell([f"{hadoop.env['HADOOP_HOME']}/bin/hadoop", "fs"], dict(os.environ))
     with pytest.raises(InputError, match=r"-put: Illegal option -z$"):
         fs.run("-put", "-z", "a", "b")
+
+
+def test_only_the_failed_tasks_diagnostics_are_read():
+    """The log is in the form that the client of Hadoop 2 writes."""
+    log = """
+INFO mapreduce.Job: Task Id : attempt_1_0003_m_000000_0, Status : FAILED
+Container [pid=7] is running beyond physical memory limits.
+INFO mapreduce.Job:  map 100% reduce 0%
+INFO mapreduce.Job: Task Id : attempt_1_0003_r_000001_0, Status : FAILED
+AttemptID:attempt_1_0003_r_000001_0 Timed out after 30 secs
+INFO mapreduce.Job: Job job_1_0003 failed with state FAILED due to: Task failed task_1_0003_r_000001
+"""
+    assert "timed out, as for 30 s" in job_error(blame.log_of_failure(log, None), "job_1_0003")
+    attempts = ["1_0001_r_000001_1", "1_0003_m_000000_0", "1_0003_r_000001_0", "1_0003_r_000001_1"]
+    notes = [Note("reducer.py", 1, "", [], [], f"attempt_{attempt}") for attempt in attempts]
+    assert blame.notes_of_failure(notes, log, "job_1_0003") == notes[-1:]

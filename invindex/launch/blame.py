@@ -13,7 +13,7 @@ from invindex.tasks.notes import Note
 FAILED_TASK = re.compile(r"Task failed task_(\w+)")
 # The client shows why an attempt failed only if the task is then tried again.
 RETRIED = re.compile(
-    r"Task Id : (attempt_\w+), Status : FAILED.*?(?=^[^\n]* (?:INFO|WARN|ERROR) |\Z)", re.M | re.S
+    r"Task Id : (attempt_\w+), Status : FAILED.*?(?=Task Id : | map \d+% reduce |Job job_|\Z)", re.S
 )
 LONGEST_HISTORY = 50 << 20  # bytes that are read
 
