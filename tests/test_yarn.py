@@ -358,19 +358,21 @@ def test_the_local_runner_as_a_second_user(cluster, shared_folder):
 
 
 def test_overwrite_on_hdfs_keeps_owners_modes_and_acls(cluster, tmp_path):
-    LOCAL.launch(SAMPLE, tmp_path / "out")
-    cluster.fs("-put", tmp_path / "out", "/team")
-    cluster.fs("-chown", "-R", "owner:team", "/team")
-    cluster.fs("-setfacl", "--set", "user::rwx,user:guest:r-x,group::---,other::---", "/team")
-    cluster.fs("-setfacl", "-m", "user:guest:r--,other::---", "/team/part-00000")
-    cluster.fs("-chmod", "700", "/team/.invindex")
-    before = cluster.fs("-getfacl", "-R", "/team").stdout
+    LOCAL.launch("--reducers=2", SAMPLE, tmp_path / "out")
+    cluster.fs("-mkdir", "/teams")
+    cluster.fs("-put", tmp_path / "out", "/teams/a")
+    cluster.fs("-setfacl", "-m", "default:user:intruder:r-x", "/teams")
+    cluster.fs("-chown", "-R", "owner:team", "/teams/a")
+    cluster.fs("-setfacl", "--set", "user::rwx,user:guest:r-x,group::---,other::---", "/teams/a")
+    cluster.fs("-setfacl", "-m", "user:guest:r--,other::---", "/teams/a/part-*")
+    cluster.fs("-chmod", "700", "/teams/a/.invindex")
+    before = cluster.fs("-getfacl", "-R", "/teams/a").stdout
     silent = write(tmp_path, {"silent": "#!/bin/sh\ncat >/dev/null"}) / "silent"
-    replace = [NO_YARN, "--overwrite", "--compress", "/sample", "/team"]
+    replace = [NO_YARN, "--overwrite", "--compress", "--reducers=2", "/sample", "/teams/a"]
     assert "wrote nothing" in cluster.refusal("--reducer", silent, *replace)
     cluster.launch(*replace)
-    after = cluster.fs("-getfacl", "-R", "/team").stdout
-    assert after == before.replace("part-00000", "part-00000.gz")
+    after = cluster.fs("-getfacl", "-R", "/teams/a").stdout
+    assert after == re.sub(r"part-\d+", r"\g<0>.gz", before)
 
 
 def test_overwrite_on_hdfs_loses_and_opens_nothing(cluster, tmp_path):

@@ -143,12 +143,14 @@ class Shell(NamedTuple):
             raise InputError(f"hadoop fs -ls printed a line that is no file's: {unread[:200]!r}")
         return Listing(entries, bool(MISSING.search(said)), denied)
 
-    def acls(self, paths: list[str]) -> dict[str, str]:
-        """The ACL of each path, as -setfacl takes it."""
-        if not paths:
-            return {}
-        _, *listed = self.run("-getfacl", *map(glob_escape, paths)).split("# file: ")
-        return {path: ",".join(ACL_ENTRY.findall(text)) for path, text in zip(paths, listed)}
+    def acls(self, folder: str) -> dict[str, str]:
+        """The ACL of a folder and of all in it, by path, as -setfacl takes one."""
+        system = "".join(SYSTEM.findall(folder))
+        found = {}
+        for listed in self.run("-getfacl", "-R", glob_escape(folder)).split("# file: ")[1:]:
+            uri, _, entries = listed.partition("\n")
+            found[system + SYSTEM.sub("", uri)] = ",".join(ACL_ENTRY.findall(entries))
+        return found
 
 
 def as_mode(letters: str) -> int:

@@ -115,11 +115,11 @@ def remote_access(entry: Entry, acl: bytes = b"") -> Access:
 
 def remote_entries(fs: Shell, folder: str, entries: list[Entry]) -> dict[str, Access]:
     """The access to each entry, by its name below the folder."""
-    acls = fs.acls([entry.path for entry in entries if entry.has_acl])
+    acls = fs.acls(folder) if any(entry.has_acl for entry in entries) else {}
     found = {}
     for entry in entries:
         name = entry.path[len(folder) + 1 :] or ITSELF
-        found[name] = remote_access(entry, acls.get(entry.path, "").encode())
+        found[name] = remote_access(entry, acls[entry.path].encode() if entry.has_acl else b"")
     return found
 
 
@@ -139,9 +139,10 @@ def give_remote(fs: Shell, folder: str, permissions: Permissions) -> None:
         if owner != old.owner and fs.succeeds("-chown", old.owner, *paths):
             owner = old.owner
         mode = mode_to_give(old, owner, group, is_folder)
-        if new.acl:
-            fs.run("-setfacl", "-b", *paths)
-        for _, entries in old.acl:
-            fs.run("-setfacl", "--set", entries.decode(), *paths)
+        for path in paths:  # -setfacl takes only one
+            if new.acl:
+                fs.run("-setfacl", "-b", path)
+            for _, entries in old.acl:
+                fs.run("-setfacl", "--set", entries.decode(), path)
         if mode != new.mode or old.acl or new.acl:
             fs.run("-chmod", f"{mode:04o}", *paths)
