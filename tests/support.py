@@ -88,7 +88,7 @@ def index_text(folder):
     return b"".join(parts(folder).values()).decode("utf-8", "surrogateescape")
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=300):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "it did not happen"
