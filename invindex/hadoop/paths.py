@@ -11,6 +11,10 @@ def glob_escape(path: str) -> str:
     return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", path)
 
 
+def glob_unescape(text: str) -> str:
+    return re.sub(r"(?s)\\(.)", r"\1", text)
+
+
 def as_argument(path: str) -> str:
     """A local path as -put and -get take it: they parse it as a URI."""
     from urllib.parse import quote
@@ -37,7 +41,7 @@ def without_colons(globs: list[str]) -> tuple[list[str], list[str]]:
             usable.append(glob)
             continue
         scheme, _, host, escaped = glob.split("/", 3)
-        path = re.sub(r"(?s)\\(.)", r"\1", escaped)
+        path = glob_unescape(escaped)
         target = f"{scheme}//{host}/{quote(os.fsencode(path))}"
         name = f"{number}-" + re.sub(r"[^a-zA-Z0-9.-]", "_", os.path.basename(path))  # for errors
         options.append(f"-Dfs.viewfs.mounttable.invindex.link./{name}={target}")

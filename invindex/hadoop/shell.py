@@ -143,6 +143,11 @@ class Shell(NamedTuple):
             raise InputError(f"hadoop fs -ls printed a line that is no file's: {unread[:200]!r}")
         return Listing(entries, bool(MISSING.search(said)), denied)
 
+    def versions(self, paths: list[str]) -> list[str]:
+        """The size and the time of each file, as text."""
+        mounts, globs = without_colons(list(map(glob_escape, paths)))
+        return re.findall(r"(?m)^at \d+ \d+$", self.run(*mounts, "-stat", "at %b %Y", *globs))
+
     def acls(self, folder: str) -> dict[str, str]:
         """The ACL of a folder and of all in it, by path, as -setfacl takes one."""
         system = "".join(SYSTEM.findall(folder))

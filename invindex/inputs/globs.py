@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from invindex.hadoop.paths import glob_escape
+from invindex.hadoop.paths import glob_escape, glob_unescape
 from invindex.scripts import InputError
 
 MOST_ALTERNATIVES = 1000
@@ -106,12 +106,8 @@ def split(glob: str) -> tuple[str, str]:
     for number, segment in enumerate(segments):
         has_braces = "{" in re.sub(r"\\.", "", segment) and alternatives(glob) != [glob]
         if has_braces or any(map(is_wild, PART.findall(segment))):
-            return unescaped("/".join([*segments[:number], ""])), "/".join(segments[number:])
-    return unescaped(glob), ""
-
-
-def unescaped(text: str) -> str:
-    return re.sub(r"(?s)\\(.)", r"\1", text)
+            return glob_unescape("/".join([*segments[:number], ""])), "/".join(segments[number:])
+    return glob_unescape(glob), ""
 
 
 def on_the_way(glob: str) -> re.Pattern[str]:

@@ -80,9 +80,10 @@ class Cluster:
 
     def versions_of_large_files(self) -> list[str]:
         """Each of their splits is opened anew. A file that is batched is opened once."""
-        groups = (self.large[at : at + 1000] for at in range(0, len(self.large), 1000))
-        printed = (self.hadoop.fs.run("-stat", "at %b %Y", *(f.path for f in g)) for g in groups)
-        return re.findall(r"(?m)^at \d+ \d+$", "".join(printed))
+        versions = []
+        for at in range(0, len(self.large), 1000):
+            versions += self.hadoop.fs.versions([file.path for file in self.large[at : at + 1000]])
+        return versions
 
     def stage_batches(self) -> None:
         job, remote, stage = self.job, self.remote, self.stage

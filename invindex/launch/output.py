@@ -14,7 +14,7 @@ from invindex.formats.publishing import (
     stranded_pattern,
 )
 from invindex.hadoop.installation import PLAIN_PATH, Hadoop
-from invindex.hadoop.paths import glob_escape, has_colon, without_colons
+from invindex.hadoop.paths import glob_escape, has_colon
 from invindex.hadoop.shell import ColonInName
 from invindex.inputs.listing import Input
 from invindex.inputs.locations import explicit, file_system, is_local, on_file_system, path_of
@@ -95,9 +95,10 @@ def is_on(system: str, source: Input, hadoop: Hadoop | None) -> bool:
     if not source.files:
         return False
     path = source.files[0].path
-    mounts, globs = without_colons([glob_escape(path), glob_escape(system + path_of(path))])
-    _, printed, _ = hadoop.fs.call(*mounts, "-stat", "at %b %Y", *globs)
-    versions = re.findall(r"(?m)^at \d+ \d+$", printed)
+    try:
+        versions = hadoop.fs.versions([path, system + path_of(path)])
+    except InputError:  # the other system has no such file
+        return False
     return len(versions) == 2 and versions[0] == versions[1]
 
 
