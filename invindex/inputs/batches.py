@@ -46,9 +46,9 @@ class Planner:
 
     def suits_hadoops_reader(self, file: Piece) -> bool:
         """Whether to leave a file to Hadoop, which splits it and runs tasks near its blocks."""
-        is_large = file.size >= LARGE and not is_local(file.path)
-        is_mangled = MANGLED_BY_HADOOP.search(path_of(file.path))
-        return is_large and self.can_split(file) and not is_mangled
+        if file.size < LARGE or is_local(file.path):
+            return False
+        return self.can_split(file) and not MANGLED_BY_HADOOP.search(path_of(file.path))
 
     def document_of(self, file: Piece) -> str:
         """The file's name, after --doc-pattern where that applies to files."""
