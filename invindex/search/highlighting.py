@@ -83,8 +83,7 @@ class Highlighter:
                     yield (run.start() + at, run.end()), slot
 
     def cut_out(self, line: str) -> tuple[str, tuple[Span, ...]]:
-        if self.analyzer.is_default:
-            line = "".join(mapper.Analyzer.clean(self.analyzer, [line]))
+        line = "".join(self.analyzer.clean([line]))
         line = line.replace("\t", " ").strip()
         placed = list(self.spans(line))
         slots = [slot for _, slot in placed]

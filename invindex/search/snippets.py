@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from contextlib import suppress
 from typing import Callable, Iterable, Iterator
 
 from invindex.analysis.analyzer import make_analyzer
@@ -42,13 +41,14 @@ class Reader:
     def read(self, text: Iterable[str], reading: Reading) -> None:
         """Take in one file or record of a document."""
         self.numbering.begin(0)
-        with suppress(*BAD_INPUT):  # the fingerprint then shows that something is missing
-            try:
-                for lines in paragraphs(split_lines(self.analyzer.shown(text))):
-                    reading.fingerprint += self.fingerprint(lines)
-                    self.look_for_best(lines, reading)
-            except LineTooLong as error:
-                reading.problem = str(error)
+        try:
+            for lines in paragraphs(split_lines(self.analyzer.shown(text))):
+                reading.fingerprint += self.fingerprint(lines)
+                self.look_for_best(lines, reading)
+        except LineTooLong as error:
+            reading.problem = str(error)
+        except BAD_INPUT:  # the fingerprint then shows that something is missing
+            pass
 
     def fingerprint(self, lines: str) -> int:
         total = 0
