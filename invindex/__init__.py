@@ -12,14 +12,13 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
+from invindex.errors import InputError
+
 __all__ = ["Hit", "InputError", "Searcher", "open"]
 
 if TYPE_CHECKING:
-    from invindex.search.searcher import Hit, Searcher
-
-    class InputError(Exception):
-        """The one error that invindex raises: for a query, index or file that it cannot use."""
-
+    from invindex.search.searcher import Searcher
+    from invindex.search.session import Hit
 else:
 
     def __getattr__(name: str) -> object:

@@ -8,7 +8,8 @@ def main() -> None:
     if sys.version_info < (3, 8):  # noqa: UP036
         sys.exit("invindex: Python 3.8 or later is needed, and this is " + sys.version.split()[0])
     try:
-        from invindex.scripts import InputError, refuse_windows
+        from invindex import scripts  # noqa: F401
+        from invindex.errors import InputError, refuse_windows
     except ImportError as error:  # scripts.py says what is wrong with a script
         sys.exit("invindex: " + str(error))
     try:

@@ -8,13 +8,14 @@ import shlex
 from typing import Iterable, NamedTuple, NoReturn, Sequence
 
 from invindex.analysis import tokenizers
+from invindex.errors import InputError
 from invindex.formats import layouts, orders
 from invindex.inputs.documents import KINDS
 from invindex.inputs.encodings import is_like_ascii
 from invindex.inputs.patterns import compiled
 from invindex.inputs.records import label
 from invindex.inputs.selection import Selection
-from invindex.scripts import VERSION, InputError
+from invindex.scripts import VERSION
 from invindex.settings import DEFAULTS, FOLDING, PRESETS, Settings, is_english, updated
 
 FILES, RECORDS, ANALYSIS, OUTPUT, JOB = "files", "records", "analysis", "output", "the job"

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-import signal
 import sys
 from importlib.machinery import SourceFileLoader
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-__all__ = ["FOLDER", "PACKAGE", "VERSION", "InputError", "describe", "mapper", "reducer"]
+__all__ = ["FOLDER", "PACKAGE", "VERSION", "mapper", "reducer"]
 
 VERSION = "0.3.0"
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
@@ -56,31 +55,8 @@ def load(name: str, function: str) -> ModuleType:
 if TYPE_CHECKING:
     import mapper
     import reducer
-    from mapper import InputError
 else:
     mapper, reducer = load("mapper", "map_documents"), load("reducer", "index_line")
-    InputError = mapper.InputError
-
-
-def refuse_windows() -> None:
-    """Building and searching need Unix's signals and files. Git Bash runs Windows's Python."""
-    if sys.platform == "win32" or not hasattr(signal, "SIGPIPE"):
-        raise InputError("this needs Linux or macOS: on Windows, run it in WSL (wsl --install)")
-
-
-def describe(error: BaseException) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    if isinstance(error, ModuleNotFoundError):
-        return (
-            f"{sys.executable or 'this Python'} was built without its module {error.name}: use"
-            " another Python, which the launcher takes as --python"
-        )
-    return str(error)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def build_command() -> list[str]:

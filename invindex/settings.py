@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Mapping, NamedTuple
 
-from invindex.scripts import InputError
+from invindex.errors import InputError
 
 
 class Settings(NamedTuple):

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 import combiner
 from invindex import options
 from invindex.analysis import tokenizers
-from invindex.analysis.analyzer import make_analyzer, read_lists
+from invindex.analysis.analyzer import make_analyzer
+from invindex.analysis.word_lists import read_lists
 from invindex.formats.layouts import LAYOUTS
 from invindex.inputs.report import Report
 from invindex.scripts import mapper, reducer

@@ -8,12 +8,12 @@ import pytest
 import reference
 from support import ROOT, SAMPLE, index_text, write
 
+from invindex.errors import InputError
 from invindex.hadoop.shell import Shell
 from invindex.inputs.feeder import read_batches
 from invindex.inputs.report import Report
 from invindex.launch import blame
 from invindex.launch.explain import job_error
-from invindex.scripts import InputError
 from invindex.tasks.notes import Note
 
 SAMPLE_INDEX = reference.frequencies(reference.read_folder(SAMPLE))

@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
-import os
 import re
 from itertools import chain, islice
 from operator import itemgetter
 from typing import Callable, Iterable, Iterator, NamedTuple
 
 from invindex.analysis.tokenizers import TOKENIZERS, WORDS
+from invindex.inputs.decoding import UNREADABLE, split_lines
 from invindex.inputs.patterns import compiled
-from invindex.inputs.records import split_lines
 from invindex.inputs.streams import in_blocks
-from invindex.scripts import FOLDER, InputError, mapper
+from invindex.scripts import mapper
 from invindex.settings import Settings, WordLists, is_english
 
-UNREADABLE = mapper.UNREADABLE
 UNREADABLE_WORD = b"\tunreadable"  # the term of a word with such a mark, which is then dropped
 DROPPED = {UNREADABLE_WORD: "UNREADABLE_WORDS", mapper.TOO_LONG: "LONG_TOKENS"}
-LUCENE_STOPWORDS = (
-    "a an and are as at be but by for if in into is it no not of on or such that the their then"
-    " there these they this to was will with"
-)
 
 
 class Slot(NamedTuple):
@@ -225,34 +219,3 @@ def stemmer(settings: Settings) -> Callable[[str], str] | None:
 
         return stem
     return None
-
-
-def stop_list_path(settings: Settings) -> str | None:
-    """The file of stop words, unless there are none or a preset has its own."""
-    if settings.stop_list in ("none", "lucene"):
-        return None
-    return settings.stopwords or os.path.join(FOLDER, "stopwords.txt")
-
-
-def read_lists(settings: Settings) -> WordLists:
-    """Read the local files that the settings name."""
-    stopwords = LUCENE_STOPWORDS.split() if settings.stop_list == "lucene" else []
-    try:
-        if path := stop_list_path(settings):
-            stopwords = mapper.read_stop_list(path)
-    except OSError as error:
-        raise InputError(f"cannot read the stop list {path}: {error.strerror}") from None
-    if not settings.only_terms:
-        return WordLists(tuple(stopwords))
-    try:
-        with open(settings.only_terms, "rb") as file:
-            lines = list(split_lines(mapper.decode(file, "utf-8-sig")))
-    except OSError as error:
-        raise InputError(
-            f"cannot read --only-terms {settings.only_terms}: {error.strerror}"
-        ) from None
-    if any(UNREADABLE in line for line in lines):
-        raise InputError(f"--only-terms {settings.only_terms} is not UTF-8 text: save it as UTF-8")
-    if not (terms := sorted({" ".join(line.split()) for line in lines} - {""})):
-        raise InputError(f"--only-terms {settings.only_terms} lists no term")
-    return WordLists(tuple(stopwords), tuple(terms))

@@ -10,8 +10,8 @@ import html
 import re
 from typing import Iterable, Iterator, NamedTuple, Union
 
-from invindex.inputs.records import MAX_LINE
-from invindex.scripts import InputError
+from invindex.errors import InputError
+from invindex.inputs.decoding import MAX_LINE
 
 # Inside these elements nothing is a tag, up to their own end tag.
 RAW_TEXT = {"script", "style", "iframe", "noscript", "noembed", "noframes", "textarea", "xmp"}

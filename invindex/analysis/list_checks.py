@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from invindex.analysis.analyzer import Analyzer, make_analyzer
-from invindex.scripts import counted
+from invindex.messages import counted
 from invindex.settings import Settings, WordLists
 
 SHOWN = 10  # entries

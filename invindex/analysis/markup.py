@@ -6,8 +6,7 @@ import re
 from typing import Iterable, Iterator
 
 from invindex.analysis.html_tokens import Tag, tokens
-from invindex.inputs.streams import in_blocks
-from invindex.scripts import mapper
+from invindex.inputs.streams import BLOCK, in_blocks
 
 
 def names(listed: str) -> frozenset[str]:
@@ -46,7 +45,7 @@ ATTRIBUTE = re.compile(r"""([^\s/=]+)(?:\s*=\s*("[^"]*"|'[^']*'|\S*))?""")
 MOST_DEPTH = 512  # as in browsers
 
 
-def is_hidden(tag: Tag) -> bool:
+def is_unshown(tag: Tag) -> bool:
     if tag.name in UNSHOWN:
         return True
     attributes = tag.attributes.lower()
@@ -91,7 +90,7 @@ class Page:
             if self.hidden_at is not None:
                 return
             del self.open[: MOST_DEPTH // 2]
-        if self.hidden_at is None and is_hidden(tag):
+        if self.hidden_at is None and is_unshown(tag):
             self.hidden_at = len(self.open)
         self.open.append(tag.name)
 
@@ -137,7 +136,7 @@ def strip_html(text: Iterable[str]) -> Iterator[str]:
             page.add_tag(token)
         else:
             page.add_text(token)
-        if page.size > mapper.BLOCK:
+        if page.size > BLOCK:
             yield from page.take()
     page.end_line()
     yield from page.take()

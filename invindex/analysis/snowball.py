@@ -11,7 +11,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Callable
 
-from invindex.scripts import InputError
+from invindex.errors import InputError
 
 PACKAGE = "snowballstemmer"
 

@@ -15,9 +15,11 @@ from collections import defaultdict
 from invindex import options
 from invindex.compare import differences
 from invindex.compare.outputs import Output
+from invindex.errors import InputError, describe
 from invindex.formats.layouts import choose_layout
 from invindex.formats.parsing import LineParser
-from invindex.scripts import IS_INSTALLED, InputError, counted, describe, mapper
+from invindex.messages import counted, printable
+from invindex.scripts import IS_INSTALLED
 
 SAME, DIFFERENT, ERROR = 0, 1, 2
 EXAMPLES = 3  # of each kind of difference
@@ -71,7 +73,7 @@ def run(argv: list[str]) -> int:
     for kind, items in found.items():
         print(f"{kind.capitalize()}: {len(items):,}")
         for item in items[:EXAMPLES]:
-            print(f"  {mapper.printable(item[:300])}")
+            print(f"  {printable(item[:300])}")
     sizes = [
         f"{counted(len(one.lines), 'term')} and {counted(one.postings, 'posting')}"
         for one in (expected, got)
@@ -88,5 +90,5 @@ def main() -> int:
     try:
         return run(sys.argv[1:])
     except (InputError, OSError) as error:
-        print(f"invindex-compare: {mapper.printable(describe(error))}", file=sys.stderr)
+        print(f"invindex-compare: {printable(describe(error))}", file=sys.stderr)
         return ERROR

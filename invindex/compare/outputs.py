@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import io
 import os
-import zlib
 from collections import defaultdict
 from typing import Iterator
 
+from invindex.errors import InputError
 from invindex.formats.parsing import Entry, LineParser
-from invindex.inputs.containers import UNPACKERS
-from invindex.inputs.selection import suffix
 from invindex.inputs.streams import as_stream, blocks_of
-from invindex.scripts import InputError, mapper
+from invindex.inputs.unpacking import unpack
+from invindex.inputs.walking import is_hidden
 
 
 class Output:
@@ -46,7 +45,7 @@ def files_of(path: str) -> list[str]:
         if "://" in path and not os.path.exists(path):
             raise InputError(f"{path} is not on the local disk: fetch it with hadoop fs -get")
         return [path]
-    names = sorted(name for name in os.listdir(path) if not mapper.is_hidden(name))
+    names = sorted(name for name in os.listdir(path) if not is_hidden(name))
     parts = [name for name in names if name.startswith("part-")] or names
     if not parts:
         raise InputError(f"{path} holds no part")
@@ -55,12 +54,11 @@ def files_of(path: str) -> list[str]:
 
 def read_lines(path: str) -> Iterator[str]:
     with open(path, "rb") as file:
-        unpack = UNPACKERS.get(suffix(path))
-        stream = as_stream(unpack(blocks_of(file)) if unpack else blocks_of(file))
+        stream = as_stream(unpack(blocks_of(file), path))
         try:
             for line in io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape"):
                 if "\0" in line:
-                    raise InputError(f"{path} is not UTF-8 text; PowerShell's > writes UTF-16")
+                    raise InputError("it is not UTF-8 text; PowerShell's > writes UTF-16")
                 yield line.rstrip("\n")
-        except (EOFError, zlib.error) as error:
-            raise InputError(f"{path} is damaged: {error}") from None
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None

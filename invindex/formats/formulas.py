@@ -7,7 +7,7 @@ import math
 import operator
 from typing import Callable, Mapping
 
-from invindex.scripts import InputError
+from invindex.errors import InputError
 
 Values = Mapping[str, float]
 Term = Callable[[Values], float]

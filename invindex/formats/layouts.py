@@ -6,8 +6,8 @@ import re
 from string import Formatter
 from typing import NamedTuple
 
+from invindex.errors import InputError
 from invindex.formats import readers
-from invindex.scripts import InputError
 from invindex.settings import DEFAULTS, Settings
 
 

@@ -7,8 +7,8 @@ import re
 from string import Formatter
 from typing import Dict, NamedTuple, Union
 
+from invindex.errors import InputError
 from invindex.formats.layouts import LINE_FIELDS, POSTING_FIELDS, Layout, fields_of
-from invindex.scripts import InputError
 
 Value = Union[str, int, float]
 Fields = Dict[str, Value]

@@ -14,9 +14,9 @@ from contextlib import ExitStack, suppress
 from functools import cached_property
 from itertools import takewhile
 
+from invindex.errors import InputError
 from invindex.hadoop.causes import complaint
 from invindex.hadoop.shell import SYSTEM, Shell
-from invindex.scripts import InputError
 
 USUAL_HOMES = ["/usr/local/hadoop", "/opt/hadoop"]
 JAR_FOLDERS_IN_HOME = [

@@ -9,8 +9,8 @@ import selectors
 import subprocess
 from typing import IO, TYPE_CHECKING, Callable
 
+from invindex.errors import InputError
 from invindex.hadoop.causes import complaint
-from invindex.scripts import InputError
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer

@@ -11,10 +11,10 @@ import tempfile
 from contextlib import contextmanager
 from typing import IO, Callable, Iterator, NamedTuple
 
+from invindex.errors import InputError
 from invindex.hadoop.causes import DENIED, complaint
 from invindex.hadoop.output import Output
 from invindex.hadoop.paths import as_argument, glob_escape, without_colons
-from invindex.scripts import InputError
 
 SYSTEM = re.compile(r"\A([\w+.-]+:(?://[^/]*)?)")
 MODE = r"^([-d])([-rwxsStT]{9})(\+?) "

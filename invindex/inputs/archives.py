@@ -7,17 +7,18 @@ import posixpath
 import stat
 import tarfile
 import zipfile
+import zlib
 from bisect import bisect_left
 from contextlib import suppress
 from itertools import takewhile
 from typing import IO, Iterator, NamedTuple, Union
 
+from invindex.errors import InputError
 from invindex.inputs import zip_names
 from invindex.inputs.encodings import is_like_ascii
 from invindex.inputs.report import Report, Unreadable
 from invindex.inputs.selection import Selection, folders_of
 from invindex.inputs.streams import Allowance, blocks_of, next_blocks
-from invindex.scripts import InputError
 
 MOST_MEMBERS = 1_000_000
 MOST_LINKS = 40  # on the way to one file, as in Linux
@@ -26,7 +27,7 @@ ENCRYPTED = 0x1  # a flag in a zip
 GNU_FOLDER_AND_LABEL = (b"D", b"V")  # types of member that `tar -g` and `tar -V` write
 # zipfile raises RuntimeError for a feature that it lacks.
 DAMAGE: tuple[type[Exception], ...]
-DAMAGE = (tarfile.TarError, zipfile.BadZipFile, UnicodeError, RuntimeError)
+DAMAGE = (tarfile.TarError, zipfile.BadZipFile, UnicodeError, RuntimeError, EOFError, zlib.error)
 with suppress(ImportError):  # a Python that was built by hand often lacks it
     from lzma import LZMAError
 

@@ -12,7 +12,8 @@ from invindex.inputs.documents import KINDS, document_name, needs_whole_files
 from invindex.inputs.feeder import opened
 from invindex.inputs.listing import Piece
 from invindex.inputs.locations import is_local, path_of
-from invindex.inputs.selection import Selection, suffix
+from invindex.inputs.selection import Selection
+from invindex.inputs.unpacking import suffix
 from invindex.settings import Settings
 
 MB = 1 << 20

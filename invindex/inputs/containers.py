@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 import re
 import shlex
-import zlib
 from contextlib import nullcontext
-from typing import IO, Callable, Iterable, Iterator
+from typing import IO, Iterator
 
+from invindex.errors import InputError
 from invindex.hadoop.paths import glob_escape
 from invindex.inputs.encodings import is_like_ascii, marked_encoding, refuse_other_mark
 from invindex.inputs.report import NeedsWholeFile, Report, Source, Unreadable
-from invindex.inputs.selection import TAR, Selection, suffix
-from invindex.inputs.streams import Allowance, as_stream, peek, spooled
-from invindex.scripts import InputError, mapper
+from invindex.inputs.selection import TAR, Selection
+from invindex.inputs.streams import Allowance, peek, spooled
+from invindex.inputs.unpacking import COMPRESSIONS, suffix, unpack
 
 MOST_LAYERS = 8  # of archives and compression, one inside another
 HEAD = 8192  # bytes in which a NUL shows that a file is not text
@@ -28,46 +28,6 @@ NULS_TO_SPACES = r'tr "\000" " "'
 CONVERTERS = {**BINARY, ".docx": "pandoc -f docx -t plain", ".odt": "pandoc -f odt -t plain"}
 
 
-def unxz(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """lzma.open() would take a damaged second stream for the end of the file."""
-    import lzma
-
-    unpacker = None
-    try:
-        for data in blocks:
-            while (data := data if unpacker else data.lstrip(b"\0")) or (
-                unpacker and not unpacker.needs_input
-            ):
-                unpacker = unpacker or lzma.LZMADecompressor()
-                yield unpacker.decompress(data, mapper.BLOCK)
-                data, unpacker = unpacker.unused_data, None if unpacker.eof else unpacker
-    except lzma.LZMAError as error:
-        raise InputError(f"it is damaged, or not xz: {error}") from None
-    if unpacker:
-        raise InputError("it is cut off")
-
-
-def inflate(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Hadoop's DefaultCodec: zlib streams, one after another."""
-    unpacker = None
-    for data in blocks:
-        while data:
-            unpacker = unpacker or zlib.decompressobj()
-            yield unpacker.decompress(data, mapper.BLOCK)
-            data = unpacker.unused_data if unpacker.eof else unpacker.unconsumed_tail
-            unpacker = None if unpacker.eof else unpacker
-    if unpacker:
-        yield unpacker.flush()
-        if not unpacker.eof:
-            raise InputError("it is cut off")
-
-
-UNPACKERS: dict[str, Callable[[Iterable[bytes]], Iterator[bytes]]] = {
-    ".gz": lambda blocks: mapper.unpack(as_stream(blocks), ".gz"),
-    ".bz2": lambda blocks: mapper.unpack(as_stream(blocks), ".bz2"),
-    ".xz": unxz,
-    ".deflate": inflate,
-}
 TAR_COMPRESSIONS = {b"\x1f\x8b": ".gz", b"BZh": ".bz2", b"\xfd7zXZ": ".xz"}
 
 
@@ -124,8 +84,8 @@ class Opener:
             head, blocks = peek(source.blocks, HEAD)
             source = source._replace(blocks=blocks)
             name = f"{name[: tar_suffix.start()]}.tar{compression_of_tar(head)}"
-        if unpack := UNPACKERS.get(suffix(name)):
-            inner = source._replace(blocks=allowance.spending(unpack(source.blocks)))
+        if suffix(name) in COMPRESSIONS:
+            inner = source._replace(blocks=allowance.spending(unpack(source.blocks, name)))
             yield from self.expand(inner, os.path.splitext(name)[0], allowance, layers + 1, None)
         elif suffix(name) in (".tar", ".zip"):
             yield from self.entered(source, suffix(name), allowance, layers, file)
@@ -184,7 +144,7 @@ def not_text(name: str, unpacked_name: str, head: bytes) -> str:
 
     def like(name: str) -> str:
         extension = os.path.splitext(name)[1]
-        is_layer = suffix(name) in UNPACKERS
+        is_layer = suffix(name) in COMPRESSIONS
         return (
             f"*{extension}" if extension and not is_layer else glob_escape(os.path.basename(name))
         )

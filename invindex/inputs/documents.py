@@ -7,14 +7,15 @@ import re
 from collections import deque
 from typing import Callable, Iterable, Iterator, NamedTuple
 
+from invindex.errors import InputError
 from invindex.inputs import json_records, records, tables
+from invindex.inputs.decoding import UNREADABLE, decode, split_lines
 from invindex.inputs.encodings import is_like_ascii
 from invindex.inputs.patterns import compiled
 from invindex.inputs.records import Record, Skip
 from invindex.inputs.report import NeedsWholeFile, Report, Source, Tally
 from invindex.inputs.selection import COMPRESSED
-from invindex.inputs.streams import in_blocks
-from invindex.scripts import InputError, mapper
+from invindex.inputs.streams import BLOCK, in_blocks
 from invindex.settings import Settings
 
 MAX_ID = 4096  # characters
@@ -101,7 +102,7 @@ def read_documents(
     if "{offset" in settings.line_id:
         source = source._replace(blocks=offsets.watch(source.blocks))
     file = source.name if kind.has_ids else document_name(source.name, settings)
-    lines = records.split_lines(read_text(source, settings, report))
+    lines = split_lines(read_text(source, settings, report))
     for number, name, text in good(
         kind.read(lines, source, settings, report), source, settings, report
     ):
@@ -109,7 +110,7 @@ def read_documents(
             name = document_name(name, settings)
         else:
             name = settings.line_id.format(file=file, line=number, offset=offsets.of(number))
-        if len(text) <= mapper.BLOCK:
+        if len(text) <= BLOCK:
             yield name, (text,)
         else:
             yield name, in_blocks(text)
@@ -166,13 +167,22 @@ def read_text(source: Source, settings: Settings, report: Report) -> Iterable[st
     text = decoded(source.blocks, encoding, report)
     if settings.skip_unreadable or settings.unreadable_separates:
         return lenient(text, source, settings, report)
-    return mapper.strict(text, encoding, source.line or 1)
+    return strict(text, encoding, source.line or 1)
+
+
+def strict(text: Iterable[str], encoding: str, line: int) -> Iterator[str]:
+    for block in text:
+        line += block.partition(UNREADABLE)[0].count("\n")
+        if UNREADABLE in block:
+            advice = "name the file's --encoding, or drop such words with --skip-unreadable"
+            raise InputError(f"line {line} has a byte that is not {encoding} text: {advice}")
+        yield block
 
 
 def decoded(blocks: Iterable[bytes], encoding: str, report: Report) -> Iterator[str]:
     previous = "\n"
     try:
-        for block in mapper.decode(blocks, encoding):
+        for block in decode(blocks, encoding):
             report.progress()
             if "\ufeff" in block:  # `cat` puts a byte-order mark at the start of any line
                 block = (previous + block).replace("\n\ufeff", "\n")[1:]
@@ -190,14 +200,14 @@ def lenient(
     line = source.line or 1
     for block in text:
         if line:
-            line += block.partition(mapper.UNREADABLE)[0].count("\n")
-        if mapper.UNREADABLE in block:
+            line += block.partition(UNREADABLE)[0].count("\n")
+        if UNREADABLE in block:
             if line:
                 report.locate(counter, f"{source.label}, line {line}")
             line = 0
             if not settings.skip_unreadable:
-                report.counters[counter] += block.count(mapper.UNREADABLE)
-                block = block.replace(mapper.UNREADABLE, " ")
+                report.counters[counter] += block.count(UNREADABLE)
+                block = block.replace(UNREADABLE, " ")
         yield block
 
 

@@ -6,8 +6,8 @@ import codecs
 import os
 import shlex
 
+from invindex.errors import InputError
 from invindex.hadoop.paths import glob_escape
-from invindex.scripts import InputError
 
 MARKS = {
     codecs.BOM_UTF8: "utf-8",

@@ -17,12 +17,12 @@ from contextlib import contextmanager
 from itertools import groupby
 from typing import IO, TYPE_CHECKING, Callable, Iterable, Iterator, Optional, Tuple
 
+from invindex.errors import InputError
 from invindex.hadoop.paths import glob_escape, without_colons
 from invindex.inputs.listing import Piece, version_of
 from invindex.inputs.locations import is_local
 from invindex.inputs.report import Report, Source
 from invindex.inputs.streams import blocks_of, next_blocks
-from invindex.scripts import InputError
 
 if TYPE_CHECKING:
     from invindex.hadoop.shell import Shell

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 import unicodedata
 
+from invindex.errors import InputError
 from invindex.hadoop.paths import glob_escape, glob_unescape
-from invindex.scripts import InputError
 
 MOST_ALTERNATIVES = 1000
 PART = re.compile(r"(?s)\\.|\[[!^]?\]?[^]]*\]|\*+|.")

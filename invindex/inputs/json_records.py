@@ -8,10 +8,10 @@ import shlex
 from collections import deque
 from typing import Iterable, Iterator
 
+from invindex.errors import InputError
 from invindex.inputs.json_values import Number, values
 from invindex.inputs.records import Record, Skip, label
 from invindex.inputs.report import NeedsWholeFile, Report, Source
-from invindex.scripts import InputError
 from invindex.settings import Settings
 
 BODIES = ("contents", "text")

@@ -9,9 +9,10 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import Iterable, Iterator
 
-from invindex.inputs.records import MAX_LINE, numbered
+from invindex.errors import InputError
+from invindex.inputs.decoding import MAX_LINE
+from invindex.inputs.records import numbered
 from invindex.inputs.report import NeedsWholeFile, Source
-from invindex.scripts import InputError
 
 LIST_OF_RECORDS = r"\s*\[\s*(?=[\[{\]])"
 

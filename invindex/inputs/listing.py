@@ -8,11 +8,12 @@ import stat
 from collections import Counter
 from typing import TYPE_CHECKING, Callable, Iterator, NamedTuple, Sequence
 
+from invindex.errors import InputError
 from invindex.hadoop.paths import glob_escape, has_colon
 from invindex.inputs import globs
 from invindex.inputs.locations import candidates, file_system, is_local, path_of
 from invindex.inputs.selection import Selection, folders_of
-from invindex.scripts import InputError, mapper
+from invindex.inputs.walking import walk
 
 if TYPE_CHECKING:
     from invindex.hadoop.installation import Hadoop
@@ -208,7 +209,7 @@ class Lister:
         return omit
 
     def local(self, argument: Argument, omit: Callable[[str, bool], bool]) -> Iterator[Piece]:
-        for path in mapper.walk([argument.base], self.root, omit):
+        for path in walk(argument.base, self.root, omit):
             status = os.stat(path)
             size = status.st_size if stat.S_ISREG(status.st_mode) else -1  # a pipe, named outright
             yield Piece(path[self.below_root :], path, size, version_of(status))

@@ -10,7 +10,7 @@ import posixpath
 import re
 from typing import TYPE_CHECKING
 
-from invindex.scripts import InputError
+from invindex.errors import InputError
 
 if TYPE_CHECKING:
     from invindex.hadoop.installation import Hadoop

@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Iterator
 
-from invindex.scripts import InputError
+from invindex.errors import InputError
 
 POSIX = {
     "Lower": "a-z",

@@ -10,10 +10,8 @@ from functools import lru_cache
 from typing import Iterable, Iterator, NamedTuple, Tuple, Union
 
 from invindex.inputs.report import Report, Source
-from invindex.scripts import InputError
 from invindex.settings import Settings
 
-MAX_LINE = 12_000_000  # characters, where a line must be held whole
 PHONE = r'"?(\+?[0-9]+(?:-[0-9]+)*)"?'
 CALL = rf"\s*{PHONE}(?:\s*[,;]\s*|\s+){PHONE}(?:[\s,;]|$)"
 
@@ -24,28 +22,6 @@ class Skip(NamedTuple):
 
 
 Record = Tuple[int, Union[Tuple[str, str], Skip]]
-
-
-class LineTooLong(InputError):
-    def __init__(self) -> None:
-        super().__init__(
-            f"a line has over {MAX_LINE:,} characters, the limit for records, patterns and snippets"
-        )
-
-
-def split_lines(text: Iterable[str]) -> Iterator[str]:
-    rest = ""
-    for block in text:
-        first, *others = block.split("\n")
-        rest += first
-        if len(rest) > MAX_LINE:
-            raise LineTooLong
-        if others:
-            yield rest
-            rest = others.pop()
-            yield from others
-    if rest:
-        yield rest
 
 
 def numbered(lines: Iterable[str], source: Source) -> Iterator[tuple[int, str]]:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import zlib
 from typing import Iterable, NamedTuple
 
-from invindex.scripts import InputError, mapper
+from invindex.errors import InputError
+from invindex.scripts import mapper
 
 LEFT_OUT = {
     "HIDDEN_FILES": "hidden files and folders, whose names start with . or _; see --hidden",
@@ -30,8 +30,6 @@ NOTICES = {
 }
 PLACES_SHOWN = 5  # for each counter
 MOST_HINTS = 20
-# The last three are gzip's and bz2's, and that of a Python which lacks the module for a format.
-BAD_INPUT = (InputError, OSError, EOFError, zlib.error, ModuleNotFoundError)
 
 
 class Source(NamedTuple):

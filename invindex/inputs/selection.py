@@ -9,10 +9,11 @@ import unicodedata
 from typing import Callable, Iterable, NamedTuple
 
 from invindex.inputs import globs
-from invindex.scripts import mapper
+from invindex.inputs.unpacking import COMPRESSIONS, suffix
+from invindex.inputs.walking import is_hidden
 from invindex.settings import Settings
 
-COMPRESSED = (".gz", ".bz2", ".xz", ".deflate")
+COMPRESSED = tuple(COMPRESSIONS)
 TAR = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz|tbz2?|txz)\Z", re.I)
 ARCHIVE = re.compile(rf"{TAR.pattern}|\.zip\Z", re.I)
 SLASH = re.compile("/")
@@ -89,7 +90,7 @@ class Selection:
     def why_omitted(self, name: str, is_folder: bool) -> str | None:
         """The counter of a name that is left out."""
         options = self.matching_options(name, is_folder)
-        if mapper.is_hidden(name) and (not self.settings.hidden or MAC_LITTER.search(name)):
+        if is_hidden(name) and (not self.settings.hidden or MAC_LITTER.search(name)):
             return "HIDDEN_FILES"
         if "exclude" in options:
             return "EXCLUDED_FILES"
@@ -114,7 +115,3 @@ class Selection:
 def folders_of(name: str, start: int = 0) -> list[str]:
     """The folders above a name, from the top, but those within its first `start` characters."""
     return [name[: slash.start()] for slash in SLASH.finditer(name, start)]
-
-
-def suffix(name: str) -> str:
-    return os.path.splitext(name)[1].lower()

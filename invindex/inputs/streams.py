@@ -8,28 +8,29 @@ from functools import partial
 from itertools import chain
 from typing import IO, TYPE_CHECKING, Iterable, Iterator
 
+from invindex.errors import InputError
 from invindex.inputs.report import Report
-from invindex.scripts import InputError, mapper
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
+BLOCK = 16_384  # The words of so many bytes stay in the processor's cache.
 FREE_BYTES = 256 << 20  # that any file may unpack to
 MOST_GROWTH = 200  # beyond those; text shrinks to a third, and logs to a fiftieth
 
 
 def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
-    return iter(partial(stream.read, mapper.BLOCK), b"")
+    return iter(partial(stream.read, BLOCK), b"")
 
 
 def in_blocks(text: str) -> Iterator[str]:
-    return (text[at : at + mapper.BLOCK] for at in range(0, len(text), mapper.BLOCK))
+    return (text[at : at + BLOCK] for at in range(0, len(text), BLOCK))
 
 
 def next_blocks(stream: IO[bytes], size: int) -> Iterator[bytes]:
     """The next `size` bytes."""
     while size > 0:
-        if not (block := stream.read(min(size, mapper.BLOCK))):
+        if not (block := stream.read(min(size, BLOCK))):
             raise InputError("the input shrank while the job ran")
         size -= len(block)
         yield block
@@ -47,20 +48,23 @@ def peek(blocks: Iterable[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
 
 class BlockReader(io.RawIOBase):
     def __init__(self, blocks: Iterable[bytes]) -> None:
-        self.blocks, self.rest = filter(None, blocks), b""
+        self.blocks = filter(None, blocks)
+        self.rest = b""
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: WriteableBuffer) -> int:
-        view, data = memoryview(buffer), self.rest or next(self.blocks, b"")
+        view = memoryview(buffer)
+        data = self.rest or next(self.blocks, b"")
         count = min(len(view), len(data))
-        view[:count], self.rest = data[:count], data[count:]
+        view[:count] = data[:count]
+        self.rest = data[count:]
         return count
 
 
 def as_stream(blocks: Iterable[bytes]) -> IO[bytes]:
-    return io.BufferedReader(BlockReader(blocks), mapper.BLOCK)
+    return io.BufferedReader(BlockReader(blocks), BLOCK)
 
 
 @contextmanager

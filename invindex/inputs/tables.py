@@ -6,9 +6,10 @@ import re
 from itertools import chain
 from typing import Iterable, Iterator, List, Tuple, Union
 
-from invindex.inputs.records import MAX_LINE, Record, Skip, label
+from invindex.errors import InputError
+from invindex.inputs.decoding import MAX_LINE
+from invindex.inputs.records import Record, Skip, label
 from invindex.inputs.report import Report, Source
-from invindex.scripts import InputError
 from invindex.settings import Settings
 
 TOP_ROWS, TOP_SIZE = 20, 1_000_000  # a header is looked for in so many rows or characters

@@ -9,8 +9,9 @@ import shlex
 from typing import NamedTuple
 
 from invindex import options
+from invindex.errors import InputError
 from invindex.formats.layouts import choose_layout, needs_of
-from invindex.scripts import IS_INSTALLED, InputError
+from invindex.scripts import IS_INSTALLED
 from invindex.settings import Settings
 from invindex.tasks.commands import own_scripts
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
+from invindex.errors import InputError
 from invindex.hadoop.installation import Hadoop
 from invindex.hadoop.paths import glob_escape
-from invindex.scripts import InputError
 from invindex.tasks.notes import Note
 
 FAILED_TASK = re.compile(r"Task failed task_(\w+)")

@@ -6,8 +6,9 @@ import os
 import shutil
 from contextlib import ExitStack
 
-from invindex.analysis.analyzer import read_lists, stop_list_path
 from invindex.analysis.list_checks import notes_on_lists
+from invindex.analysis.word_lists import read_lists, stop_list_path
+from invindex.errors import InputError
 from invindex.hadoop.installation import Hadoop, find_hadoop, temporary_folder
 from invindex.inputs import locations
 from invindex.inputs.batches import Planner
@@ -18,7 +19,7 @@ from invindex.launch.arguments import KEY_FIELDS, SHUFFLE, Request
 from invindex.launch.console import Console
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job, plan_passes
 from invindex.launch.processes import cores
-from invindex.scripts import InputError, counted
+from invindex.messages import counted
 from invindex.settings import Settings
 
 

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from html import escape as xml_escape
 from typing import Callable
 
+from invindex.errors import InputError
 from invindex.hadoop.installation import Hadoop
 from invindex.hadoop.paths import as_argument
 from invindex.inputs import batches
@@ -24,7 +25,7 @@ from invindex.launch.job import Job, Pass, Result, StartAgain, add_counters
 from invindex.launch.processes import cores
 from invindex.launch.staging import RemoteStaging
 from invindex.launch.submission import Wiring, as_command, submission, worker_python
-from invindex.scripts import ARCHIVE, InputError
+from invindex.scripts import ARCHIVE
 from invindex.tasks.commands import SCRIPTS
 from invindex.tasks.notes import NOTES, Note, read_notes
 from invindex.tasks.run import PROPERTY

@@ -8,7 +8,7 @@ import threading
 import time
 from contextlib import suppress
 
-from invindex.scripts import mapper
+from invindex.messages import printable
 
 TERMINAL_INTERVAL = 0.25  # seconds between updates
 LOG_INTERVAL = 10
@@ -30,7 +30,7 @@ class Console:
 
     def write(self, line: str, end: str = "\n") -> None:
         with self.lock, suppress(OSError):  # a closed terminal must not stop the clean-up
-            print(self.erase + mapper.printable(line), end=end, file=sys.stderr, flush=True)
+            print(self.erase + printable(line), end=end, file=sys.stderr, flush=True)
             self.erase = "" if end else "\r\x1b[K"
 
     def say(self, line: str, end: str = "\n") -> None:

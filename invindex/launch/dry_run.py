@@ -10,17 +10,19 @@ import sys
 
 from invindex import options
 from invindex.analysis import snowball
-from invindex.analysis.analyzer import stop_list_path
+from invindex.analysis.word_lists import stop_list_path
+from invindex.errors import InputError
 from invindex.hadoop.installation import PLAIN_PATH, Hadoop, as_options
 from invindex.hadoop.paths import as_argument, glob_escape
 from invindex.inputs.documents import needs_whole_files
 from invindex.inputs.encodings import is_like_ascii
 from invindex.inputs.locations import as_uri, is_local
-from invindex.inputs.selection import Selection, suffix
+from invindex.inputs.selection import Selection
+from invindex.inputs.unpacking import suffix
 from invindex.launch import shipping
 from invindex.launch.job import Job
 from invindex.launch.submission import Wiring, as_command, submission, worker_python
-from invindex.scripts import FOLDER, IS_INSTALLED, PACKAGE, InputError
+from invindex.scripts import FOLDER, IS_INSTALLED, PACKAGE
 from invindex.tasks.commands import MAPPER, SCRIPTS, own_command, own_scripts
 from invindex.tasks.run import INDEX, PROPERTY, VARIABLE
 

@@ -8,12 +8,14 @@ import signal
 from contextlib import suppress
 from typing import Sequence
 
+from invindex.errors import InputError
 from invindex.hadoop.causes import known_cause
 from invindex.inputs.batches import LARGE, count_lines
 from invindex.inputs.containers import HEAD, is_text, not_text
 from invindex.inputs.report import NeedsWholeFile
 from invindex.launch.job import Job, StartAgain
-from invindex.scripts import InputError, mapper, reducer
+from invindex.messages import printable
+from invindex.scripts import reducer
 from invindex.tasks.commands import MAPPER, own_scripts
 from invindex.tasks.notes import Note
 
@@ -36,9 +38,7 @@ class LineFinder:
     def __init__(self, job: Job) -> None:
         self.hadoop = job.hadoop
         large = (file for file in job.source.files if file.size >= LARGE)
-        self.files = {
-            one: file for file in large for one in (file.name, mapper.printable(file.name))
-        }
+        self.files = {one: file for file in large for one in (file.name, printable(file.name))}
         self.lines_before: dict[tuple[str, int], int] = {}
 
     def absolute(self, place: str) -> str:

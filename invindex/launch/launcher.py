@@ -10,6 +10,7 @@ import tempfile
 from contextlib import ExitStack
 
 from invindex.analysis import snowball
+from invindex.errors import InputError, describe
 from invindex.formats import metadata
 from invindex.hadoop.paths import as_argument
 from invindex.inputs.locations import is_local
@@ -23,7 +24,6 @@ from invindex.launch.output import check_output
 from invindex.launch.processes import Interrupted, ignore_stop_signals, raise_on_stop_signals
 from invindex.launch.staging import NOT_WRITTEN, LocalStaging, RemoteStaging, Staging
 from invindex.launch.summary import account, judge_split_files, refuse_empty_result, summary
-from invindex.scripts import InputError, describe
 
 COMPRESS = "mapreduce.output.fileoutputformat.compress"
 

@@ -6,6 +6,7 @@ import os
 import re
 from contextlib import suppress
 
+from invindex.errors import InputError
 from invindex.formats import metadata
 from invindex.formats.publishing import (
     put_back_advice,
@@ -27,7 +28,6 @@ from invindex.launch.permissions import (
     local_access,
     remote_entries,
 )
-from invindex.scripts import InputError
 
 JOB_MARKS = {"_SUCCESS", metadata.FILE}
 PART = r"part-(?:[mr]-)?\d{5,}(?:\.(?:gz|bz2|deflate|snappy|lz4|zst))?"

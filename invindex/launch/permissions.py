@@ -7,9 +7,9 @@ import stat
 from contextlib import suppress
 from typing import TYPE_CHECKING, Dict, NamedTuple
 
+from invindex.errors import InputError
 from invindex.formats import metadata
 from invindex.hadoop.paths import glob_escape
-from invindex.scripts import InputError
 
 if TYPE_CHECKING:
     from invindex.hadoop.shell import Entry, Shell

@@ -12,11 +12,11 @@ from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple
 
+from invindex.errors import InputError
 from invindex.hadoop.installation import stop
 from invindex.launch.explain import TaskError, exit_reason, task_error
 from invindex.launch.job import Job, counter_name
 from invindex.launch.processes import cores
-from invindex.scripts import InputError
 from invindex.tasks import notes
 from invindex.tasks.commands import own_scripts
 

@@ -56,7 +56,7 @@ def write_archive(path: str, settings: Settings) -> None:
 
     modules = {
         f"invindex/{name}.py": f"{PACKAGE}/{name}.py"
-        for name in ("__init__", "scripts", "settings")
+        for name in ("__init__", "errors", "messages", "scripts", "settings")
     }
     for layer in TASK_LAYERS:
         names = (name for name in os.listdir(f"{PACKAGE}/{layer}") if name.endswith(".py"))

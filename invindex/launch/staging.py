@@ -8,12 +8,12 @@ from abc import ABC, abstractmethod
 from contextlib import suppress
 from typing import TYPE_CHECKING, Callable
 
+from invindex.errors import InputError
 from invindex.formats import metadata
 from invindex.formats.publishing import STAGING
 from invindex.hadoop.paths import as_argument, glob_escape
 from invindex.launch.permissions import ITSELF, Permissions, give_local, give_remote, kind_of
 from invindex.launch.processes import side_by_side
-from invindex.scripts import InputError
 
 if TYPE_CHECKING:
     from invindex.hadoop.shell import Shell

@@ -7,11 +7,12 @@ import re
 import sys
 from typing import NamedTuple
 
+from invindex.errors import InputError
 from invindex.hadoop.container import LAUNCHERS_COMMAND
 from invindex.hadoop.installation import PLAIN_PATH, QUICK_CLOSE, Hadoop, as_options
 from invindex.inputs.locations import as_uri
 from invindex.launch.job import Job, Pass
-from invindex.scripts import FOLDER, InputError
+from invindex.scripts import FOLDER
 
 # By default a JVM reserves over a gigabyte for classes and code, and YARN limits virtual memory.
 # The encoding keeps a file's name whole on its way into the mapper's environment.

@@ -10,13 +10,14 @@ from collections import Counter, defaultdict
 from gzip import GzipFile
 from typing import IO, Iterator
 
+from invindex.errors import InputError
 from invindex.hadoop.paths import glob_escape
 from invindex.inputs.documents import names_repeat, refuse_if_mostly_bad
 from invindex.inputs.locations import as_uri, is_local
 from invindex.inputs.report import LEFT_OUT, NOTICES, PLACES_SHOWN, SKIPS, Tally
 from invindex.launch.explain import LineFinder
 from invindex.launch.job import Job, Result
-from invindex.scripts import InputError, counted
+from invindex.messages import counted
 from invindex.tasks.notes import MATCHED, NOTES, TALLY
 from invindex.tasks.run import TERMS
 from invindex.tasks.sources import INPUTS

@@ -6,11 +6,12 @@ import shlex
 from contextlib import suppress
 
 from invindex import options
-from invindex.analysis.analyzer import read_lists
 from invindex.analysis.tokenizers import WORDS, WORDS_1
+from invindex.analysis.word_lists import read_lists
+from invindex.errors import InputError
 from invindex.formats.metadata import Description
 from invindex.inputs.locations import is_local
-from invindex.scripts import InputError, build_command
+from invindex.scripts import build_command
 from invindex.settings import WordLists
 
 

@@ -17,9 +17,12 @@ import sys
 from itertools import takewhile
 from typing import NoReturn
 
+from invindex.errors import InputError, describe, refuse_windows
 from invindex.formats.metadata import FILE
-from invindex.scripts import IS_INSTALLED, VERSION, InputError, describe, mapper, refuse_windows
-from invindex.search.searcher import Hit, Searcher
+from invindex.messages import printable
+from invindex.scripts import IS_INSTALLED, VERSION
+from invindex.search.searcher import Searcher
+from invindex.search.session import Hit
 
 FOUND, NOT_FOUND, ERROR = 0, 1, 2
 MOST_COMMONEST = 1000
@@ -43,7 +46,7 @@ def search(index: Searcher, options: argparse.Namespace) -> int:
             origin = {"index": hit.source} if options.is_several else {}
             print_json({"doc": hit.doc, "score": hit.score, **extra, **origin})
         else:
-            line = f"{mapper.printable(hit.doc)}\t{hit.score:.4f}"
+            line = f"{printable(hit.doc)}\t{hit.score:.4f}"
             print(f"{line}\t{highlighted(hit, sys.stdout.isatty())}" if hit.snippet else line)
     return FOUND if hits else NOT_FOUND
 
@@ -53,13 +56,13 @@ def highlighted(hit: Hit, on_terminal: bool) -> str:
     text, pieces, shown = hit.snippet or "", [], 0
     for start, end in hit.highlights:
         pieces += [
-            mapper.printable(text[shown:start]),
+            printable(text[shown:start]),
             opening,
-            mapper.printable(text[start:end]),
+            printable(text[start:end]),
             closing,
         ]
         shown = end
-    return "".join(pieces) + mapper.printable(text[shown:])
+    return "".join(pieces) + printable(text[shown:])
 
 
 def write_run(index: Searcher, options: argparse.Namespace) -> int:
@@ -92,7 +95,7 @@ def show_stats(index: Searcher, options: argparse.Namespace) -> int:
         print(f"{name}\t{count}")
     print("commonest terms\toccurrences\tdocuments")
     for term, total, df in commonest:
-        print(f"{mapper.printable(term)}\t{total}\t{df}")
+        print(f"{printable(term)}\t{total}\t{df}")
     return FOUND
 
 
@@ -103,7 +106,7 @@ def print_json(value: dict[str, object]) -> None:
 
 def say(message: str) -> None:
     print(
-        f"{'invindex-search' if IS_INSTALLED else 'search'}: {mapper.printable(message)}",
+        f"{'invindex-search' if IS_INSTALLED else 'search'}: {printable(message)}",
         file=sys.stderr,
     )
 

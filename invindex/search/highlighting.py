@@ -9,8 +9,8 @@ from typing import Callable, Iterator, Tuple
 
 from invindex.analysis.analyzer import PatternAnalyzer, Slot, make_analyzer
 from invindex.formats.metadata import Description
+from invindex.inputs.decoding import UNREADABLE
 from invindex.inputs.streams import in_blocks
-from invindex.scripts import mapper
 from invindex.search.clauses import Query, Wanted, phrases
 
 BEFORE, WIDTH = 50, 160  # characters shown before the first match, and in all
@@ -97,7 +97,7 @@ class Highlighter:
         is_phrase = len(longest_first[0]) > 1
         anchor = (marked[0] if is_phrase else min(marked)) if marked else None
         first = max(0, placed[anchor][0][0] - BEFORE) if anchor and len(line) > WIDTH else 0
-        text = line[first : first + WIDTH].replace(mapper.UNREADABLE, "\ufffd")
+        text = line[first : first + WIDTH].replace(UNREADABLE, "\ufffd")
         spans: list[Span] = []
         for start, end in sorted(placed[at][0] for at in set(marked)):
             start, end = max(0, start - first), min(end - first, len(text))

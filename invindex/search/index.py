@@ -9,11 +9,11 @@ import zlib
 from contextlib import ExitStack
 from typing import IO
 
+from invindex.errors import InputError
 from invindex.formats import metadata
 from invindex.formats.layouts import LAYOUTS, has_templates
 from invindex.formats.metadata import Description
 from invindex.formats.readers import Reader
-from invindex.scripts import InputError
 from invindex.search import places
 from invindex.search.cache import LAYOUT, Cache, Segment
 from invindex.search.tables import Stale

@@ -9,11 +9,13 @@ import time
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from invindex.errors import InputError
 from invindex.formats.metadata import FILE
 from invindex.hadoop.paths import as_argument, glob_escape
 from invindex.inputs import globs
 from invindex.inputs.locations import URI, path_of
-from invindex.scripts import InputError, build_command, mapper
+from invindex.inputs.walking import is_hidden, walk
+from invindex.scripts import build_command
 
 if TYPE_CHECKING:
     from invindex.hadoop.shell import Shell
@@ -139,7 +141,7 @@ def expand(location: str, start: str) -> list[str]:
         listing = fs.ls("-d", *(glob_escape(base) + one for one in globs.for_hadoop(glob)))
         matches = globs.compiled(f"(^|/){globs.pattern(glob)}\\Z", glob).search
         folders = (entry.path for entry in listing.entries if entry.is_folder)
-        found = [path for path in folders if matches(path_of(path)) and not mapper.is_hidden(path)]
+        found = [path for path in folders if matches(path_of(path)) and not is_hidden(path)]
     if not found:
         raise InputError(f"there is no index at {location}: no folder matches it")
     return sorted(found)
@@ -153,7 +155,7 @@ def local_matches(base: str, glob: str, start: str) -> list[str]:
     def omit(name: str, is_folder: bool) -> bool:
         if not is_folder:
             return True
-        if mapper.is_hidden(name):
+        if is_hidden(name):
             # Between the two renames of --overwrite, an index is only in the staging folder.
             beside = posixpath.dirname(name)
             moved = (posixpath.join(beside, one) for one in moved_aside(f"{root}/{name}"))
@@ -167,7 +169,7 @@ def local_matches(base: str, glob: str, start: str) -> list[str]:
         return not on_the_way.match(name) and "**" not in glob
 
     if os.path.isdir(root):
-        list(mapper.walk([root], root, omit))
+        list(walk(root, root, omit))
     return list(found)
 
 

@@ -16,8 +16,8 @@ import math
 from itertools import compress
 from typing import Callable, Dict, Iterable, Iterator, Tuple
 
+from invindex.errors import InputError
 from invindex.formats.readers import Columns
-from invindex.scripts import InputError
 from invindex.search.cache import Line, Segment
 from invindex.search.clauses import (
     Choice,

@@ -7,12 +7,13 @@ from contextlib import suppress
 from typing import IO, Iterable, Iterator
 
 from invindex import options
+from invindex.errors import BAD_INPUT
 from invindex.formats.metadata import Description
 from invindex.inputs.containers import Opener
 from invindex.inputs.documents import read_documents
 from invindex.inputs.feeder import read_local
 from invindex.inputs.listing import Piece, find_input
-from invindex.inputs.report import BAD_INPUT, Report, Source
+from invindex.inputs.report import Report, Source
 from invindex.inputs.selection import Selection, folders_of
 from invindex.inputs.streams import Allowance
 from invindex.settings import DEFAULTS

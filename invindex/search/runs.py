@@ -7,20 +7,17 @@ import math
 import re
 from itertools import chain, count
 
-from invindex.inputs.records import split_lines
+from invindex.errors import InputError
+from invindex.inputs.decoding import read_utf8_lines
 from invindex.inputs.tables import unquoted
-from invindex.scripts import InputError, mapper
+from invindex.messages import printable
 from invindex.search.session import Hit
 
 
 def read_queries(path: str) -> list[tuple[str, str]]:
     """Lines of an id, a tab and text, or BEIR's JSON objects."""
     queries: dict[str, str] = {}
-    with open(path, "rb") as file:
-        lines = list(split_lines(mapper.decode(mapper.unpack(file, path), "utf-8-sig")))
-    for number, line in enumerate(lines, 1):
-        if mapper.UNREADABLE in line:
-            raise InputError(f"{path}, line {number}: it is not UTF-8 text; save the file as UTF-8")
+    for number, line in enumerate(read_utf8_lines(path), 1):
         if query := as_query(line):
             name, text = query
             if name in queries:  # an evaluation would mix the results of the two
@@ -46,11 +43,7 @@ def as_query(line: str) -> tuple[str, str] | None:
 
 
 def as_field(text: str) -> str:
-    return (
-        text
-        if text.isprintable() and " " not in text
-        else re.sub(r"\s", "%20", mapper.printable(text))
-    )
+    return text if text.isprintable() and " " not in text else re.sub(r"\s", "%20", printable(text))
 
 
 def trec_lines(query_id: str, hits: list[Hit]) -> str:

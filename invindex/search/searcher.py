@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import islice, takewhile
 from typing import Callable, Iterable, Iterator, NamedTuple, Sequence, TypeVar
 
-from invindex.scripts import InputError, describe, refuse_windows
+from invindex.errors import InputError, describe, refuse_windows
 from invindex.search import places
 from invindex.search.index import ATTEMPTS, Index
 from invindex.search.ranking import Ranker
@@ -18,7 +18,7 @@ from invindex.search.session import Hit, Session
 from invindex.search.shards import Shards
 from invindex.search.tables import Stale
 
-__all__ = ["Hit", "InputError", "Searcher", "Stats"]
+__all__ = ["Hit", "Searcher", "Stats"]
 
 Answer = TypeVar("Answer")
 PAGE = 4096  # terms that are read at a time

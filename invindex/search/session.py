@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Callable, NamedTuple
 
-from invindex.scripts import InputError
+from invindex.errors import InputError
 from invindex.search.clauses import Prefix, Query, phrases
 from invindex.search.index import Index
 from invindex.search.query import parse

@@ -9,8 +9,8 @@ from operator import itemgetter
 from typing import Iterable, Iterator
 
 from invindex.analysis.analyzer import make_analyzer
+from invindex.errors import InputError
 from invindex.formats.metadata import Description
-from invindex.scripts import InputError
 from invindex.search.index import Index
 from invindex.search.words import Words
 

@@ -8,12 +8,11 @@ from typing import Callable, Iterable, Iterator
 
 from invindex.analysis.analyzer import make_analyzer
 from invindex.analysis.sequence import Numbering
+from invindex.errors import BAD_INPUT
 from invindex.formats.metadata import Description
+from invindex.inputs.decoding import LineTooLong, split_lines
 from invindex.inputs.locations import is_local
-from invindex.inputs.records import LineTooLong, split_lines
-from invindex.inputs.report import BAD_INPUT
-from invindex.inputs.streams import in_blocks
-from invindex.scripts import mapper
+from invindex.inputs.streams import BLOCK, in_blocks
 from invindex.search import fingerprints
 from invindex.search.clauses import Query, Wanted
 from invindex.search.highlighting import REMEMBERED, WIDTH, Highlighter, Span
@@ -97,7 +96,7 @@ def paragraphs(lines: Iterable[str]) -> Iterator[str]:
     for line in lines:
         held.append(line)
         size += len(line) + 1
-        if size > mapper.BLOCK:
+        if size > BLOCK:
             yield "\n".join(held)
             held, size = [], 0
     if held:

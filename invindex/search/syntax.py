@@ -6,7 +6,9 @@ import re
 import unicodedata
 from typing import Iterator, NamedTuple
 
-from invindex.scripts import InputError, mapper
+from invindex.errors import InputError
+from invindex.messages import printable
+from invindex.scripts import mapper
 
 OPENERS, CLOSERS = "([{（［｛【〔", ")]}）］｝】〕"
 DOUBLE = '"“”„‟＂'
@@ -46,9 +48,9 @@ class Token(NamedTuple):
 class QueryError(InputError):
     def __init__(self, problem: str, text: str, offset: int) -> None:
         super().__init__(f"{problem}, at column {offset + 1}")
-        before = mapper.printable(text[:offset])
+        before = printable(text[:offset])
         width = sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in before)
-        self.pointer = ["  " + mapper.printable(text), "  " + " " * width + "^"]
+        self.pointer = ["  " + printable(text), "  " + " " * width + "^"]
 
 
 def tokens(text: str) -> Iterator[Token]:

@@ -8,7 +8,8 @@ from typing import Callable
 
 from invindex.analysis.analyzer import DROPPED, Analyzer, Slot
 from invindex.analysis.sequence import Numbering
-from invindex.scripts import InputError, mapper
+from invindex.errors import InputError
+from invindex.scripts import mapper
 from invindex.search import timestamps
 from invindex.search.clauses import Choice, Phrase, Prefix, Query, Wanted, group
 

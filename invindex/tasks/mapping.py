@@ -6,11 +6,13 @@ import os
 import sys
 from typing import Iterable, Iterator
 
-from invindex.analysis.analyzer import Analyzer, make_analyzer, read_lists
+from invindex.analysis.analyzer import Analyzer, make_analyzer
 from invindex.analysis.list_checks import notes_on_lists
+from invindex.analysis.word_lists import read_lists
+from invindex.errors import BAD_INPUT, InputError
 from invindex.inputs.documents import names_repeat, read_documents
-from invindex.inputs.report import BAD_INPUT
-from invindex.scripts import InputError, mapper
+from invindex.messages import printable
+from invindex.scripts import mapper
 from invindex.tasks.held import make_held
 from invindex.tasks.run import TERMS, Run, this_run
 from invindex.tasks.sources import TaskReport, open_sources
@@ -19,7 +21,10 @@ from invindex.tasks.sources import TaskReport, open_sources
 def main(argv: list[str]) -> int:
     run, paths = this_run(), argv
     if not run:
-        run, paths = from_command_line(argv)
+        try:
+            run, paths = from_command_line(argv)
+        except InputError as error:
+            sys.exit(f"mapper.py: {printable(str(error))}")
     settings, report = run.settings, TaskReport(run)
     try:
         lists = read_lists(settings)

@@ -12,8 +12,8 @@ import time
 from itertools import chain
 from typing import Iterable, Iterator
 
+from invindex.errors import BAD_INPUT
 from invindex.inputs.locations import is_local
-from invindex.inputs.report import BAD_INPUT
 from invindex.inputs.streams import spooled
 from invindex.tasks.commands import own_command
 from invindex.tasks.run import Run, this_run

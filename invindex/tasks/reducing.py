@@ -11,10 +11,12 @@ from itertools import chain, groupby
 from operator import itemgetter, methodcaller
 from typing import TYPE_CHECKING, Iterator
 
+from invindex.errors import InputError
 from invindex.formats.layouts import choose_layout, needs_of
 from invindex.formats.writer import Writer
 from invindex.inputs.documents import KINDS, names_repeat
-from invindex.scripts import InputError, mapper, reducer
+from invindex.messages import printable
+from invindex.scripts import reducer
 from invindex.settings import Settings
 from invindex.tasks import merging
 from invindex.tasks.keys import ROUTE_WIDTH
@@ -44,7 +46,7 @@ def main(argv: list[str], records: Iterator[bytes]) -> int:
         with io.BufferedWriter(raw, 1 << 16) as output:
             output.writelines(reduce(records, run, counters))
     except InputError as error:
-        sys.exit(f"reducer.py: {mapper.printable(str(error))}")
+        sys.exit(f"reducer.py: {printable(str(error))}")
     counters["CHECKSUM"] = raw.checksum
     for name, count in counters.items() if "mapreduce_task_attempt_id" in os.environ else ():
         print(f"reporter:counter:invindex,{name},{count}", file=sys.stderr)

@@ -6,7 +6,7 @@ import json
 import os
 from typing import NamedTuple
 
-from invindex.scripts import InputError
+from invindex.errors import InputError
 from invindex.settings import Settings, updated
 
 PROPERTY, VARIABLE = "invindex.run", "invindex_run"

@@ -8,6 +8,7 @@ import sys
 import time
 from typing import TYPE_CHECKING, Iterator
 
+from invindex.errors import InputError, describe
 from invindex.hadoop.paths import glob_escape
 from invindex.inputs import feeder
 from invindex.inputs.containers import Opener
@@ -18,7 +19,8 @@ from invindex.inputs.locations import path_of
 from invindex.inputs.report import Report, Source, Tally
 from invindex.inputs.selection import Selection
 from invindex.inputs.streams import blocks_of
-from invindex.scripts import InputError, describe, mapper
+from invindex.messages import printable
+from invindex.scripts import mapper
 from invindex.tasks import notes
 from invindex.tasks.run import Run
 
@@ -55,14 +57,10 @@ class TaskReport(Report):
             self.say_reading()
 
     def say_reading(self) -> None:
-        print(notes.READING + mapper.printable(self.reading[:-2]), file=sys.stderr, flush=True)
+        print(notes.READING + printable(self.reading[:-2]), file=sys.stderr, flush=True)
 
     def fail(self, error: BaseException) -> int:
-        message = describe(error)
-        is_explained = isinstance(error, (InputError, ModuleNotFoundError))
-        is_damage = not is_explained and not getattr(error, "errno", None)
-        message = f"it is damaged, or not what its name says: {message}" if is_damage else message
-        mapper.say(self.reading + message)
+        mapper.say(self.reading + describe(error))
         return 1
 
 

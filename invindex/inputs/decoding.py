@@ -1,0 +1,68 @@
+"""Turns blocks of bytes into blocks of text, and those into lines."""
+
+from __future__ import annotations
+
+import codecs
+import io
+from typing import Iterable, Iterator
+
+from invindex.errors import InputError
+from invindex.inputs.streams import blocks_of
+from invindex.inputs.unpacking import unpack
+
+UNREADABLE = "\udfff"  # This stands for a byte that did not decode. No real text holds it.
+MAX_LINE = 12_000_000  # This many characters can be held, where a line must be held whole.
+
+
+class LineTooLong(InputError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"a line has over {MAX_LINE:,} characters, the limit for records, patterns and snippets"
+        )
+
+
+def mark_bad_bytes(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return UNREADABLE, error.end
+
+
+codecs.register_error("invindex.mark", mark_bad_bytes)
+
+
+def decode(blocks: Iterable[bytes], encoding: str) -> Iterator[str]:
+    """Yield the text with every line end as LF, and with UNREADABLE for each bad byte or NUL."""
+    of_encoding = codecs.getincrementaldecoder(encoding)("invindex.mark")
+    decoder = io.IncrementalNewlineDecoder(of_encoding, translate=True)
+    for data in blocks:
+        if block := decoder.decode(data):
+            yield block.replace("\0", UNREADABLE)
+    if block := decoder.decode(b"", final=True):
+        yield block.replace("\0", UNREADABLE)
+
+
+def split_lines(text: Iterable[str]) -> Iterator[str]:
+    rest = ""
+    for block in text:
+        first, *others = block.split("\n")
+        rest += first
+        if len(rest) > MAX_LINE:
+            raise LineTooLong
+        if others:
+            yield rest
+            rest = others.pop()
+            yield from others
+    if rest:
+        yield rest
+
+
+def read_utf8_lines(path: str) -> list[str]:
+    """Read a small local file, such as a list of words or queries."""
+    with open(path, "rb") as file:
+        try:
+            lines = list(split_lines(decode(unpack(blocks_of(file), path), "utf-8-sig")))
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+    for number, line in enumerate(lines, 1):
+        if UNREADABLE in line:
+            raise InputError(f"{path}, line {number}: it is not UTF-8 text; save the file as UTF-8")
+    return lines
