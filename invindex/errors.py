@@ -9,6 +9,8 @@ import sys
 class InputError(Exception):
     """The one error that invindex raises: for a query, index or file that it cannot use."""
 
+    kind = "ERROR"  # A task sends this to the launcher, which acts on some kinds.
+
 
 # The last is raised by a Python that lacks the module for a format.
 BAD_INPUT = (InputError, OSError, ModuleNotFoundError)

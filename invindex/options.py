@@ -10,8 +10,8 @@ from typing import Iterable, NamedTuple, NoReturn, Sequence
 from invindex.analysis import tokenizers
 from invindex.errors import InputError
 from invindex.formats import layouts, orders
-from invindex.inputs.documents import KINDS
 from invindex.inputs.encodings import is_like_ascii
+from invindex.inputs.kinds import KINDS, input_kind
 from invindex.inputs.patterns import compiled
 from invindex.inputs.records import label
 from invindex.inputs.selection import Selection
@@ -177,7 +177,7 @@ def implied(settings: Settings, has_layout: bool, no_stopwords: bool) -> Setting
     if settings.positions and not has_layout and not layouts.has_templates(settings):
         settings = settings._replace(layout="jsonl")
     fields = [*filter(None, [settings.id_field]), *settings.text_field]
-    if KINDS[settings.input].delimiter and not all(map(str.isdecimal, fields)):
+    if input_kind(settings).delimiter and not all(map(str.isdecimal, fields)):
         settings = settings._replace(header=True)
     return settings._replace(
         folding=FOLDING if settings.fold_accents else DEFAULTS.folding,
@@ -218,7 +218,7 @@ def check_files(settings: Settings) -> None:
 
 
 def check_records(settings: Settings) -> None:
-    kind = KINDS[settings.input]
+    kind = input_kind(settings)
     fields = [field for field in (settings.id_field, *settings.text_field) if field is not None]
     if fields and not kind.has_fields:
         raise InputError("--id-field and --text-field need --input tsv, csv or jsonl")
@@ -237,7 +237,7 @@ def check_records(settings: Settings) -> None:
     ):
         raise InputError(r"--delimiter is one character, such as ';' or '\t'")
     if settings.line_id != DEFAULTS.line_id:
-        if settings.input != "lines":
+        if not kind.has_line_ids:
             raise InputError("--line-id needs --input lines")
         used = layouts.check_template(
             "--line-id", settings.line_id, {"file": "a", "line": 1, "offset": 0}

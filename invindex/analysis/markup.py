@@ -122,7 +122,7 @@ class Page:
         self.size += 1
         self.readings.clear()
 
-    def take(self) -> Iterator[str]:
+    def take(self) -> Iterable[str]:
         text = "".join(self.shown).replace("\r", "\n")
         self.shown.clear()
         self.size = 0

@@ -9,7 +9,7 @@ from typing import Callable, Dict, NamedTuple, TypeVar
 from invindex.analysis.tokenizers import TOKENIZERS, WORDS, WORDS_1
 from invindex.errors import InputError
 from invindex.formats.layouts import LAYOUTS
-from invindex.inputs.documents import KINDS
+from invindex.inputs.kinds import KINDS
 from invindex.settings import FOLDING, Settings, WordLists, updated
 
 FORMAT_VERSION = 2

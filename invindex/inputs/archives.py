@@ -16,7 +16,7 @@ from typing import IO, Iterator, NamedTuple, Union
 from invindex.errors import InputError
 from invindex.inputs import zip_names
 from invindex.inputs.encodings import is_like_ascii
-from invindex.inputs.report import Report, Unreadable
+from invindex.inputs.report import Note, Report, Unreadable
 from invindex.inputs.selection import Selection, folders_of
 from invindex.inputs.streams import Allowance, blocks_of, next_blocks
 
@@ -68,7 +68,7 @@ class Archive:
         self.members[clean(path)] = member
 
     def skip(self, path: str, reason: str) -> None:
-        self.report.skip("SKIPPED_MEMBERS", f"{self.prefix}{path}: {reason}")
+        self.report.skip(Note("SKIPPED_MEMBERS", reason, self.prefix + path))
 
     def read_tar(self) -> None:
         self.tar = tar = tarfile.open(fileobj=self.file, mode="r:")  # noqa: SIM115
@@ -206,7 +206,7 @@ def members(
             else:
                 chosen.append((path, member))
     for name, counter in omitted.items():
-        report.skip(counter, name)
+        report.skip(Note(counter, file=name))
     # What was unpacked to get at a tar is paid for, but links and holes make more of it.
     sizes = (m.file_size if isinstance(m, zipfile.ZipInfo) else m.size for _, m in chosen)
     allowance.spend(max(0, sum(sizes) - os.fstat(file.fileno()).st_size))

@@ -8,8 +8,9 @@ import re
 from typing import IO, Iterator
 
 from invindex.inputs.containers import BINARY, HEAD, is_text
-from invindex.inputs.documents import KINDS, document_name, needs_whole_files
+from invindex.inputs.documents import document_name
 from invindex.inputs.feeder import opened
+from invindex.inputs.kinds import input_kind, needs_whole_files
 from invindex.inputs.listing import Piece
 from invindex.inputs.locations import is_local, path_of
 from invindex.inputs.selection import Selection
@@ -53,7 +54,7 @@ class Planner:
 
     def document_of(self, file: Piece) -> str:
         """The file's name, after --doc-pattern where that applies to files."""
-        if not self.settings.doc_pattern or KINDS[self.settings.input].has_ids:
+        if not self.settings.doc_pattern or input_kind(self.settings).has_ids:
             return file.name
         is_archive = self.selection.is_archive(file.name)
         return file.name if is_archive else document_name(file.name, self.settings)

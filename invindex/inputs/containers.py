@@ -10,8 +10,9 @@ from typing import IO, Iterator
 
 from invindex.errors import InputError
 from invindex.hadoop.paths import glob_escape
+from invindex.inputs.documents import Source
 from invindex.inputs.encodings import is_like_ascii, marked_encoding, refuse_other_mark
-from invindex.inputs.report import NeedsWholeFile, Report, Source, Unreadable
+from invindex.inputs.report import NeedsWholeFile, Note, Report, Unreadable
 from invindex.inputs.selection import TAR, Selection
 from invindex.inputs.streams import Allowance, peek, spooled
 from invindex.inputs.unpacking import COMPRESSIONS, suffix, unpack
@@ -50,7 +51,7 @@ class Opener:
 
     def sources(self, source: Source, file: IO[bytes] | None = None) -> Iterator[Source]:
         """`file` has the same bytes, if they can be read in any order."""
-        self.report.reading = f"{source.label}: "
+        self.report.start_reading(source.name)
         if source.start:
             return iter([source])
         if not self.selection.is_packed(source.name):
@@ -63,7 +64,7 @@ class Opener:
         self, source: Source, name: str, allowance: Allowance, layers: int, file: IO[bytes] | None
     ) -> Iterator[Source]:
         """`name` is the file's, without the suffixes of the layers that are already off."""
-        self.report.reading = f"{source.name}: "
+        self.report.start_reading(source.name)
         if layers > MOST_LAYERS:
             raise InputError(f"it is packed over {MOST_LAYERS} times over: use --exclude")
         try:
@@ -71,7 +72,7 @@ class Opener:
         except Unreadable as error:
             if not self.settings.skip_unreadable:
                 raise InputError(f"{error}: leave it out with --exclude, {OR_SKIP}") from None
-            self.report.skip("NOT_TEXT_FILES", f"{source.name}: {error}")
+            self.report.skip(Note("NOT_TEXT_FILES", str(error), source.name))
 
     def peel(
         self, source: Source, name: str, allowance: Allowance, layers: int, file: IO[bytes] | None
@@ -127,7 +128,7 @@ class Opener:
                 raise InputError(not_text(source.name, name or source.name, head))
             if not source.whole:
                 raise NeedsWholeFile("skipping a file that is not text")
-            self.report.skip("NOT_TEXT_FILES", source.name)
+            self.report.skip(Note("NOT_TEXT_FILES", file=source.name))
         else:
             refuse_other_mark(name or source.name, head, source.encoding or self.settings.encoding)
             self.report.counters["FILES"] += 1

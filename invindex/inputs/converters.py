@@ -49,7 +49,7 @@ def convert(
                     raise InputError(failure)
                 raise Unreadable(failure)
         if not text.seek(0, os.SEEK_END):
-            report.hint(f"{report.reading}its converter {words[0]} wrote no text")
+            report.hint(f"its converter {words[0]} wrote no text", report.file)
         text.seek(0)
         yield from blocks_of(text)
 

@@ -6,12 +6,13 @@ import json
 import re
 import shlex
 from collections import deque
-from typing import Iterable, Iterator
+from typing import Iterator
 
 from invindex.errors import InputError
+from invindex.inputs.documents import Document, Source
 from invindex.inputs.json_values import Number, values
-from invindex.inputs.records import Record, Skip, label
-from invindex.inputs.report import NeedsWholeFile, Report, Source
+from invindex.inputs.records import Record, Skip, as_documents, filled_lines, label
+from invindex.inputs.report import NeedsWholeFile, Report
 from invindex.settings import Settings
 
 BODIES = ("contents", "text")
@@ -19,11 +20,13 @@ BODIES = ("contents", "text")
 NOT_TEXT = "[\0\ud800-\udffe]"
 
 
-def read(
-    lines: Iterable[str], source: Source, settings: Settings, report: Report
-) -> Iterator[Record]:
+def read_jsonl(source: Source, settings: Settings, report: Report) -> Iterator[Document]:
+    return as_documents(parse_records(source, settings, report), source, settings, report)
+
+
+def parse_records(source: Source, settings: Settings, report: Report) -> Iterator[Record]:
     reader = RecordReader(source, settings, report)
-    for number, value in values(lines, source):
+    for number, value in values(filled_lines(source, settings, report), source):
         try:
             records = reader.records(number, value)
         except RecursionError:

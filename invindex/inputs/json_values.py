@@ -11,8 +11,8 @@ from typing import Iterable, Iterator
 
 from invindex.errors import InputError
 from invindex.inputs.decoding import MAX_LINE
-from invindex.inputs.records import numbered
-from invindex.inputs.report import NeedsWholeFile, Source
+from invindex.inputs.documents import Source
+from invindex.inputs.report import NeedsWholeFile
 
 LIST_OF_RECORDS = r"\s*\[\s*(?=[\[{\]])"
 
@@ -34,9 +34,8 @@ def parse(text: str) -> object:
         return None
 
 
-def values(lines: Iterable[str], source: Source) -> Iterator[tuple[int, object]]:
+def values(filled: Iterator[tuple[int, str]], source: Source) -> Iterator[tuple[int, object]]:
     """Each record with the line on which it starts. One that does not parse is None."""
-    filled = numbered(lines, source)
     top = list(islice(filled, 2))
     if top and not source.start and spans_lines([line for _, line in top]):
         if not source.whole:

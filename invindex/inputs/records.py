@@ -1,6 +1,6 @@
-"""Lines and calls, and what every reader of records shares.
+"""Makes documents of records that name themselves, and accounts for those that cannot.
 
-A reader yields a line number with the record's id and text, or with the reason why it has none.
+A parser yields a line number with the record's id and text, or with the reason why it has none.
 """
 
 from __future__ import annotations
@@ -9,11 +9,21 @@ import re
 from functools import lru_cache
 from typing import Iterable, Iterator, NamedTuple, Tuple, Union
 
-from invindex.inputs.report import Report, Source
+from invindex.errors import InputError
+from invindex.inputs.decoding import split_lines
+from invindex.inputs.documents import Document, Source, document_name, read_text
+from invindex.inputs.report import Note, Report, in_reading_order
+from invindex.inputs.streams import in_blocks
 from invindex.settings import Settings
 
-PHONE = r'"?(\+?[0-9]+(?:-[0-9]+)*)"?'
-CALL = rf"\s*{PHONE}(?:\s*[,;]\s*|\s+){PHONE}(?:[\s,;]|$)"
+MAX_ID = 4096  # An id has at most so many characters.
+NOT_TEXT = "[\0\udd00-\udfff\ud800-\udc7f]"  # The other surrogates are bytes of a file's name.
+# Each piece of a file gives tallies of these kinds. The last two also locate their first line.
+GOOD_TALLY = "GOOD_TALLY"
+BAD_TALLY = "BAD_TALLY"
+NO_CALL_TALLY = "NO_CALL_TALLY"
+TALLIES = (GOOD_TALLY, BAD_TALLY, NO_CALL_TALLY)
+TALLY_OF_COUNTER = {"BAD_RECORDS": BAD_TALLY, "LINESKIP": NO_CALL_TALLY}
 
 
 class Skip(NamedTuple):
@@ -24,11 +34,15 @@ class Skip(NamedTuple):
 Record = Tuple[int, Union[Tuple[str, str], Skip]]
 
 
-def numbered(lines: Iterable[str], source: Source) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank."""
-    return (
-        line for line in enumerate(lines, source.line or 1) if line[1] and not line[1].isspace()
-    )
+def text_lines(source: Source, settings: Settings, report: Report) -> Iterator[str]:
+    return split_lines(read_text(source, settings, report))
+
+
+def filled_lines(source: Source, settings: Settings, report: Report) -> Iterator[tuple[int, str]]:
+    """Yield each line that is not blank, with its number."""
+    for number, line in enumerate(text_lines(source, settings, report), source.line or 1):
+        if line and not line.isspace():
+            yield number, line
 
 
 @lru_cache(1024)
@@ -37,14 +51,63 @@ def label(field: str) -> str:
     return re.sub(r"[\s_-]+", "", field).casefold()
 
 
-def read_lines(lines: Iterable[str], source: Source, _: Settings, __: Report) -> Iterator[Record]:
-    return ((number, ("line", line)) for number, line in numbered(lines, source))
+def as_documents(
+    records: Iterable[Record], source: Source, settings: Settings, report: Report
+) -> Iterator[Document]:
+    """Yield the good records. Count the others, and refuse a file that has mostly those."""
+    good = 0
+    bad = 0
+    first_bad = None
+    for number, record in records:
+        if not isinstance(record, Skip):
+            record = checked(*record)
+        if not isinstance(record, Skip):
+            name, text = record
+            good += 1
+            yield Document(document_name(name, settings), in_blocks(text))
+            continue
+        report.skip(report.here(record.counter, record.reason, number))
+        if record.counter in TALLY_OF_COUNTER:
+            bad += 1
+            if not first_bad:
+                first_bad = report.here(TALLY_OF_COUNTER[record.counter], record.reason, number)
+    report.counters["RECORDS"] += good
+    tallies = [report.here(GOOD_TALLY, line=source.line)._replace(records=good)]
+    if first_bad:
+        tallies.append(first_bad._replace(records=bad))
+    if source.whole:
+        if fault := fault_of_file(tallies):
+            raise InputError(worded(*fault))
+    else:  # Only all its pieces together can say whether a file is mostly bad.
+        for tally in tallies:
+            report.send(tally)
 
 
-def read_calls(lines: Iterable[str], source: Source, _: Settings, __: Report) -> Iterator[Record]:
-    as_call = re.compile(CALL).match
-    for number, line in numbered(lines, source):
-        if call := as_call(line):
-            yield number, (call[1], call[2])
-        else:
-            yield number, Skip("it does not start with two phone numbers", "LINESKIP")
+def checked(name: str, text: str) -> tuple[str, str] | Skip:
+    name = name.strip()
+    if not name:
+        return Skip("the id is empty")
+    if len(name) > MAX_ID:
+        return Skip(f"the id has over {MAX_ID} characters")
+    if not name.isprintable() and re.search(NOT_TEXT, name):
+        return Skip("the id is not readable text")
+    return name, text
+
+
+def fault_of_file(tallies: list[Note]) -> tuple[str, Note] | None:
+    """Say why one file's tallies show that it is misread, with its first bad record."""
+    good = sum(tally.records for tally in tallies if tally.kind == GOOD_TALLY)
+    others = [tally for tally in tallies if tally.kind != GOOD_TALLY]
+    bad = sum(tally.records for tally in others)
+    if bad <= good:
+        return None
+    first = min(others, key=in_reading_order)
+    if first.kind == BAD_TALLY:
+        return f"{bad} of {bad + good} records are bad", first
+    if good:  # A log may have any number of lines that are not calls.
+        return None
+    return "no line is a call", first
+
+
+def worded(fault: str, first_bad: Note) -> str:
+    return f"{fault} (line {first_bad.line}: {first_bad.text})"

@@ -1,11 +1,11 @@
-"""Everything that can be left out on the way from a file to its terms, and where it was."""
+"""Counts what is read and left out on the way from a file to its terms, and notes where."""
 
 from __future__ import annotations
 
-from typing import Iterable, NamedTuple
+from collections import Counter
+from typing import Callable, NamedTuple
 
-from invindex.errors import InputError
-from invindex.scripts import mapper
+from invindex.errors import InputError, describe
 
 LEFT_OUT = {
     "HIDDEN_FILES": "hidden files and folders, whose names start with . or _; see --hidden",
@@ -17,7 +17,7 @@ SKIPS = {
     **LEFT_OUT,
     "UNREADABLE_WORDS": "words dropped for a byte that is not text; see --encoding",
     "UNREADABLE_BYTES": "bytes that are not text, read as spaces; see --encoding",
-    "LONG_TOKENS": f"tokens of over {mapper.MAX_WORD:,} characters",
+    "LONG_TOKENS": "tokens that are too long to be words",
     "LINESKIP": "lines that are not calls",
     "BAD_RECORDS": "records with no usable id or text",
     "TITLE_ROWS": "rows above a header, and repeated headers",
@@ -28,27 +28,47 @@ NOTICES = {
     "NAMED_BY_LINE": "records with no id, named by their file and line; see --id-field",
     "REPEATED_IDS": "ids that came more than once; the records of each are one document",
 }
-PLACES_SHOWN = 5  # for each counter
+# A note's kind is one of those counters, the kind of an error, or one of these.
+HINT = "HINT"
+MATCHED = "MATCHED"  # Its text names a glob that a member of an archive has matched.
+
+PLACES_SHOWN = 5  # So many places are noted for each counter.
 MOST_HINTS = 20
 
 
-class Source(NamedTuple):
-    """The bytes of a text file, or of a range of its lines."""
+class Note(NamedTuple):
+    """One thing that a task has to say. Only its text is in English, and no program reads that."""
 
-    name: str
-    blocks: Iterable[bytes]
-    start: int = 0
-    line: int = 1  # the number of the first; 0 if Hadoop has cut the file, so that it is unknown
-    whole: bool = True
-    encoding: str | None = None  # if it is not the job's
+    kind: str
+    text: str = ""
+    file: str = ""
+    line: int = 0  # This is 0 if the note is about no one line.
+    counted_from: int = 0  # If Hadoop has cut the file, lines are counted from this byte.
+    records: int = 0  # A tally stands for so many records.
 
     @property
-    def label(self) -> str:
-        return self.name if self.line else f"{self.name} from byte {self.start}"
+    def place(self) -> str:
+        if self.counted_from:
+            return f"{self.file} from byte {self.counted_from}"
+        return self.file
+
+    def as_remark(self) -> str:
+        place = f"{self.place}, line {self.line}" if self.line else self.place
+        return ": ".join(filter(None, [place, self.text]))
+
+    def as_error(self) -> str:
+        problem = f"line {self.line} {self.text}" if self.line else self.text
+        return ": ".join(filter(None, [self.place, problem]))
+
+
+def in_reading_order(note: Note) -> tuple[str, int, int]:
+    return note.file, note.counted_from, note.line
 
 
 class NeedsWholeFile(InputError):
     """The launcher starts again without splitting files."""
+
+    kind = "NEEDS_WHOLE_FILE"
 
     def __init__(self, reason: str) -> None:
         super().__init__(
@@ -61,44 +81,59 @@ class Unreadable(InputError):
     """No text can be got from a file. None has been read yet, so it can be skipped whole."""
 
 
-class Tally(NamedTuple):
-    """How many of a piece's records were good."""
+class BadLine(InputError):
+    """The message goes on from the words "line N", since the launcher may have to correct N."""
 
-    name: str
-    start: int
-    good: int
-    bad: int
-    first_bad: str
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(message)
+        self.line = line
 
 
-class Report(mapper.Report):
-    """Counts, and says nothing. Search reads sources with it, and a task with one that speaks."""
+def ignore(_: object) -> None:
+    pass
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.hints: set[str] = set()
 
-    def skip(self, counter: str, place: str, count: int = 1) -> bool:
-        if count:
-            self.counters[counter] += count
-            self.locate(counter, place)
-        return count > 0
+class Report:
+    """`send` gets each note. `on_progress` gets the file's name whenever work goes on."""
 
-    def locate(self, counter: str, place: str) -> None:
-        self.places[counter] += 1
-        if self.places[counter] <= PLACES_SHOWN:
-            self.remark(counter, place)
+    def __init__(
+        self, send: Callable[[Note], None] = ignore, on_progress: Callable[[str], None] = ignore
+    ) -> None:
+        self.send = send
+        self.on_progress = on_progress
+        self.counters: Counter[str] = Counter()
+        self.places: Counter[str] = Counter()
+        self.hints: set[Note] = set()
+        self.file = ""  # This is being read.
+        self.counted_from = 0
 
-    def hint(self, text: str) -> None:
-        if text not in self.hints and len(self.hints) < MOST_HINTS:
-            self.hints.add(text)
-            self.remark("HINT", text)
+    def start_reading(self, file: str, counted_from: int = 0) -> None:
+        self.file = file
+        self.counted_from = counted_from
 
-    def remark(self, kind: str, text: str) -> None:
-        pass
+    def here(self, kind: str, text: str = "", line: int = 0) -> Note:
+        """Make a note about the file that is being read."""
+        return Note(kind, text, self.file, line, self.counted_from)
 
-    def pass_on(self, tally: Tally) -> None:
-        """Only all its pieces together can say whether a file is mostly bad."""
+    def skip(self, note: Note, count: int = 1) -> None:
+        self.counters[note.kind] += count
+        self.locate(note)
+
+    def locate(self, note: Note) -> None:
+        self.places[note.kind] += 1
+        if self.places[note.kind] <= PLACES_SHOWN:
+            self.send(note)
+
+    def hint(self, text: str, file: str = "") -> None:
+        note = Note(HINT, text, file)
+        if note not in self.hints and len(self.hints) < MOST_HINTS:
+            self.hints.add(note)
+            self.send(note)
 
     def progress(self) -> None:
-        pass
+        self.on_progress(self.file)
+
+    def failure(self, error: BaseException) -> Note:
+        kind = error.kind if isinstance(error, InputError) else InputError.kind
+        line = error.line if isinstance(error, BadLine) else 0
+        return self.here(kind, describe(error), line)

@@ -23,7 +23,9 @@ def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
     return iter(partial(stream.read, BLOCK), b"")
 
 
-def in_blocks(text: str) -> Iterator[str]:
+def in_blocks(text: str) -> Iterable[str]:
+    if len(text) <= BLOCK:
+        return (text,)
     return (text[at : at + BLOCK] for at in range(0, len(text), BLOCK))
 
 
@@ -38,7 +40,8 @@ def next_blocks(stream: IO[bytes], size: int) -> Iterator[bytes]:
 
 def peek(blocks: Iterable[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
     """At least the first `size` bytes if there are so many, and all the blocks again."""
-    rest, head = iter(blocks), b""
+    rest = iter(blocks)
+    head = b""
     for block in rest:
         head += block
         if len(head) >= size:

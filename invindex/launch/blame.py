@@ -8,7 +8,7 @@ from contextlib import suppress
 from invindex.errors import InputError
 from invindex.hadoop.installation import Hadoop
 from invindex.hadoop.paths import glob_escape
-from invindex.tasks.notes import Note
+from invindex.tasks.attempts import Attempt
 
 FAILED_TASK = re.compile(r"Task failed task_(\w+)")
 # The client shows why an attempt failed only if the task is then tried again.
@@ -18,16 +18,20 @@ RETRIED = re.compile(
 LONGEST_HISTORY = 50 << 20  # bytes that are read
 
 
-def notes_of_failure(notes: list[Note], log: str, job_id: str) -> list[Note]:
-    """The likeliest first. `notes` are those of all passes."""
-    task = FAILED_TASK.search(log)
-    start = f"attempt_{task[1]}_" if task else f"{job_id.replace('job_', 'attempt_')}_"
+def attempts_of_failure(attempts: list[Attempt], log: str, job_id: str) -> list[Attempt]:
+    """Return the likeliest first. `attempts` are those of all passes."""
+    if task := FAILED_TASK.search(log):
+        start = f"attempt_{task[1]}_"
+    else:
+        start = job_id.replace("job_", "attempt_") + "_"
     retried = set(RETRIED.findall(log))
-    own = [note for note in notes if note.attempt.startswith(start) and note.attempt not in retried]
+    own = [one for one in attempts if one.id.startswith(start) and one.id not in retried]
 
-    def rank(note: Note) -> tuple[bool, int]:
+    def rank(attempt: Attempt) -> tuple[bool, int]:
         # A reducer runs only once every map has succeeded, and the last attempt is the fatal one.
-        return "_r_" not in note.attempt, -int(note.attempt.rpartition("_")[2])
+        is_map = "_r_" not in attempt.id
+        number = int(attempt.id.rpartition("_")[2])
+        return is_map, -number
 
     return sorted(own, key=rank)
 

@@ -26,9 +26,10 @@ from invindex.launch.processes import cores
 from invindex.launch.staging import RemoteStaging
 from invindex.launch.submission import Wiring, as_command, submission, worker_python
 from invindex.scripts import ARCHIVE
+from invindex.tasks.attempts import ATTEMPT_FILES, Attempt, read_attempts
 from invindex.tasks.commands import SCRIPTS
-from invindex.tasks.notes import NOTES, Note, read_notes
 from invindex.tasks.run import PROPERTY
+from invindex.tasks.sources import INPUTS
 
 CLUSTER_SLOTS = 2  # as Hadoop's own default for mapreduce.job.maps
 RUNNER_SLOTS = min(cores(), 4)  # the local runner's tasks share one heap
@@ -63,7 +64,9 @@ class Cluster:
             source = output
         if versions != self.versions_of_large_files():
             raise InputError(f"{self.large[0].name} or another large file {CHANGED}")
-        return Result(result, counters, self.fetching_notes() if counters[NOTES] else list)
+        if not counters.pop(ATTEMPT_FILES, 0):
+            return Result(result, counters, attempts=list)
+        return Result(result, counters, self.fetching_attempts())
 
     def ship(self) -> list[str]:
         """Hadoop copies no file that is on its default file system, even if that is this disk."""
@@ -74,10 +77,10 @@ class Cluster:
             self.remote.put(self.stage)
         return [f"{self.staging}/shipped/{os.path.basename(path)}" for path in files]
 
-    def fetching_notes(self) -> Callable[[], list[Note]]:
+    def fetching_attempts(self) -> Callable[[], list[Attempt]]:
         """It costs a JVM, which can start while the index is completed."""
         pool = self.job.cleanup.enter_context(ThreadPoolExecutor(1))
-        return pool.submit(self.notes).result
+        return pool.submit(self.attempts).result
 
     def versions_of_large_files(self) -> list[str]:
         """Each of their splits is opened anew. A file that is batched is opened once."""
@@ -126,7 +129,7 @@ class Cluster:
         try:
             if client.run(submission(job, hadoop, step, wiring), f"{job.work}/{step.step}"):
                 error = self.failure(client, may_overflow=bool(has_large))
-            elif step.mapper and "FILES" not in client.counters:
+            elif step.mapper and INPUTS not in client.counters:
                 error = TaskError("Hadoop reported no counters, so the job cannot be checked")
         finally:
             if not error:
@@ -141,8 +144,8 @@ class Cluster:
         log = blame.log_of_failure(client.log(), self.hadoop)
         if may_overflow and MAP_HEAP_FULL.search(log):
             raise StartAgain("A line is too long for Hadoop's reader")
-        notes = blame.notes_of_failure(self.notes(), client.log(), client.job_id)
-        return task_error(notes, self.job) or TaskError(job_error(log, client.yarn_job))
+        attempts = blame.attempts_of_failure(self.attempts(), client.log(), client.job_id)
+        return task_error(attempts, self.job) or TaskError(job_error(log, client.yarn_job))
 
     def properties(self, step: Pass, python: str) -> dict[str, str]:
         job, hadoop = self.job, self.hadoop
@@ -165,11 +168,11 @@ class Cluster:
             properties["mapreduce.job.hdfs-servers"] = system
         return properties
 
-    def notes(self) -> list[Note]:
+    def attempts(self) -> list[Attempt]:
         folder = f"{self.stage}/notes"
         if self.remote:
             self.hadoop.fs.run_if_found("-get", f"{self.staging}/notes/*", as_argument(folder))
-        return read_notes(folder)
+        return read_attempts(folder)
 
 
 def upload(stage: str, remote: RemoteStaging) -> None:

@@ -14,8 +14,8 @@ from invindex.analysis.word_lists import stop_list_path
 from invindex.errors import InputError
 from invindex.hadoop.installation import PLAIN_PATH, Hadoop, as_options
 from invindex.hadoop.paths import as_argument, glob_escape
-from invindex.inputs.documents import needs_whole_files
 from invindex.inputs.encodings import is_like_ascii
+from invindex.inputs.kinds import input_kind, needs_whole_files
 from invindex.inputs.locations import as_uri, is_local
 from invindex.inputs.selection import Selection
 from invindex.inputs.unpacking import suffix
@@ -110,7 +110,10 @@ def hadoop_command(job: Job, hadoop: Hadoop) -> str:
     for step in job.passes:
         run = job.run(step, shipping.as_shipped(job.list_files))._replace(root=root)
         properties = {PROPERTY: run.as_text()}
-        if needs_whole_files(job.settings, knows_lines=False) or job.settings.input == "jsonl":
+        if (
+            needs_whole_files(job.settings, knows_lines=False)
+            or input_kind(job.settings).may_span_lines
+        ):
             properties["mapreduce.input.fileinputformat.split.minsize"] = str(sys.maxsize)
         target = output if step.is_last else f"{output}.{step.step}"
         call = submission(job, hadoop, step, Wiring(source, target, files, commands, properties))

@@ -5,23 +5,19 @@ from __future__ import annotations
 import os
 import re
 import signal
-from contextlib import suppress
 from typing import Sequence
 
 from invindex.errors import InputError
 from invindex.hadoop.causes import known_cause
 from invindex.inputs.batches import LARGE, count_lines
 from invindex.inputs.containers import HEAD, is_text, not_text
-from invindex.inputs.report import NeedsWholeFile
+from invindex.inputs.report import NeedsWholeFile, Note
 from invindex.launch.job import Job, StartAgain
-from invindex.messages import printable
 from invindex.scripts import reducer
-from invindex.tasks.commands import MAPPER, own_scripts
-from invindex.tasks.notes import Note
+from invindex.tasks.attempts import Attempt
+from invindex.tasks.commands import own_scripts
 
 VICTIMS = (141, -signal.SIGPIPE, -signal.SIGTERM)  # the statuses of scripts that another took down
-NEEDS_WHOLE = str(NeedsWholeFile("")).partition(":")[0]
-FROM_BYTE = re.compile(r"(?s)(.*?) from byte (\d+)([,:] line )(\d+)(.*)")
 
 
 class TaskError(InputError):
@@ -37,58 +33,70 @@ class LineFinder:
 
     def __init__(self, job: Job) -> None:
         self.hadoop = job.hadoop
-        large = (file for file in job.source.files if file.size >= LARGE)
-        self.files = {one: file for file in large for one in (file.name, printable(file.name))}
+        self.paths = {file.name: file.path for file in job.source.files if file.size >= LARGE}
         self.lines_before: dict[tuple[str, int], int] = {}
 
-    def absolute(self, place: str) -> str:
-        found = FROM_BYTE.fullmatch(place)
-        if not (found and self.hadoop and found[1] in self.files):
-            return place
-        name, start = key = found[1], int(found[2])
-        if key not in self.lines_before:
-            with suppress(InputError), self.hadoop.fs.cat([self.files[name].path]) as stream:
-                if not is_text(name, head := stream.read(min(HEAD, start))):
-                    return f"{name}: {not_text(name, name, head)}"
-                self.lines_before[key] = count_lines(stream, start, head)[0]
-        if key not in self.lines_before:
-            return place
-        return f"{name}{found[3]}{self.lines_before[key] + int(found[4])}{found[5]}"
+    def from_start(self, note: Note) -> Note:
+        """Return the note with its line counted from the start of the file, if that can be done."""
+        name, start = note.file, note.counted_from
+        if not (start and note.line and self.hadoop and name in self.paths):
+            return note
+        if (name, start) not in self.lines_before:
+            try:
+                with self.hadoop.fs.cat([self.paths[name]]) as stream:
+                    head = stream.read(min(HEAD, start))
+                    if not is_text(name, head):  # Only the task on the first split can see that.
+                        return Note(note.kind, not_text(name, name, head), name)
+                    self.lines_before[name, start], _ = count_lines(stream, start, head)
+            except InputError:
+                return note
+        return note._replace(line=self.lines_before[name, start] + note.line, counted_from=0)
 
 
 def exit_reason(status: int) -> str:
     if 0 <= status <= 128:
         return f"failed with exit status {status}"
     number = -status if status < 0 else status - 128
-    hint = ", as happens when memory runs out" if number == signal.SIGKILL else ""
-    return f"was killed by signal {number}{hint}"
+    if number == signal.SIGKILL:
+        return f"was killed by signal {number}, as happens when memory runs out"
+    return f"was killed by signal {number}"
 
 
-def task_error(notes: list[Note], job: Job) -> TaskError | None:
+def task_error(attempts: list[Attempt], job: Job) -> TaskError | None:
     """The error of the first script that failed by itself."""
-    failed = [note for note in notes if note.status]
-    for note in (note for note in failed if note.status not in VICTIMS):
-        prefix = f"{note.script}: "
-        last = note.lines[-1] if note.lines else ""
-        own = own_scripts(job.settings).get(note.script)
-        if note.status == 1 and last.startswith(prefix) and (not own or len(note.lines) == 1):
-            if NEEDS_WHOLE in last and note.script == MAPPER:
-                raise StartAgain(last[len(prefix) :].partition(",")[0])
-            advice = (
-                ": give your own --reducer too"
-                if job.settings.mapper and last == reducer.NOT_RECORDS
-                else ""
-            )
-            return TaskError(LineFinder(job).absolute(last[len(prefix) :]) + advice)
-        where = f" while reading {note.reading}" if note.reading else ""
-        where += " or a file after it" if where and not own else ""
-        script = os.path.basename(own) if own else note.script
-        cause = f": {last}" if 0 < note.status <= 128 and last else ""
-        if last.startswith("SyntaxError") and job.request.python and not own:
-            cause += "; --python must be 3.8 or later"
-        said = note.lines if own or len(note.lines) > 1 else ()
-        return TaskError(f"{script} {exit_reason(note.status)}{where}{cause}", said)
+    for attempt in attempts:
+        if attempt.error:
+            return reported_error(attempt.error, job)
+        if attempt.status and attempt.status not in VICTIMS:
+            return crash(attempt, job)
     return None
+
+
+def reported_error(note: Note, job: Job) -> TaskError:
+    if note.kind == NeedsWholeFile.kind:
+        raise StartAgain(f"{note.file} must be read whole")
+    return TaskError(LineFinder(job).from_start(note).as_error())
+
+
+def crash(attempt: Attempt, job: Job) -> TaskError:
+    """Describe a script that failed without a note of ours."""
+    own = own_scripts(job.settings).get(attempt.script)
+    script = os.path.basename(own) if own else attempt.script
+    message = f"{script} {exit_reason(attempt.status)}"
+    if attempt.reading:
+        message += f" while reading {attempt.reading}"
+        if not own:  # Our tasks say what they read only every few seconds.
+            message += " or a file after it"
+    last = attempt.lines[-1] if attempt.lines else ""
+    if last and 0 < attempt.status <= 128:
+        message += f": {last}"
+    if last.startswith("SyntaxError") and job.request.python and not own:
+        message += "; --python must be 3.8 or later"
+    if job.settings.mapper and last == reducer.NOT_RECORDS:
+        message += ": give your own --reducer too"
+    if len(attempt.lines) > 1:
+        return TaskError(message, said=attempt.lines)
+    return TaskError(message)
 
 
 def job_error(log: str, job_id: str) -> str:

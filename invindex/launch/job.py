@@ -11,8 +11,8 @@ from invindex.inputs.listing import Input
 from invindex.launch.arguments import KEY_FIELDS, Request, number
 from invindex.launch.console import Console
 from invindex.settings import Settings, WordLists
+from invindex.tasks.attempts import Attempt
 from invindex.tasks.commands import COMBINER, MAPPER, REDUCER
-from invindex.tasks.notes import Note
 from invindex.tasks.run import DOCUMENTS, INDEX, LINES, TERMS, Run
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ class Job(NamedTuple):
 class Result(NamedTuple):
     folder: str  # the location of the parts
     counters: Counter[str]
-    notes: Callable[[], list[Note]]  # they may still be on their way
+    attempts: Callable[[], list[Attempt]]  # They may still be on their way.
 
 
 class StartAgain(Exception):

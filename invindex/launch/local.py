@@ -54,7 +54,7 @@ class Local:
             add_counters(counters, of_pass)
             shutil.rmtree(runs)
             inputs = list(enumerate(sorted(entry.path for entry in os.scandir(output))))
-        return Result(result, counters, self.pipelines.notes.copy)
+        return Result(result, counters, self.pipelines.attempts.copy)
 
     def link_packages(self) -> None:
         """Tasks get only these on their path. All of site-packages could hide a standard module."""

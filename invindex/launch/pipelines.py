@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import fcntl
 import os
 import re
@@ -17,10 +18,11 @@ from invindex.hadoop.installation import stop
 from invindex.launch.explain import TaskError, exit_reason, task_error
 from invindex.launch.job import Job, counter_name
 from invindex.launch.processes import cores
-from invindex.tasks import notes
+from invindex.tasks.attempts import Attempt, from_log
 from invindex.tasks.commands import own_scripts
 
-SET_PIPE_SIZE = 1031  # fcntl has the name only from Python 3.10
+SET_PIPE_SIZE = 1031  # fcntl has this name only from Python 3.10 on.
+POLL_INTERVAL = 0.003
 COUNTER = re.compile(rb"reporter:counter:([^,]*),([^,]*),(-?\d+)\s*")
 
 
@@ -41,27 +43,30 @@ class Task(NamedTuple):
 class Pipelines:
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.notes: list[notes.Note] = []
+        self.attempts: list[Attempt] = []
         self.running: dict[int, list[subprocess.Popen[bytes]]] = {}
 
     def run(self, tasks: list[Task], phase: str) -> Counter[str]:
         """A failure ends the tasks after it. Those before go on, so the first error is reported."""
         counters: Counter[str] = Counter()
-        started, end, failed = 0, len(tasks), None
+        started = 0
+        end = len(tasks)
+        failed = None
         try:
             while started < end or self.running:
                 while started < end and len(self.running) < cores():
                     self.start(started, tasks[started])
                     started += 1
-                time.sleep(0.003)
+                time.sleep(POLL_INTERVAL)
                 for number, processes in sorted(self.running.items()):
                     if number >= end:
                         self.end(number)
-                    elif None not in [process.poll() for process in processes]:
-                        found = self.outcome(number, tasks[number], counters)
-                        if any(note.status for note in found):
-                            end, failed = number, found
-                        self.notes += found
+                    elif all(process.poll() is not None for process in processes):
+                        attempts = self.outcome(number, tasks[number], counters)
+                        self.attempts += attempts
+                        if any(attempt.status for attempt in attempts):
+                            end = number
+                            failed = attempts
                 done = started - len(self.running)
                 self.job.console.step = f"{phase}: {done} of {len(tasks)} tasks done"
         finally:
@@ -75,52 +80,58 @@ class Pipelines:
         return f"{self.job.work}/{task}-{stage}.log"
 
     def start(self, number: int, task: Task) -> None:
-        processes = self.running[number] = []
+        self.running[number] = []
+        pipe = None
         with open(task.stdin, "rb") as first, open(task.stdout, "wb") as last:
             for at, stage in enumerate(task.stages):
-                pipe = processes[-1].stdout if processes else None
+                is_last = at == len(task.stages) - 1
                 with open(self.log(number, at), "wb") as log:
-                    processes.append(
-                        subprocess.Popen(
-                            stage.command,
-                            stdin=pipe or first,
-                            stdout=last if at == len(task.stages) - 1 else subprocess.PIPE,
-                            stderr=log,
-                            cwd=stage.folder,
-                            env={**os.environ, **task.variables, **stage.variables},
-                            start_new_session=True,
-                        )
+                    process = subprocess.Popen(
+                        stage.command,
+                        stdin=pipe or first,
+                        stdout=last if is_last else subprocess.PIPE,
+                        stderr=log,
+                        cwd=stage.folder,
+                        env={**os.environ, **task.variables, **stage.variables},
+                        start_new_session=True,
                     )
+                self.running[number].append(process)
                 if pipe:
-                    with suppress(OSError):  # it is Linux's, and saves most switches of process
+                    with suppress(
+                        OSError
+                    ):  # Only Linux has this. It saves most switches of process.
                         fcntl.fcntl(pipe, SET_PIPE_SIZE, 1 << 20)
                     pipe.close()
+                pipe = process.stdout
 
     def end(self, number: int) -> None:
         for process in self.running.pop(number):
             stop(process)
 
-    def outcome(self, number: int, task: Task, counters: Counter[str]) -> list[notes.Note]:
-        """The note of each stage of a finished task. Its counters are added up."""
-        found = []
+    def outcome(self, number: int, task: Task, counters: Counter[str]) -> list[Attempt]:
+        """Return the attempt of each stage of a finished task, and add up its counters."""
+        attempts = []
         for at, (stage, process) in enumerate(zip(task.stages, self.running[number])):
             with open(self.log(number, at), "rb") as log:
-                for group, name, count in (m.groups() for m in map(COUNTER.fullmatch, log) if m):
-                    counters[counter_name(os.fsdecode(group), os.fsdecode(name))] += int(count)
+                for line in log:
+                    if match := COUNTER.fullmatch(line):
+                        group, name, count = map(os.fsdecode, match.groups())
+                        counters[counter_name(group, name)] += int(count)
                 log.seek(0)
-                found.append(notes.from_log(stage.name, log)._replace(status=process.returncode))
+                attempts.append(from_log(stage.name, log)._replace(status=process.returncode))
         self.end(number)
-        return found
+        return attempts
 
-    def error(self, found: list[notes.Note]) -> InputError:
+    def error(self, attempts: list[Attempt]) -> InputError:
         work = self.job.work
-        said = "\n".join(line for note in found for line in note.lines)
-        if "No space left" in said or not shutil.disk_usage(work).free:
+        said = "\n".join(line for attempt in attempts for line in attempt.lines)
+        if os.strerror(errno.ENOSPC) in said or not shutil.disk_usage(work).free:
             return InputError(f"no space left for OUTPUT, or in {work} (see TMPDIR)")
-        last = [note for note in found if note.status][-1]
-        following = found[min(found.index(last) + 1, len(found) - 1)]
+        if error := task_error(attempts, self.job):
+            return error
         # Only a broken pipe is left, so the stage after it did not read all of its input.
-        own = own_scripts(self.job.settings).get(following.script)
-        early = f"{own} ended before it had read all of its input"
-        early = early if own else f"{last.script} {exit_reason(last.status)}"
-        return task_error(found, self.job) or TaskError(early)
+        last = [attempt for attempt in attempts if attempt.status][-1]
+        for following in attempts[attempts.index(last) + 1 :]:
+            if own := own_scripts(self.job.settings).get(following.script):
+                return TaskError(f"{own} ended before it had read all of its input")
+        return TaskError(f"{last.script} {exit_reason(last.status)}")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Callable
 from invindex.errors import InputError
 from invindex.formats import metadata
 from invindex.formats.publishing import STAGING
+from invindex.hadoop.causes import complaint
 from invindex.hadoop.paths import as_argument, glob_escape
 from invindex.launch.permissions import ITSELF, Permissions, give_local, give_remote, kind_of
 from invindex.launch.processes import side_by_side
@@ -129,12 +130,12 @@ class RemoteStaging(Staging):
             self.fs.run(*put, as_argument(folder), self.location)
 
     def move(self, source: str, target: str) -> None:
-        try:  # given a target that exists, -mv would move the source into it
-            self.fs.run("-mv", source, os.path.dirname(target) + "/")
-        except InputError as error:
-            if "File exists" in str(error):
-                raise FileExistsError(target) from None
-            raise
+        # Given a target that exists, -mv would move the source into it.
+        status, _, said = self.fs.call("-mv", source, os.path.dirname(target) + "/")
+        if status and "File exists" in said:
+            raise FileExistsError(target)
+        if status:
+            raise InputError(complaint(said))
 
     def complete(self, described: str, parts: dict[str, str]) -> None:
         def call(*arguments: str) -> Callable[[], str]:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 import os
-import re
 import time
 from collections import Counter, defaultdict
 from gzip import GzipFile
@@ -12,62 +10,67 @@ from typing import IO, Iterator
 
 from invindex.errors import InputError
 from invindex.hadoop.paths import glob_escape
-from invindex.inputs.documents import names_repeat, refuse_if_mostly_bad
+from invindex.inputs.kinds import input_kind, names_repeat
 from invindex.inputs.locations import as_uri, is_local
-from invindex.inputs.report import LEFT_OUT, NOTICES, PLACES_SHOWN, SKIPS, Tally
+from invindex.inputs.records import TALLIES, fault_of_file, worded
+from invindex.inputs.report import (
+    HINT,
+    LEFT_OUT,
+    MATCHED,
+    NOTICES,
+    PLACES_SHOWN,
+    SKIPS,
+    Note,
+    in_reading_order,
+)
 from invindex.launch.explain import LineFinder
 from invindex.launch.job import Job, Result
 from invindex.messages import counted
-from invindex.tasks.notes import MATCHED, NOTES, TALLY
 from invindex.tasks.run import TERMS
 from invindex.tasks.sources import INPUTS
 
 
-def remarks_of(job: Job, result: Result) -> dict[str, list[str]]:
-    """The texts of each kind. A retried attempt repeats itself."""
-    found: dict[str, dict[str, None]] = defaultdict(dict)
-    for name, counter in job.source.omitted.items():
-        found[counter][name] = None
-    for note in result.notes():
-        for kind, text in [] if note.status else note.remarks:
-            found[kind][text] = None
-    return defaultdict(list, {kind: list(texts) for kind, texts in found.items()})
+def notes_by_kind(job: Job, result: Result) -> dict[str, list[Note]]:
+    """Return each note once, although an attempt that is run again repeats itself."""
+    notes = [Note(counter, file=name) for name, counter in job.source.omitted.items()]
+    for attempt in result.attempts():
+        if not attempt.status:
+            notes += attempt.notes
+    found = defaultdict(list)
+    for note in dict.fromkeys(notes):
+        found[note.kind].append(note)
+    return found
 
 
 def account(job: Job, result: Result) -> None:
     """Refuse a result that cannot be right, and add the counts that only the launcher has."""
     counters, settings, files = result.counters, job.settings, len(job.source.files)
-    del counters[NOTES]
     if (read := counters.pop(INPUTS, 0)) != files:
         raise InputError(f"the job read {read} of {files} files: check -D")
-    if settings.input == "calls" and not counters["RECORDS"]:
+    if_no_record = input_kind(settings).if_no_record
+    if if_no_record and not counters["RECORDS"]:
         judge_split_files(job, result)
-        raise InputError("the input has no call")
+        raise InputError(if_no_record)
     if settings.mapper:
         counters["DOCUMENTS"] = counters["FILES"]
     elif settings.reducer or not (names_repeat(settings) or job.passes[0].step == TERMS):
         counters["DOCUMENTS"] = counters["RECORDS"]
+    counters.setdefault("FILES", 0)
     counters.setdefault("HIDDEN_FILES", 0)
     counters.update(job.source.omitted.values())
 
 
 def judge_split_files(job: Job, result: Result) -> None:
     """Refuse a file of mostly bad records, as the task does that reads a file whole."""
-    found = sorted(Tally(*json.loads(text)) for text in remarks_of(job, result)[TALLY])
-    # An attempt that was killed has seen only the start of its piece, so the larger tally counts.
-    pieces = {(tally.name, tally.start): tally for tally in found}
-    by_file: dict[str, list[Tally]] = defaultdict(list)
-    for tally in pieces.values():
-        by_file[tally.name].append(tally)
-    for name, tallies in by_file.items():
-        first = next((tally.first_bad for tally in tallies if tally.bad), "")
-        good, bad = sum(tally.good for tally in tallies), sum(tally.bad for tally in tallies)
-        try:
-            refuse_if_mostly_bad(
-                Tally(name, 0, good, bad, first), job.settings, LineFinder(job).absolute
-            )
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
+    notes = notes_by_kind(job, result)
+    by_file = defaultdict(list)
+    for kind in TALLIES:
+        for tally in notes[kind]:
+            by_file[tally.file].append(tally)
+    for name, tallies in sorted(by_file.items()):
+        if found := fault_of_file(tallies):
+            fault, first_bad = found
+            raise InputError(f"{name}: {worded(fault, LineFinder(job).from_start(first_bad))}")
 
 
 def refuse_empty_result(job: Job, result: Result, parts: list[str]) -> None:
@@ -100,7 +103,8 @@ def has_text(job: Job, parts: list[str]) -> bool:
 
 
 def summary(job: Job, result: Result) -> Iterator[str]:
-    counters, remarks = result.counters, remarks_of(job, result)
+    counters = result.counters
+    notes = notes_by_kind(job, result)
     seconds = f"in {time.monotonic() - job.console.started:.1f} s"
     documents, terms, postings = (
         counted(counters[f"{name.upper()}S"], name) for name in ("document", "term", "posting")
@@ -118,10 +122,12 @@ def summary(job: Job, result: Result) -> Iterator[str]:
         if counters[counter]:
             heading = "Skipped" if counter in SKIPS else "Note"
             yield f"{heading}: {counter}={counters[counter]} ({meaning})"
-            for place in sorted(remarks[counter], key=in_reading_order)[:PLACES_SHOWN]:
-                yield f"  {finder.absolute(place)}"
-    for hint in [*job.source.selection.unmatched(remarks[MATCHED]), *remarks["HINT"]]:
-        yield f"Note: {hint}"
+            for note in sorted(notes[counter], key=in_reading_order)[:PLACES_SHOWN]:
+                yield f"  {finder.from_start(note).as_remark()}"
+    for line in job.source.selection.unmatched(note.text for note in notes[MATCHED]):
+        yield f"Note: {line}"
+    for note in notes[HINT]:
+        yield f"Note: {note.as_remark()}"
     yield from (
         f"Counter: {name}={count}" for name, count in sorted(counters.items()) if "," in name
     )
@@ -134,7 +140,3 @@ def files_line(counters: Counter[str]) -> str:
     details += [f"{counted(counters['ARCHIVES'], 'archive')} opened"] * bool(counters["ARCHIVES"])
     details += [f"{sum(counters[counter] for counter in LEFT_OUT):,} left out"]
     return f"Files:  {', '.join(details)}"
-
-
-def in_reading_order(place: str) -> list[str]:
-    return [piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", place)]

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from typing import IO, Iterable, Iterator
+from typing import IO, Iterator
 
 from invindex import options
 from invindex.errors import BAD_INPUT
 from invindex.formats.metadata import Description
 from invindex.inputs.containers import Opener
-from invindex.inputs.documents import read_documents
+from invindex.inputs.documents import Document, Source
 from invindex.inputs.feeder import read_local
+from invindex.inputs.kinds import input_kind, read_documents
 from invindex.inputs.listing import Piece, find_input
-from invindex.inputs.report import Report, Source
+from invindex.inputs.report import Report
 from invindex.inputs.selection import Selection, folders_of
 from invindex.inputs.streams import Allowance
-from invindex.settings import DEFAULTS
 
 
 class Rereader(Opener):
@@ -42,24 +42,33 @@ class Rereader(Opener):
         self.unconverted.add(source.name)
         return iter(())
 
-    def documents(self, names: set[str]) -> Iterator[tuple[str, Iterable[str]]]:
+    def documents(self, names: set[str]) -> Iterator[Document]:
         """A name comes once for each of its records or files. What cannot be read is left out."""
         for piece in self.files(names):
             with suppress(*BAD_INPUT):
-                for source, file in read_local([piece]):
-                    for inner in self.sources(source, file):
-                        for name, text in read_documents(inner, self.settings, self.report):
-                            if name in names:
-                                yield name, text
+                for document in self.documents_in(piece):
+                    if document.name in names:
+                        yield document
+
+    def documents_in(self, piece: Piece) -> Iterator[Document]:
+        for source, file in read_local([piece]):
+            for inner in self.sources(source, file):
+                yield from read_documents(inner, self.settings, self.report)
+
+    def file_of(self, name: str) -> str | None:
+        """The file that has a document, if the document's name tells that."""
+        if self.settings.doc_pattern:
+            return None
+        return input_kind(self.settings).file_of(name, self.settings)
 
     def files(self, names: set[str]) -> list[Piece]:
-        settings, root = self.settings, self.description.root
-        is_lines = settings.input == "lines" and settings.line_id == DEFAULTS.line_id
-        names_tell_files = (settings.input == "files" or is_lines) and not settings.doc_pattern
-        if names_tell_files:
-            files = {name.rpartition(":")[0] for name in names} if is_lines else names
-            self.wanted = {way for name in files for way in [*folders_of(name), name]}
+        files = [self.file_of(name) for name in names]
+        if None not in files:
+            self.wanted = set()
+            for file in filter(None, files):
+                self.wanted.update([*folders_of(file), file])
             if not self.is_one_file:
+                root = self.description.root
                 pieces = [Piece(name, f"{root}/{name}", 0) for name in sorted(self.wanted)]
                 return [piece for piece in pieces if os.path.isfile(piece.path)]
         with suppress(*BAD_INPUT):
@@ -70,4 +79,4 @@ class Rereader(Opener):
     def may_be_converted(self, name: str) -> bool:
         if self.wanted is None:
             return bool(self.unconverted)
-        return name in self.unconverted or name.rpartition(":")[0] in self.unconverted
+        return self.file_of(name) in self.unconverted

@@ -9,7 +9,7 @@ from itertools import chain, count
 
 from invindex.errors import InputError
 from invindex.inputs.decoding import read_utf8_lines
-from invindex.inputs.tables import unquoted
+from invindex.inputs.delimited import unquoted
 from invindex.messages import printable
 from invindex.search.session import Hit
 

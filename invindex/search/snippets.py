@@ -118,8 +118,8 @@ def find_snippets(
     source, reader = Rereader(description), Reader(description, highlighter)
     readings: dict[str, Reading] = defaultdict(Reading)
     if is_local(description.root):
-        for name, text in source.documents(set(names)):
-            reader.read(text, readings[name])
+        for document in source.documents(set(names)):
+            reader.read(document.text, readings[document.name])
     snippets = {}
     reasons: Counter[str] = Counter()
     for name, stored in names.items():

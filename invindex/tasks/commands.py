@@ -42,3 +42,10 @@ def own_command(path: str, python: str) -> list[str]:
     if is_python and "python2" not in " ".join(interpreter):
         return [python, "-X", "utf8", name]
     return [*interpreter, name]
+
+
+def as_exit_status(returncode: int) -> int:
+    """Report a death by a signal as a shell does."""
+    if returncode < 0:
+        return 128 - returncode
+    return returncode

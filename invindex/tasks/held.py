@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Iterator, Sequence
 
 from invindex.analysis.analyzer import DROPPED, UNREADABLE_WORD, Analyzer
 from invindex.analysis.sequence import Numbering
-from invindex.inputs.report import Report
+from invindex.inputs.report import Note, Report
 from invindex.scripts import mapper
 from invindex.tasks import keys
 from invindex.tasks.merging import one_for_each_document
@@ -33,7 +33,8 @@ class Counts(mapper.Held):
     """`parts` is the number of reducers if each gets its own documents, and else 1."""
 
     def __init__(self, analyzer: Analyzer, report: Report, sends_names: bool, parts: int) -> None:
-        super().__init__(analyzer, report)
+        super().__init__(analyzer, self)  # type: ignore[arg-type]
+        self.notes = report
         self.sends_names, self.parts = sends_names, parts
         self.names: set[str] = set()  # since the last flush
         self.has_repeats = False
@@ -50,13 +51,17 @@ class Counts(mapper.Held):
             self.size += 230 + len(term)
             self.send_name(self.postings[term])
 
+    def skip(self, counter: str, name: str, count: int) -> None:
+        if count:
+            self.notes.skip(Note(counter, file=name), count)
+
     def send_name(self, postings: Postings) -> None:
         self.counts[postings] = self.counts.get(postings, 0) + 1
 
     def flush(self) -> Iterator[bytes]:
         self.invert()
         for posting in self.postings.pop(UNREADABLE_WORD, ()):  # the reader has located them
-            self.report.counters[DROPPED[UNREADABLE_WORD]] += int(posting.split(b" ")[1])
+            self.notes.counters[DROPPED[UNREADABLE_WORD]] += int(posting.split(b" ")[1])
         for postings in self.postings.values() if self.has_repeats else ():
             if len(postings) > 1:
                 postings[:] = one_for_each_document(sorted(postings)).split(b"\t")

@@ -10,23 +10,24 @@ from invindex.analysis.analyzer import Analyzer, make_analyzer
 from invindex.analysis.list_checks import notes_on_lists
 from invindex.analysis.word_lists import read_lists
 from invindex.errors import BAD_INPUT, InputError
-from invindex.inputs.documents import names_repeat, read_documents
-from invindex.messages import printable
+from invindex.inputs.kinds import input_kind, names_repeat, read_documents
+from invindex.inputs.report import Report
 from invindex.scripts import mapper
 from invindex.tasks.held import make_held
+from invindex.tasks.messenger import Messenger
 from invindex.tasks.run import TERMS, Run, this_run
-from invindex.tasks.sources import TaskReport, open_sources
+from invindex.tasks.sources import open_sources
 
 
 def main(argv: list[str]) -> int:
-    run, paths = this_run(), argv
-    if not run:
-        try:
-            run, paths = from_command_line(argv)
-        except InputError as error:
-            sys.exit(f"mapper.py: {printable(str(error))}")
-    settings, report = run.settings, TaskReport(run)
+    messenger = Messenger("mapper.py")
+    report = messenger.report
     try:
+        run, paths = this_run(), argv
+        if not run:
+            run, paths = from_command_line(argv)
+        messenger.has_launcher = bool(run.id)
+        settings = run.settings
         lists = read_lists(settings)
         analyzer = make_analyzer(settings, lists)
         if (settings.stopwords or settings.only_terms) and not run.root:
@@ -36,24 +37,25 @@ def main(argv: list[str]) -> int:
         held = make_held(analyzer, report, sends_names, run.reducers if run.is_by_document else 1)
         with open(sys.stdout.fileno(), "wb", buffering=1 << 16, closefd=False) as output:
             output.writelines(mapper.map_documents(documents(paths, run, analyzer, report), held))
-        if settings.input == "calls" and not report.in_job and not report.counters["RECORDS"]:
-            raise InputError("the input has no call")
+        if_no_record = input_kind(settings).if_no_record
+        if if_no_record and not messenger.in_job and not report.counters["RECORDS"]:
+            raise InputError(if_no_record)
+        messenger.finish()
     except BrokenPipeError:
         raise
     except BAD_INPUT as error:
-        return report.fail(error)
-    report.finish()
+        messenger.fail(error)
+        return 1
     if run.id:  # freeing millions of objects would only keep the sort waiting
-        sys.stderr.flush()
         os._exit(0)
     return 0
 
 
 def documents(
-    paths: list[str], run: Run, analyzer: Analyzer, report: TaskReport
+    paths: list[str], run: Run, analyzer: Analyzer, report: Report
 ) -> Iterator[tuple[str, Iterable[str]]]:
     for source in open_sources(paths, run, report):
-        for name, text in read_documents(source, run.settings, report):
+        for name, text, _ in read_documents(source, run.settings, report):
             yield name, analyzer.without_deleted(analyzer.shown(text))
 
 

@@ -16,8 +16,9 @@ from invindex.errors import BAD_INPUT
 from invindex.inputs.locations import is_local
 from invindex.inputs.streams import spooled
 from invindex.tasks.commands import own_command
+from invindex.tasks.messenger import Messenger
 from invindex.tasks.run import Run, this_run
-from invindex.tasks.sources import TaskReport, open_sources
+from invindex.tasks.sources import open_sources
 
 REPORT_INTERVAL = 1.0  # seconds
 
@@ -59,14 +60,16 @@ def variables(run: Run, name: str, size: int, number: int) -> dict[str, str]:
 def main(folder: str) -> int:
     run = this_run()
     assert run and run.settings.mapper
-    report = TaskReport(run)
+    messenger = Messenger("mapper.py")
+    messenger.has_launcher = True
+    report = messenger.report
     script = f"{folder}/{os.path.basename(run.settings.mapper)}"
     command = own_command(script, sys.executable or run.python)
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     try:
         for number, source in enumerate(open_sources([], run, report)):
             with spooled(as_hadoops_lines(source.blocks), report) as file:
-                report.say_reading()
+                messenger.say_reading(source.name)
                 environment.update(
                     variables(run, source.name, os.fstat(file.fileno()).st_size, number)
                 )
@@ -75,8 +78,9 @@ def main(folder: str) -> int:
     except BrokenPipeError:
         return 141
     except BAD_INPUT as error:
-        return report.fail(error)
-    report.finish()
+        messenger.fail(error)
+        return 1
+    messenger.finish()
     return 0
 
 

@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING, Iterator
 from invindex.errors import InputError
 from invindex.formats.layouts import choose_layout, needs_of
 from invindex.formats.writer import Writer
-from invindex.inputs.documents import KINDS, names_repeat
-from invindex.messages import printable
+from invindex.inputs.kinds import input_kind, names_repeat
 from invindex.scripts import reducer
 from invindex.settings import Settings
 from invindex.tasks import merging
 from invindex.tasks.keys import ROUTE_WIDTH
+from invindex.tasks.messenger import Messenger
 from invindex.tasks.run import INDEX, TERMS, Run, this_run
 
 if TYPE_CHECKING:
@@ -38,15 +38,18 @@ class Checksummed(io.FileIO):
 
 
 def main(argv: list[str], records: Iterator[bytes]) -> int:
+    messenger = Messenger("reducer.py")
     counters: dict[str, int] = dict.fromkeys(["DOCUMENTS", "TERMS", "POSTINGS", "REPEATED_IDS"], 0)
     try:
         if not (run := this_run()):
             run, records = from_command_line(argv, records)
+        messenger.has_launcher = bool(run.id)
         raw = Checksummed(sys.stdout.fileno(), "w", closefd=False)
         with io.BufferedWriter(raw, 1 << 16) as output:
             output.writelines(reduce(records, run, counters))
     except InputError as error:
-        sys.exit(f"reducer.py: {printable(str(error))}")
+        messenger.fail(error)
+        return 1
     counters["CHECKSUM"] = raw.checksum
     for name, count in counters.items() if "mapreduce_task_attempt_id" in os.environ else ():
         print(f"reporter:counter:invindex,{name},{count}", file=sys.stderr)
@@ -71,7 +74,7 @@ def counting_names(
     records: Iterator[bytes], settings: Settings, counters: dict[str, int]
 ) -> Iterator[bytes]:
     """Take out the records of names, which held.py describes."""
-    has_ids = KINDS[settings.input].has_fields or settings.input == "lines"
+    has_ids = input_kind(settings).counts_repeated_ids
     for are_names, some in groupby(records, methodcaller("startswith", b" ")):
         if not are_names:
             yield from some

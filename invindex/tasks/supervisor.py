@@ -9,8 +9,9 @@ import sys
 from typing import IO, Iterator
 
 from invindex.scripts import ARCHIVE
-from invindex.tasks import notes
-from invindex.tasks.commands import QUICK_MEMORY, script_command
+from invindex.tasks import attempts
+from invindex.tasks.attempts import ATTEMPT_FILES, Attempt
+from invindex.tasks.commands import QUICK_MEMORY, as_exit_status, script_command
 from invindex.tasks.run import Run, this_run
 
 
@@ -25,15 +26,16 @@ def main(script: str) -> int:
     try:
         child = subprocess.Popen(command, stderr=subprocess.PIPE, cwd=folder, env=environment)
     except OSError as error:
-        leave(notes.Note(script, 127, "", [f"{command[0]}: {error.strerror}"], []), run)
+        leave(Attempt(script, 127, "", [f"{command[0]}: {error.strerror}"], []), run)
         return 127
     os.close(0)  # or a script that died would leave Hadoop writing into a pipe that no one reads
     signal.signal(signal.SIGTERM, lambda *_: child.terminate())
     assert child.stderr
-    note = notes.from_log(script, passed_on(child.stderr))._replace(status=child.wait())
-    if note.status or note.remarks:
-        leave(note, run)
-    return note.status if note.status >= 0 else 128 - note.status
+    attempt = attempts.from_log(script, passed_on(child.stderr))
+    attempt = attempt._replace(status=child.wait())
+    if attempt.status or attempt.notes:
+        leave(attempt, run)
+    return as_exit_status(attempt.status)
 
 
 def passed_on(log: IO[bytes]) -> Iterator[bytes]:
@@ -43,18 +45,18 @@ def passed_on(log: IO[bytes]) -> Iterator[bytes]:
         yield line
 
 
-def leave(note: notes.Note, run: Run) -> None:
-    print(f"\nreporter:counter:invindex,{notes.NOTES},1", file=sys.stderr, flush=True)
-    note = note._replace(attempt=os.environ["mapreduce_task_attempt_id"])
-    path = f"{run.notes}/{note.attempt}-{os.getpid()}"
+def leave(attempt: Attempt, run: Run) -> None:
+    print(f"\nreporter:counter:invindex,{ATTEMPT_FILES},1", file=sys.stderr, flush=True)
+    attempt = attempt._replace(id=os.environ["mapreduce_task_attempt_id"])
+    data = attempts.as_bytes(attempt)
+    path = f"{run.notes}/{attempt.id}-{os.getpid()}"
     if path.startswith("/"):
         with open(path, "wb") as file:
-            file.write(notes.as_bytes(note))
+            file.write(data)
         return
     from invindex.hadoop.container import HEAP_TO_WRITE, task_shell
 
-    status, _, said = task_shell(run.locale, run.root, HEAP_TO_WRITE).call(
-        "-put", "-", path, data=notes.as_bytes(note)
-    )
-    if status:  # the launcher needs every note, so this attempt must not count
+    shell = task_shell(run.locale, run.root, HEAP_TO_WRITE)
+    status, _, said = shell.call("-put", "-", path, data=data)
+    if status:  # The launcher needs every note, so this attempt must not count.
         sys.exit(f"invindex: the task could not leave its note: {said}")

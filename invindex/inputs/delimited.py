@@ -8,8 +8,9 @@ from typing import Iterable, Iterator, List, Tuple, Union
 
 from invindex.errors import InputError
 from invindex.inputs.decoding import MAX_LINE
-from invindex.inputs.records import Record, Skip, label
-from invindex.inputs.report import Report, Source
+from invindex.inputs.documents import Document, Source
+from invindex.inputs.records import Record, Skip, as_documents, label, text_lines
+from invindex.inputs.report import Report
 from invindex.settings import Settings
 
 TOP_ROWS, TOP_SIZE = 20, 1_000_000  # a header is looked for in so many rows or characters
@@ -24,23 +25,23 @@ NULL = r"\N"
 Row = Tuple[int, Union[List[str], Skip]]
 
 
-def read_tsv(
-    lines: Iterable[str], source: Source, settings: Settings, report: Report
-) -> Iterator[Record]:
+def read_tsv(source: Source, settings: Settings, report: Report) -> Iterator[Document]:
     delimiter = settings.delimiter or "\t"
-    if settings.backslash_escapes:  # then a row can go on after a line break
+    lines = text_lines(source, settings, report)
+    if settings.backslash_escapes:  # A row can then go on after a line break.
         rows = csv_rows(lines, delimiter, has_escapes=True, has_quotes=False)
     else:
         rows = tsv_rows(lines, source, delimiter)
-    return read_table(rows, delimiter, source, settings, report)
+    records = read_table(rows, delimiter, source, settings, report)
+    return as_documents(records, source, settings, report)
 
 
-def read_csv(
-    lines: Iterable[str], source: Source, settings: Settings, report: Report
-) -> Iterator[Record]:
+def read_csv(source: Source, settings: Settings, report: Report) -> Iterator[Document]:
     delimiter = settings.delimiter or ","
+    lines = text_lines(source, settings, report)
     rows = csv_rows(lines, delimiter, settings.backslash_escapes, has_quotes=True)
-    return read_table(rows, delimiter, source, settings, report)
+    records = read_table(rows, delimiter, source, settings, report)
+    return as_documents(records, source, settings, report)
 
 
 def tsv_rows(lines: Iterable[str], source: Source, delimiter: str) -> Iterator[Row]:
@@ -136,8 +137,8 @@ def read_table(
         top = top[index + 1 :]
     labels = [label(cell[:200]) for cell in header]
     id_column, *columns = (int(f) - 1 if f.isdecimal() else labels.index(label(f)) for f in fields)
-    check_top_rows(top, id_column, header, settings)
-    note_top_rows(top, id_column, source, settings, report)
+    check_top_rows(top, id_column, header, delimiter, settings)
+    note_top_rows(top, id_column, settings, report)
     least = max(id_column, *columns) + 1 if columns else max(id_column + 1, 2)
     for number, cells in chain(drained(top), rows):
         if isinstance(cells, Skip):
@@ -188,14 +189,16 @@ def find_header(top: list[Row], fields: list[str], delimiter: str) -> tuple[int,
     raise InputError(f"no header {wanted}; the first row is {delimiter.join(first)[:80]!r}{hint}")
 
 
-def check_top_rows(top: list[Row], id_column: int, header: list[str], settings: Settings) -> None:
+def check_top_rows(
+    top: list[Row], id_column: int, header: list[str], delimiter: str, settings: Settings
+) -> None:
     """Refuse the mistakes that give records which look good."""
     labelled_id = [cell for cell in header if label(cell[:200]) in ID_LABELS]
     if labelled_id and not settings.id_field and header[0] not in labelled_id:
         raise InputError(f"the id could be '{header[0]}' or '{labelled_id[0]}': give --id-field")
     rows = [(n, cells) for n, cells in top if not isinstance(cells, Skip) and cells != header]
     ids = [cells[id_column] for _, cells in rows if len(cells) > id_column]
-    if settings.input == "csv" and not settings.delimiter:
+    if delimiter == "," and not settings.delimiter:
         for other in "\t;|":
             if 2 * sum(other in name for name in ids) > len(ids):
                 raise InputError(
@@ -214,9 +217,7 @@ def check_top_rows(top: list[Row], id_column: int, header: list[str], settings: 
         )
 
 
-def note_top_rows(
-    top: list[Row], id_column: int, source: Source, settings: Settings, report: Report
-) -> None:
+def note_top_rows(top: list[Row], id_column: int, settings: Settings, report: Report) -> None:
     """Point to what may be a mistake, but is not certain enough to be refused."""
     rows = [(number, cells) for number, cells in top if not isinstance(cells, Skip)]
     if not settings.backslash_escapes and any(NULL in cells for _, cells in rows):
@@ -225,7 +226,7 @@ def note_top_rows(
         number, cells = rows[0]
         name = "".join(cells[id_column : id_column + 1]).strip()
         if name and not name.isdecimal():
-            report.skip("FIRST_ROWS", f"{source.label}, line {number}: the id is '{name[:80]}'")
+            report.skip(report.here("FIRST_ROWS", f"the id is '{name[:80]}'", number))
 
 
 def heads_numbers(first: list[str], below: list[list[str]]) -> bool:
