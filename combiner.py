@@ -1,67 +1,85 @@
 #!/usr/bin/env python3
-"""Merge neighbouring records of one term, so that less is shuffled.
+"""Combine: merge neighbouring records of one term, so that less is sent to the reducer.
 
-It writes the records that it reads (mapper.py describes them) and keeps their order, so it may run
-any number of times. It holds about a megabyte of records; a term with more stays in several.
+    coal<TAB>b.txt 1
+    coal<TAB>a.txt 4        become        coal<TAB>a.txt 6<TAB>b.txt 1
+    coal<TAB>a.txt 2
+
+Hadoop may run a combiner once, many times or never. So it writes the same kind of record that it
+reads, and keeps the terms in their order.
 """
 
 from __future__ import annotations
 
+import os
+import re
+import signal
 import sys
-from typing import Iterable, Iterator
+from collections import defaultdict
+from itertools import groupby
+from typing import Iterable
 
-MAX_MERGED = 1 << 20  # bytes
 NOT_RECORDS = r"combiner.py: the input is not the output of mapper.py, as 'cat\ta.txt 1' is"
 
 
-def combine(records: Iterable[bytes]) -> Iterator[bytes]:
-    key, size = b"\0", 0  # a term and its tab
-    held: list[bytes] = []
+def combine_term(term: str, records: Iterable[list[str]]) -> None:
+    counts: dict[str, int] = defaultdict(int)
     for record in records:
-        size += len(record)
-        if not record.startswith(key) or size > MAX_MERGED:
-            yield from held if len(held) < 2 else merge(key, held)
-            key, held, size = record[: record.index(b"\t") + 1], [], len(record)
-        held.append(record)
-    yield from held if len(held) < 2 else merge(key, held)
+        if has_positions(record):
+            print("\t".join(record))  # Merging lists of positions would not make them shorter.
+            continue
+        for posting in record[1:]:
+            name, _, count = posting.partition(" ")
+            if not name or not count.isdecimal():
+                sys.exit(NOT_RECORDS)
+            counts[name] += int(count)
+    if counts:
+        postings = [f"{name} {counts[name]}" for name in sorted(counts, key=as_bytes)]
+        print(term, *postings, sep="\t")
 
 
-def merge(key: bytes, records: list[bytes]) -> list[bytes]:
-    lists = sorted(record[len(key) :].rstrip(b"\r\n") for record in records)
-    if lists[0].partition(b"\t")[0].count(b" ") > 1:
-        return records  # lists of positions would not get shorter
-    for postings, following in zip(lists, lists[1:]):
-        last_document = postings[postings.rfind(b"\t") + 1 : postings.rindex(b" ")]
-        if last_document >= following[: following.index(b" ")]:
-            return [key + add_up(b"\t".join(lists)) + b"\n"]
-    return [key + b"\t".join(lists) + b"\n"]
+def has_positions(record: list[str]) -> bool:
+    """Under mapper.py --positions, a posting also says where its term stands: "a.txt 2 17,40"."""
+    return bool(re.fullmatch(r"[^ \t]+ \d+ [\d,]+", record[1]))
 
 
-def add_up(postings: bytes) -> bytes:
-    counts: dict[bytes, int] = {}
-    for posting in postings.split(b"\t"):
-        document, count = posting.split(b" ")
-        counts[document] = counts.get(document, 0) + int(count)
-    return b"\t".join([b"%s %d" % posting for posting in sorted(counts.items())])
+def as_bytes(name: str) -> bytes:
+    """Names are in the order of their bytes, even if they are not valid UTF-8."""
+    return name.encode("utf-8", "surrogateescape")
 
 
-def main() -> int:
-    if sys.argv[1:] in (["-h"], ["--help"]):
-        print(f"usage: combiner.py\n\n{__doc__}")
-        return 0
-    if sys.argv[1:]:
-        sys.exit(f"combiner.py: it takes no arguments, and got {sys.argv[1]!r}")
-    try:
-        with open(0, "rb", buffering=1 << 16) as lines, open(1, "wb", buffering=1 << 16) as output:
-            output.writelines(combine(lines))
-    except (BrokenPipeError, KeyboardInterrupt):
-        return 141
-    except OSError as error:
-        sys.exit(f"combiner.py: {error.strerror}")
-    except ValueError:
+def parse_record(line: str) -> list[str]:
+    """Return the term, followed by its postings."""
+    record = line.rstrip("\n").split("\t")
+    if len(record) < 2:
         sys.exit(NOT_RECORDS)
-    return 0
+    return record
+
+
+def hand_over() -> None:
+    """Replace this process with the program in the invindex folder, which knows the options."""
+    package = os.path.join(os.path.dirname(os.path.abspath(__file__)), "invindex")
+    if not os.path.exists(package):
+        sys.exit("combiner.py: options need the invindex folder beside this script")
+    python = sys.executable or "python3"
+    os.execvp(python, [python, package, "--script", "combiner.py", *sys.argv])
+
+
+def main() -> None:
+    if len(sys.argv) > 1:
+        hand_over()
+    if hasattr(signal, "SIGPIPE"):  # This ends the script quietly when `head` closes the pipe.
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # This does the same for Ctrl-C.
+    # Files 0 and 1 are standard input and output. They are UTF-8, whatever the locale is.
+    sys.stdin = open(0, encoding="utf-8", errors="surrogateescape")
+    sys.stdout = open(1, "w", encoding="utf-8", errors="surrogateescape", newline="\n")
+
+    records = map(parse_record, sys.stdin)
+    # Hadoop has sorted the records, so those of one term are neighbours.
+    for term, group in groupby(records, key=lambda record: record[0]):
+        combine_term(term, group)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -1,164 +1,156 @@
 #!/usr/bin/env python3
-"""Reduce the mapper's records (mapper.py describes them) to an inverted index:
+"""Reduce: turn the sorted records of mapper.py into one line for each term.
 
-    coal<TAB><a.txt,4>;<b.txt,1>;<total,5>.
+    coal<TAB>a.txt 4
+    coal<TAB>b.txt 1        become        coal<TAB><a.txt,4>;<b.txt,1>;<total,5>.
 
-Terms are in byte order, and so are the documents of a term. A name is written as it is, except
-that a tab, LF or CR becomes \\t, \\n or \\r, the ";" of ">;<" becomes \\;, and a backslash that
-could be taken for one of these is doubled. Memory holds the records of one term.
-This file is the default layout. Every option is in invindex/, which calls what is here.
+Terms are in the order of their bytes, and so are the documents of a term. Memory holds the postings
+of one term.
 """
 
 from __future__ import annotations
 
-import heapq
 import os
 import re
+import signal
+import subprocess
 import sys
-from functools import lru_cache
+from collections import Counter, defaultdict
 from itertools import chain, groupby
-from operator import itemgetter
-from typing import Callable, Iterable, Iterator
+from typing import Iterable, Iterator
 
-SLICE = 1 << 18  # bytes of postings that are split into objects at a time
-NOT_RECORDS = r"reducer.py: the input is not the output of mapper.py, as 'cat\ta.txt 1\tb.txt 2' is"
-NEEDS_PACKAGE = "options need the invindex folder beside it, on Hadoop through -files"
-BANG, BACKSLASH, ANGLE = b"!\\>"  # a name with none of these is written as the mapper wrote it
-NAME_ESCAPES = {b"\t": rb"\t", b"\n": rb"\n", b"\r": rb"\r", b";": rb"\;", b"\\": rb"\\"}
-SMALL_COUNTS = {b"%d" % count: count for count in range(1000)}  # three times as quick as int()
+NOT_RECORDS = r"reducer.py: the input is not the output of mapper.py, as 'cat\ta.txt 1' is"
+IN_JOB = "mapreduce_task_attempt_id" in os.environ  # Hadoop sets this variable for each task.
+
+counters: Counter[str] = Counter()
 
 
-def index_line(term: bytes, postings: bytes) -> Iterator[bytes]:
-    """One term's line of the index. It comes in pieces, since it may be very long."""
-    yield b"%s\t" % term
-    total = 0
-    for some in slices(postings):
-        fields = some.split()  # [b"a.txt", b"4", b"b.txt", b"1"]
-        if BANG in some or BACKSLASH in some or ANGLE in some:
-            fields[::2] = map(written_name, fields[::2])
-        yield b"<%s,%s>;" * (len(fields) // 2) % tuple(fields)
-        total += add_up(fields[1::2])
-    yield b"<total,%d>.\n" % total
+# ---- 1. The reduce ----
+def index_line(term: str, postings: list[tuple[str, int]]) -> str:
+    """If you change this line, keep a tab in it: Hadoop adds one to a line that has none."""
+    listed = "".join(f"<{name},{count}>;" for name, count in postings)
+    total = sum(count for _, count in postings)
+    return f"{term}\t{listed}<total,{total}>."
 
 
-def reduce(
-    records: Iterable[bytes],
-    merge: Callable[[list[bytes]], bytes],
-    line: Callable[[bytes, bytes], Iterable[bytes]],
-    counters: dict[str, int],
-) -> Iterator[bytes]:
-    for term, lists in group(records):
-        postings = lists.pop() if len(lists) == 1 else merge(lists)
-        documents, spaces = postings.count(b"\t") + 1, postings.count(b" ")
-        if not spaces or spaces % documents:
-            sys.exit(NOT_RECORDS)
-        counters["TERMS"] += 1
-        counters["POSTINGS"] += documents
-        yield from line(term, postings)
-
-
-def group(records: Iterable[bytes]) -> Iterator[tuple[bytes, list[bytes]]]:
-    """Yield each term with its lists of postings. The sort has put them side by side."""
-    current = b""
-    lists: list[bytes] = []
+def reduce_term(term: str, records: Iterable[list[str]]) -> None:
+    """The records come in any order, and a document may be in several of them."""
+    counts: dict[str, int] = defaultdict(int)
     for record in records:
-        term, _, postings = record.partition(b"\t")
-        if term != current:
-            if term < current:
-                sys.exit(f"reducer.py: the records are not sorted: {term!r} follows {current!r}")
-            if lists and current[:1] != b" ":  # some options send names along, after a space
-                yield current, lists
-            current, lists = term, []
-        lists.append(postings.rstrip(b"\r\n"))
-    if lists and current[:1] != b" ":
-        yield current, lists
+        for posting in record[1:]:
+            name, _, count = posting.partition(" ")
+            if not name or not count.isdecimal():
+                sys.exit(NOT_RECORDS)
+            counts[name] += int(count)
+    postings = [(written_name(name), counts[name]) for name in sorted(counts, key=as_bytes)]
+    print(index_line(term, postings))
+    counters["TERMS"] += 1
+    counters["POSTINGS"] += len(postings)
 
 
-def merge(lists: list[bytes]) -> bytes:
-    """Join sorted lists of postings into one, in which each document stands once."""
-    lists.sort()
-    if all(map(ends_before, lists, lists[1:])):  # usually each mapper had its own range of names
-        return b"\t".join(lists)
-    merged = bytearray()
-    for document, postings in groupby((p.partition(b" ") for p in in_order(lists)), itemgetter(0)):
-        merged += b"%s %d\t" % (document, add_up([count for _, _, count in postings]))
-    return bytes(memoryview(merged)[:-1])
+# ---- 2. Names ----
+def as_bytes(name: str) -> bytes:
+    """Names are in the order of their bytes, even if they are not valid UTF-8."""
+    return name.encode("utf-8", "surrogateescape")
 
 
-def ends_before(postings: bytes, following: bytes) -> bool:
-    start = postings.rfind(b"\t") + 1
-    # "!" sorts after the space that ends the last name, and before every longer name.
-    return postings[start : postings.find(b" ", start)] + b"!" <= following
+def written_name(name: str) -> str:
+    """Undo the mapper's escapes, and escape only what would break the line of the index."""
+    if "!" in name:
+        name = re.sub(r"!([0-2][0-9A-F])", lambda match: chr(int(match[1], 16)), name)
+    if "\\" in name:  # A backslash is doubled where it could be taken for one of the escapes below.
+        name = re.sub(r"\\(?=[\\tnr;\t\n\r])", r"\\\\", name)
+    name = name.replace("\t", r"\t")
+    name = name.replace("\n", r"\n")
+    name = name.replace("\r", r"\r")
+    return name.replace(">;<", r">\;<")
 
 
-def in_order(lists: list[bytes]) -> Iterable[bytes]:
-    if sum(map(len, lists)) <= SLICE:
-        return sorted(b"\t".join(lists).split(b"\t"))
-    return heapq.merge(*(map(itemgetter(0), re.finditer(rb"[^\t]+", one)) for one in lists))
-
-
-def slices(postings: bytes) -> Iterator[bytes]:
-    start = 0
-    while (end := postings.find(b"\t", start + SLICE)) > 0:
-        yield postings[start:end]
-        start = end + 1
-    yield postings[start:]
-
-
-def add_up(counts: list[bytes]) -> int:
-    try:
-        return sum(map(SMALL_COUNTS.__getitem__, counts))
-    except KeyError:
-        return sum(map(int, counts)) if all(map(bytes.isdigit, counts)) else sys.exit(NOT_RECORDS)
-
-
-def unescape(document: bytes) -> bytes:
-    return re.sub(rb"!([0-2][0-9A-F])", lambda match: bytes([int(match[1], 16)]), document)
-
-
-@lru_cache(1 << 15)
-def written_name(document: bytes) -> bytes:
-    needs_escape = rb"[\t\n\r]|(?<=>);(?=<)|\\(?=[\\tnr;\t\n\r])"
-    return re.sub(needs_escape, lambda match: NAME_ESCAPES[match[0]], unescape(document))
-
-
-def read_records() -> Iterator[bytes]:
-    """Hadoop sorts by the term's bytes. A user's `sort` follows the locale, so sort that again."""
-    if "mapreduce_task_attempt_id" in os.environ:
-        yield from open(sys.stdin.fileno(), "rb", buffering=1 << 16)  # noqa: SIM115
+# ---- 3. Input ----
+def sorted_lines() -> Iterator[str]:
+    """Hadoop sorts by bytes. In a pipe, `sort` follows the user's language, so we sort again."""
+    if IN_JOB:
+        yield from sys.stdin
         return
-    import subprocess
-
     command = ["env", "LC_ALL=C", "sort", "-s", "-t", "\t", "-k1,1", "-S", "64M"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as sort:
-        yield from sort.stdout or ()
-    if sort.returncode:
+    sort = subprocess.Popen(
+        command, stdout=subprocess.PIPE, encoding="utf-8", errors="surrogateescape"
+    )
+    assert sort.stdout
+    yield from sort.stdout
+    if sort.wait() != 0:
         sys.exit(f"reducer.py: sort failed with exit status {sort.returncode}")
 
 
-def main() -> int:
-    records, counters = read_records(), {"TERMS": 0, "POSTINGS": 0}
-    try:
-        first = b"" if sys.argv[1:] else next(records, b"")
-        records = chain(filter(None, [first]), records)
-        has_positions = re.match(rb"[^\t]*\t\S+ \d+ \d", first)
-        if sys.argv[1:] or "invindex_run" in os.environ or has_positions:
-            sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
-            from invindex.tasks import reducing
+def parse_records(lines: Iterable[str]) -> Iterator[list[str]]:
+    """Yield each record as a list: the term, followed by its postings."""
+    previous = ""
+    for line in lines:
+        record = line.rstrip("\n").split("\t")
+        if len(record) < 2:
+            sys.exit(NOT_RECORDS)
+        term = record[0]
+        if term.startswith(" "):  # Some options of mapper.py send names along, after a space.
+            continue
+        if term < previous:
+            sys.exit(f"reducer.py: the records are not sorted: {term!r} follows {previous!r}")
+        previous = term
+        yield record
 
-            return reducing.main(sys.argv[1:], records)
-        with open(sys.stdout.fileno(), "wb", buffering=1 << 16, closefd=False) as output:
-            output.writelines(reduce(records, merge, index_line, counters))
-    except (BrokenPipeError, KeyboardInterrupt):
-        return 141
-    except ModuleNotFoundError as error:
-        sys.exit(f"reducer.py: {error}: {NEEDS_PACKAGE}")
-    except OSError as error:
-        sys.exit(f"reducer.py: {error}")
-    for name, count in counters.items() if "mapreduce_task_attempt_id" in os.environ else ():
-        print(f"reporter:counter:invindex,{name},{count}", file=sys.stderr)
-    return 0
+
+# ---- 4. Options, and main ----
+def has_positions(line: str) -> bool:
+    """Under mapper.py --positions, a posting also says where its term stands: "a.txt 2 17,40"."""
+    match = re.match(r"[^\t]*\t[^ \t]+ (\d+) ([\d,]+)[\t\n]", line)
+    if not match:
+        return False
+    return int(match[1]) == match[2].count(",") + 1
+
+
+def package_command() -> list[str]:
+    """The program in the invindex folder knows the options."""
+    package = os.path.join(os.path.dirname(os.path.abspath(__file__)), "invindex")
+    if not os.path.exists(package):
+        sys.exit("reducer.py: options and positions need the invindex folder beside this script")
+    return [sys.executable or "python3", package, "--script", "reducer.py", *sys.argv]
+
+
+def pass_to_package(lines: Iterable[str]) -> None:
+    package = subprocess.Popen(
+        package_command(), stdin=subprocess.PIPE, encoding="utf-8", errors="surrogateescape"
+    )
+    assert package.stdin
+    package.stdin.writelines(lines)
+    package.stdin.close()
+    sys.exit(package.wait())
+
+
+def main() -> None:
+    if len(sys.argv) > 1:
+        command = package_command()
+        os.execvp(command[0], command)  # That program replaces this process.
+    if hasattr(signal, "SIGPIPE"):  # This ends the script quietly when `head` closes the pipe.
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # This does the same for Ctrl-C.
+    # Files 0 and 1 are standard input and output. They are UTF-8, whatever the locale is.
+    sys.stdin = open(0, encoding="utf-8", errors="surrogateescape")
+    sys.stdout = open(1, "w", encoding="utf-8", errors="surrogateescape", newline="\n")
+
+    rest = sorted_lines()
+    first = next(rest, None)
+    if first is None:
+        return
+    lines = chain([first], rest)
+    if has_positions(first):
+        pass_to_package(lines)
+    # The records are sorted, so those of one term are neighbours.
+    for term, records in groupby(parse_records(lines), key=lambda record: record[0]):
+        reduce_term(term, records)
+
+    if IN_JOB:  # Hadoop adds these lines up, and shows the sums at the end of the job.
+        for counter, count in counters.items():
+            print(f"reporter:counter:invindex,{counter},{count}", file=sys.stderr)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

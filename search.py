@@ -4,7 +4,7 @@
 import sys
 
 if __name__ == "__main__":
-    sys.dont_write_bytecode = False  # compiling the package takes longer than a query
+    sys.dont_write_bytecode = False  # Compiling the package takes longer than a query.
     try:
         from invindex.search.command import main
     except ImportError as error:

@@ -1,67 +1,66 @@
-"""The top-level scripts as modules, and the names by which the user runs the commands."""
+"""Where the top-level scripts are, and whether they are still as they were shipped."""
 
 from __future__ import annotations
 
 import os
 import sys
-from importlib.machinery import SourceFileLoader
-from types import ModuleType
-from typing import TYPE_CHECKING
+import zlib
 
-__all__ = ["FOLDER", "PACKAGE", "VERSION", "mapper", "reducer"]
+VERSION = "0.4.0"
 
-VERSION = "0.3.0"
+MAPPER = "mapper.py"
+COMBINER = "combiner.py"
+REDUCER = "reducer.py"
+LAUNCHER = "run_streaming.sh"
+STOPWORDS = "stopwords.txt"
+SCRIPTS = (MAPPER, COMBINER, REDUCER)
+# The package's tasks stand in only for scripts with these checksums. A test prints the new ones.
+SHIPPED = {
+    MAPPER: "15d8426b",
+    COMBINER: "3571475e",
+    REDUCER: "d5edbd9a",
+    LAUNCHER: "1e0f22ee",
+}
+
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
-ARCHIVE = "invindex.zip"  # the package, as tasks get it
+# A task on Hadoop gets the package as a zip with this name, where the scripts look for the folder.
+ARCHIVE = "invindex"
 
 
 def find_folder() -> str:
     """A wheel has the scripts inside the package. A checkout and a task have them beside it."""
-    if os.path.exists(f"{PACKAGE}/mapper.py"):
+    if os.path.exists(f"{PACKAGE}/{MAPPER}"):
         return PACKAGE
     folder = os.path.dirname(PACKAGE)
-    return os.path.dirname(folder) if os.path.basename(folder) == ARCHIVE else folder
+    is_archive = os.path.isfile(folder)
+    return os.path.dirname(folder) if is_archive else folder
 
 
 FOLDER = find_folder()
-IS_INSTALLED = FOLDER == PACKAGE or os.path.basename("".join(sys.argv[:1])).startswith("invindex")
+IS_WHEEL = FOLDER == PACKAGE
+IS_INSTALLED = IS_WHEEL or os.path.basename("".join(sys.argv[:1])).startswith("invindex")
+# A script that hands over to the package puts its own path here, since it may be a copy.
+PATHS = {script: f"{FOLDER}/{script}" for script in SHIPPED}
 
 
-def load(name: str, function: str) -> ModuleType:
-    path, running = f"{FOLDER}/{name}.py", sys.modules["__main__"]
-    is_that_script = str(getattr(running, "__file__", "")).endswith(f"{name}.py")
-    if is_that_script and hasattr(running, function):
-        return running
-    module = ModuleType(f"invindex.{name}")
-    module.__file__ = path
-    loader = SourceFileLoader(module.__name__, path)
-    try:
-        code = loader.get_code(module.__name__)
-    except SyntaxError as error:
-        raise ImportError(f"{path}, line {error.lineno}: {error.msg}") from None
-    except OSError as error:
-        raise ImportError(f"{path}: {error.strerror}") from None
-    if not code or function not in code.co_names:  # loading another script would run it
-        raise ImportError(
-            f"{path} is not invindex's own, on which the package is built. To run yours, rename it"
-            f" to my_{name}.py, put ours back (git checkout {name}.py), and add"
-            f" --{name} my_{name}.py"
-        )
-    sys.modules[module.__name__] = module
-    loader.exec_module(module)
-    return module
+def checksum(script: str) -> str:
+    """Line ends do not count, since Git on Windows changes them."""
+    with open(PATHS[script], "rb") as file:
+        text = file.read().replace(b"\r\n", b"\n")
+    return f"{zlib.crc32(text):08x}"
 
 
-if TYPE_CHECKING:
-    import mapper
-    import reducer
-else:
-    mapper, reducer = load("mapper", "map_documents"), load("reducer", "index_line")
+def is_edited(script: str) -> bool:
+    return os.path.exists(PATHS[script]) and checksum(script) != SHIPPED[script]
+
+
+def checksum_if_edited(script: str) -> str | None:
+    return checksum(script) if is_edited(script) else None
 
 
 def build_command() -> list[str]:
     """How to start the launcher from the current folder."""
     if IS_INSTALLED:
         return ["invindex"]
-    script = f"{FOLDER}/run_streaming.sh"
+    script = PATHS[LAUNCHER]
     return ["bash", min(os.path.relpath(script), script, key=len)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Mapping, NamedTuple
 
 from invindex.errors import InputError
+from invindex.scripts import COMBINER, MAPPER, REDUCER
 
 
 class Settings(NamedTuple):
@@ -66,6 +67,10 @@ class Settings(NamedTuple):
     mapper: str | None = None
     combiner: str | None = None
     reducer: str | None = None
+    # These shipped scripts were edited, and the edits applied. One that ran as written is also
+    # named above. The checksum is that of an edited mapper.py.
+    edited: tuple[str, ...] = ()
+    mapper_checksum: str | None = None
 
 
 class WordLists(NamedTuple):
@@ -90,6 +95,17 @@ PRESETS = {
         "calls": VERBATIM._replace(input="calls"),
     }.items()
 }
+
+
+def without_edits(settings: Settings) -> Settings:
+    """Return the settings as the options gave them, before any edited script was found."""
+    return settings._replace(
+        mapper=None if MAPPER in settings.edited else settings.mapper,
+        combiner=None if COMBINER in settings.edited else settings.combiner,
+        reducer=None if REDUCER in settings.edited else settings.reducer,
+        edited=(),
+        mapper_checksum=None,
+    )
 
 
 def is_english(settings: Settings) -> bool:

@@ -148,12 +148,18 @@ LOCAL = Engine("--local")
 
 
 def python_wrapper(folder, script):
-    """A --python that runs some shell first. Its last argument is the script's name."""
+    """A --python that runs some shell first, with the name of the task's script in $script."""
+    script = f"[[ $* =~ [a-z]+\\.py ]] && script=${{BASH_REMATCH[0]}}\n{script}"
     path = (
         write(folder, {"python": f'#!/bin/bash\n{script}\nexec {sys.executable} "$@"\n'}) / "python"
     )
     path.chmod(0o755)
     return path
+
+
+def five_files(folder):
+    names = [*STANDALONE, "run_streaming.sh"]
+    return write(folder, {name: (ROOT / name).read_bytes() for name in names})
 
 
 def fresh_copy(folder):
@@ -200,7 +206,7 @@ def held_script(folder, script="mapper.py"):
     """A --python whose script writes its process id to `folder`/pid, and waits for `folder`/go."""
     announce = f"echo $$ >{folder}/new$$; mv {folder}/new$$ {folder}/pid"
     hold = f"{announce}; until [ -e {folder}/go ]; do sleep 0.05; done"
-    return python_wrapper(folder, f'if [ "${{!#}}" = {script} ]; then {hold}; fi')
+    return python_wrapper(folder, f'if [ "$script" = {script} ]; then {hold}; fi')
 
 
 def peak_mb(*command, **options):

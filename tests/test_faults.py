@@ -48,10 +48,10 @@ def test_a_killed_script(engine, tmp_path, out, script):
     dies = python_wrapper(tmp_path / "dies", "kill -9 $$")
     start = (
         f"import runpy, sys; sys.executable = '{dies}'; sys.argv[1:] = ['{script}'];"
-        "runpy.run_path('invindex.zip', run_name='__main__')"
+        "runpy.run_path('invindex', run_name='__main__')"
     )
     instead = dies if engine is LOCAL else f'{sys.executable} -c "{start}"'
-    python = python_wrapper(tmp_path, f'[ "${{!#}}" = {script} ] && exec {instead}')
+    python = python_wrapper(tmp_path, f'[ "$script" = {script} ] && exec {instead}')
     assert f"{script} was killed by signal 9" in engine.refusal("--python", python, SAMPLE, out)
     assert_nothing_left(out)
 

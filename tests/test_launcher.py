@@ -295,11 +295,8 @@ def test_finding_the_jar(tmp_path, out):
     )
     command = run(*launch, env=env).stdout
     assert "/hadoop-streaming-3.jar " in command
-    assert (
-        command.index("job.name=invindex")
-        < command.index("job.name=mine")
-        < command.index("-input")
-    )
+    assert "job.name=invindex" not in command
+    assert command.index("job.name=mine") < command.index("-input")
     env = fake_home(tmp_path / "neither")
     message = error_line(run(*launch, env=env, check=False))
     assert "neither/share/hadoop/tools/lib" in message and "HADOOP_STREAMING_JAR" in message

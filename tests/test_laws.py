@@ -1,7 +1,12 @@
 """Splits, flushes, the order of values, combiner passes and reducer counts change nothing."""
 
+import io
 import json
 import re
+from collections import Counter
+from contextlib import redirect_stdout
+from itertools import groupby
+from random import Random
 from unittest import mock
 
 import reference
@@ -9,15 +14,17 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import combiner
+import mapper
+import reducer
 from invindex import options
 from invindex.analysis import tokenizers
-from invindex.analysis.analyzer import make_analyzer
+from invindex.analysis.analyzer import Analyzer
 from invindex.analysis.word_lists import read_lists
+from invindex.formats import postings as posting_lists
 from invindex.formats.layouts import LAYOUTS
+from invindex.inputs.documents import Document
 from invindex.inputs.report import Report
-from invindex.scripts import mapper, reducer
-from invindex.tasks import keys, reducing
-from invindex.tasks.held import make_held
+from invindex.tasks import combining, inverting, keys, mapping, reducing
 from invindex.tasks.run import Run
 
 FRAGMENTS = [*"ab é\n,-索引排。한글ปลกİ™\xad\u0e34", "the", "Cat", "e\u0301", "ß", "ﬁ", "हि", "Σ"]
@@ -35,13 +42,47 @@ def settings_of(arguments):
 
 def mapped(documents, arguments=(), budget=10**9, block=10**6, sends_names=False):
     chosen = settings_of(arguments)
-    held = make_held(make_analyzer(chosen, read_lists(chosen)), Report(), sends_names)
-    blocks = [
-        (name, [text[i : i + block] for i in range(0, len(text), block)])
+    inverter = inverting.Inverter(Analyzer(chosen, read_lists(chosen)), Report(), sends_names)
+    in_blocks = [
+        Document(name, [text[i : i + block] for i in range(0, len(text), block)])
         for name, text in documents
     ]
-    with mock.patch.object(mapper, "MEMORY_BUDGET", budget):
-        return list(mapper.map_documents(blocks, held))
+    with mock.patch.object(inverting, "MEMORY_BUDGET", budget):
+        return list(mapping.as_records(inverter.invert(in_blocks), Run(chosen)))
+
+
+def printed_lines(function, *arguments):
+    with redirect_stdout(io.StringIO()) as output:
+        function(*arguments)
+    return output.getvalue().encode("utf-8", "surrogateescape").splitlines(True)
+
+
+def mapped_by_script(documents, most_terms=10**6):
+    records = []
+    with mock.patch.object(mapper, "MAX_TERMS", most_terms):
+        for name, text in documents:
+            lines = text.split("\n")
+            records += printed_lines(mapper.map_document, name, lines, mapper.read_stopwords())
+    return records
+
+
+def by_script(function, parse, records):
+    """The output of a script's function for one term, on each term in turn."""
+    lines = [record.decode("utf-8", "surrogateescape") for record in records]
+    output = []
+    for term, group in groupby(parse(lines), lambda record: record[0]):
+        output += printed_lines(function, term, group)
+    return output
+
+
+def combined_by_script(records):
+    return by_script(
+        combiner.combine_term, lambda lines: map(combiner.parse_record, lines), records
+    )
+
+
+def reduced_by_script(records):
+    return b"".join(by_script(reducer.reduce_term, reducer.parse_records, records))
 
 
 def key(record):
@@ -53,17 +94,17 @@ def shuffled(records, random):
     return sorted(random.sample(records, len(records)), key=key)
 
 
-def reduced(records, arguments=(), slice_size=reducer.SLICE):
-    counters = dict.fromkeys(["DOCUMENTS", "TERMS", "POSTINGS", "REPEATED_IDS"], 0)
-    with mock.patch.object(reducer, "SLICE", slice_size):
-        return b"".join(reducing.reduce(iter(records), Run(settings_of(arguments)), counters))
+def reduced(records, arguments=(), slice_size=posting_lists.SLICE):
+    with mock.patch.object(posting_lists, "SLICE", slice_size):
+        return b"".join(reducing.reduce(iter(records), Run(settings_of(arguments)), Counter()))
 
 
 def combined(records, passes, random):
     for _ in range(passes):
         records = random.sample(records, len(records))
         cut = random.randint(0, len(records))
-        records = [*combiner.combine(shuffled(records[:cut], random)), *records[cut:]]
+        combine = random.choice([combining.combine, combined_by_script])
+        records = [*combine(shuffled(records[:cut], random)), *records[cut:]]
     return shuffled(records, random)
 
 
@@ -92,8 +133,49 @@ def test_any_schedule_gives_the_naive_index(documents, budget, block, passes, re
     assert b"".join(sorted(lines)).decode() == reference.frequencies(documents)
 
 
+odd_names = st.text("d1 !\t\n\r\\tn>;<é\udce9\ue000", min_size=1, max_size=4)
+odd_words = st.lists(
+    st.sampled_from(FRAGMENTS) | st.characters(codec="utf-8", exclude_characters="\0\r"), max_size=6
+).map("".join)
+
+
+@st.composite
+def wordy_texts(draw):
+    """Many lines, in which a few words come again and again."""
+    words = st.sampled_from(draw(st.lists(odd_words, min_size=1, max_size=8)))
+    lines = st.lists(words, max_size=8).map(" ".join)
+    return "\n".join(draw(st.lists(lines, min_size=3, max_size=12)))
+
+
+@settings(max_examples=300)
+@given(
+    st.dictionaries(odd_names, wordy_texts(), min_size=1, max_size=4),
+    budgets,
+    st.integers(1, 50),
+    st.integers(0, 2),
+    st.randoms(),
+)
+def test_the_scripts_and_the_tuned_tasks_give_the_same_bytes(
+    documents, budget, block, passes, random
+):
+    plain = mapped_by_script(documents.items(), random.choice([0, 3, 10**6]))
+    tuned = mapped(documents.items(), (), budget, block, random.choice([False, True]))
+    expected = reduced_by_script(shuffled(plain, random))
+    for records in (plain, tuned):
+        records = combined(records, passes, random)
+        assert reduced(records) == expected
+        assert reduced_by_script(records) == expected
+
+
+@given(corpora, st.integers(0, 2), st.randoms())
+def test_the_scripts_give_the_naive_index(documents, passes, random):
+    records = combined(mapped_by_script(documents.items()), passes, random)
+    assert reduced_by_script(records).decode() == reference.frequencies(documents)
+
+
 @settings(max_examples=200)
 @given(corpora, budgets, st.integers(1, 50), st.integers(0, 2), st.randoms())
+@example({"d": "索索\u0301"}, 0, 1, 0, Random(0))
 def test_positions_survive_blocks_and_flushes(documents, budget, block, passes, random):
     records = combined(mapped(documents.items(), ["--positions"], budget, block), passes, random)
     lines = map(
@@ -202,4 +284,5 @@ def test_a_route_leads_to_its_part(reducers, part):
 def test_the_combiner_combines():
     records = [b"a\td2 1\n", b"a\td1 2\td2 5\n", b"b\td3 1\n", b"b\td1 1\n", b"c\td1 1\n"]
     expected = [b"a\td1 2\td2 6\n", b"b\td1 1\td3 1\n", b"c\td1 1\n"]
-    assert list(combiner.combine(records)) == expected
+    assert list(combining.combine(records)) == expected
+    assert combined_by_script(records) == expected

@@ -5,6 +5,8 @@ import gzip
 import json
 import lzma
 import os
+import re
+import sys
 
 import pytest
 import reference
@@ -49,14 +51,18 @@ def test_several_mappers_under_a_locale_that_interleaves_terms(tmp_path, locale,
     assert done.stdout == reference.frequencies(documents)
 
 
-def test_in_a_job_unsorted_records_are_an_error():
+@pytest.mark.parametrize("options", [[], ["--layout=frequencies"]])
+def test_in_a_job_unsorted_records_are_an_error(options):
     records = b"a\td 1\nc\td 1\nb\td 1\nc\te 1\n"
-    done = run(ROOT / "reducer.py", stdin=records, env=TASK, check=False)
-    assert "not sorted: b'b' follows b'c'" in error_line(done)
-    assert done.stdout == "a\t<d,1>;<total,1>.\n"  # and no line with half of c's postings
+    done = run(ROOT / "reducer.py", *options, stdin=records, env=TASK, check=False)
+    assert re.search("not sorted: b?'b' follows b?'c'", error_line(done))
+    assert done.stdout == "a\t<d,1>;<total,1>.\n"  # There is no line with half of c's postings.
 
 
-@pytest.mark.parametrize("script", ["combiner.py", "reducer.py"])
+@pytest.mark.parametrize(
+    "script",
+    ["combiner.py", "reducer.py", "reducer.py --layout=totals", "reducer.py --layout=frequencies"],
+)
 @pytest.mark.parametrize(
     "junk",
     [
@@ -64,10 +70,13 @@ def test_in_a_job_unsorted_records_are_an_error():
         b"word\t1\nword\t1\n",
         b"w\td x\nw\td y\n",
         b"cat\ta.txt\t1\ncat\tb.txt\t2\n",
+        b"cat\tmy notes.txt 1\n",
+        b"cat\t 1\n",
     ],
 )
 def test_other_input_than_records_is_refused(script, junk):
-    done = run(ROOT / script, stdin=junk, check=False)
+    script, *options = script.split()
+    done = run(ROOT / script, *options, stdin=junk, check=False)
     assert error_line(done).startswith(f"{script}: the input is not the output of mapper.py")
     assert r"'cat\ta.txt 1" in done.stderr and ">;<" not in done.stdout
 
@@ -85,16 +94,57 @@ def test_four_files_are_enough(tmp_path, python, linked):
         if linked:
             (tmp_path / name).symlink_to(tmp_path / name[:3] / name)
     bare = f"{python} -I -S"
-    script = f"{bare} mapper.py {SAMPLE} | sort | {bare} combiner.py | {bare} reducer.py"
-    assert shell(script, cwd=tmp_path).stdout == reference.frequencies(
-        reference.read_folder(SAMPLE)
-    )
-    done = shell(f"{bare} mapper.py --stem {SAMPLE}", cwd=tmp_path, check=False)
-    assert "need the invindex folder" in error_line(done)
-    done = shell(f"{bare} reducer.py --layout=counts", cwd=tmp_path, check=False)
-    assert "need the invindex folder" in error_line(done)
-    packed = write(tmp_path / "packed", {"a.gz": gzip.compress(b"red"), "_b": "fox"})
-    assert shell(f"{bare} mapper.py {packed}", cwd=tmp_path).stdout == "red\ta.gz 1\n"
+    variable = "mapreduce_map_input_file=file:/a"
+    script = f"{variable} {bare} mapper.py | sort | {bare} combiner.py | {bare} reducer.py"
+    text = "".join(reference.read_folder(SAMPLE).values())
+    done = shell(script, cwd=tmp_path, stdin=text.encode())
+    assert done.stdout == reference.frequencies({"a": text})
+    for command in ("mapper.py --stem", f"mapper.py {SAMPLE}", "reducer.py --layout=counts"):
+        done = shell(f"{bare} {command}", cwd=tmp_path, check=False)
+        assert "need the invindex folder" in error_line(done)
+
+
+def test_a_link_to_the_mapper_finds_its_files(tmp_path):
+    link = tmp_path / "index-map"
+    link.symlink_to(ROOT / "mapper.py")
+    assert run(link, stdin=b"the cats").stdout == "cats\tstdin 1\n"
+    assert run(link, "--stem", stdin=b"the cats").stdout == "cat\tstdin 1\n"
+
+
+@pytest.mark.parametrize("script", STANDALONE[:3])
+def test_a_script_imports_only_the_standard_library(script):
+    imported = re.findall(r"(?m)^ *(?:from|import) (\w+)", (ROOT / script).read_text("utf-8"))
+    assert imported and set(imported) <= sys.stdlib_module_names
+
+
+@pytest.mark.parametrize("text", ["\ufeffRED\r\nCafé \r\n", "# blue\nred, café", "red;café\r"])
+def test_the_bare_mapper_reads_a_stop_list_as_people_save_it(tmp_path, text):
+    write(tmp_path, {"mapper.py": (ROOT / "mapper.py").read_bytes(), "stopwords.txt": text})
+    done = run(sys.executable, tmp_path / "mapper.py", stdin=b"red blue caf\xc3\xa9")
+    assert done.stdout == "blue\tstdin 1\n"
+
+
+@pytest.mark.parametrize("bad", [b"caf\xe9", b"caf\0"])
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
+def test_the_bare_mapper_locates_what_is_not_text(bad, line_end):
+    done = run(ROOT / "mapper.py", stdin=b"red" + line_end + bad, check=False)
+    assert "line 2 has a byte that is not utf-8 text" in error_line(done)
+    assert not done.stdout
+
+
+def test_the_bare_mapper_counts_long_words():
+    text = f"{'x' * 32_768} {'y' * 32_769} {'é' * 32_769}".encode()
+    done = run(ROOT / "mapper.py", stdin=text, env={"map_input_file": "file:/a"})
+    assert done.stdout == f"{'x' * 32_768}\ta 1\n"
+    assert "reporter:counter:invindex,LONG_TOKENS,2\n" in done.stderr
+    assert "LONG_TOKENS=2" in run(ROOT / "mapper.py", stdin=text).stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--input=files"]])
+def test_a_combined_split_is_refused(options):
+    env = {"mapred_input_format_class": "org.apache.hadoop.mapred.lib.CombineTextInputFormat"}
+    done = run(ROOT / "mapper.py", *options, env={**env, "map_input_file": "file:/a"}, check=False)
+    assert "names only the first file" in error_line(done)
 
 
 @pytest.mark.parametrize("variable", ["mapreduce_map_input_file", "map_input_file"])
@@ -113,14 +163,16 @@ def test_the_name_comes_from_hadoop_and_counters_go_to_it(variable):
         ("file:/in/s*", "sub/a"),
         ("file:/in/sub/a", "a"),
         ("file:/in/sub/a,file:/in/b", "sub/a"),
+        ("file:/in/{sub\\,other}", "sub/a"),
     ],
 )
-def test_a_name_is_the_path_below_the_jobs_input(inputs, name):
+@pytest.mark.parametrize("options", [[], ["--input=files"]])
+def test_a_name_is_the_path_below_the_jobs_input(inputs, name, options):
     env = {
         "mapreduce_map_input_file": "file:/in/sub/a",
         "mapreduce_input_fileinputformat_inputdir": inputs,
     }
-    assert run(ROOT / "mapper.py", stdin=b"cat", env=env).stdout == f"cat\t{name} 1\n"
+    assert run(ROOT / "mapper.py", *options, stdin=b"cat", env=env).stdout == f"cat\t{name} 1\n"
 
 
 @pytest.mark.parametrize(
@@ -133,6 +185,7 @@ def test_a_name_is_the_path_below_the_jobs_input(inputs, name):
         (["--input=tsv", "--text-field=body"], "a", "--header needs whole files"),
         (["--encoding=utf-16"], "a", "corrupts utf-16"),
         ([], "??.txt", "LC_ALL=C.UTF-8"),
+        (["--stem"], "??.txt", "LC_ALL=C.UTF-8"),
     ],
 )
 def test_what_a_split_cannot_give_is_refused(options, path, cause):
@@ -208,6 +261,9 @@ def test_output_is_utf8_in_any_locale(tmp_path, env):
 )
 def test_analysis(text, options, expected):
     assert list(terms(text, *options).items()) == sorted(expected.items())
+    if not options:
+        records = run(ROOT / "mapper.py", stdin=text.encode()).stdout.splitlines()
+        assert sorted(records) == sorted(f"{term}\tstdin {n}" for term, n in expected.items())
 
 
 CLEAN = "red fox\nblue café\n"
@@ -272,9 +328,11 @@ def test_positions_count_stop_words_and_cross_lines(tmp_path):
 
 def test_a_closed_pipe_is_no_error_to_report(tmp_path):
     write(tmp_path, {"d": " ".join(f"w{n}" for n in range(100_000))})
-    for stages in ("", "| sort | ./combiner.py", "| sort | ./reducer.py"):
+    for stages in ("", "| ./combiner.py", "| ./reducer.py", "| ./reducer.py --layout=counts"):
         done = shell(f"./mapper.py {tmp_path} {stages} | head -n 1", check=False)
         assert (done.stdout.count("\n"), done.stderr) == (1, "")
+    done = shell(f"map_input_file=d ./mapper.py <{tmp_path}/d | head -n 1", check=False)
+    assert (done.stdout.count("\n"), done.stderr) == (1, "")
 
 
 def test_a_pile_of_marks_is_cut_short():

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from support import ENVIRONMENT, ROOT, SAMPLE, built, error_line, found, run, search, write
 
 import invindex
-from invindex.search import deriving, ranking
+from invindex.search import cache_writer, ranking
 
 WORDS = ["coal", "mine", "miner", "gas", "go", "air"]
 HAN = "汉中王索"
@@ -406,7 +406,7 @@ def test_lengths_that_spill_to_disk_give_the_same_hits(tmp_path):
         / (line.count("coal") + 1.2 * (0.25 + 0.75 * len(line.split()) / mean))
         for number, line in enumerate(lines, 1)
     }
-    with mock.patch.object(deriving, "HELD_BYTES", 300_000), invindex.open(index) as opened:
+    with mock.patch.object(cache_writer, "HELD_BYTES", 300_000), invindex.open(index) as opened:
         hits = opened.search("coal", top=0, snippets=True)
     assert {hit.doc: hit.score for hit in hits} == pytest.approx(expected)
     assert all(hit.snippet for hit in hits)

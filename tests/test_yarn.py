@@ -15,6 +15,7 @@ from support import (
     ROOT,
     SAMPLE,
     error_line,
+    fresh_copy,
     held_script,
     index_text,
     parts,
@@ -82,7 +83,7 @@ def test_local_to_local_with_a_retried_task(cluster, tmp_path, out):
     text = "不 red fox\r\nblue"  # in UTF-16, 不 holds the byte of a CR
     source = write(tmp_path / "in", {"t:1": text.encode("utf-16"), "报告": "cat".encode("utf-16")})
     first_attempt = "$mapreduce_task_attempt_id = *_0 && $* != *combiner*"
-    finish_then_fail = f'{sys.executable} "$@"; touch {tmp_path}/failed-${{!#}}; exit 1'
+    finish_then_fail = f'{sys.executable} "$@"; touch {tmp_path}/failed-$script; exit 1'
     python = python_wrapper(
         tmp_path,
         f"if [[ {first_attempt} ]]; then {finish_then_fail}; fi",
@@ -111,6 +112,19 @@ def test_a_hand_typed_job(cluster, tmp_path):
     cluster.fs("-put", write(tmp_path / "in", documents), "/tiny")
     assert "number of splits:3" in cluster.by_hand(tmp_path / "job", "/tiny", "/by-hand").stderr
     assert cluster.fs("-cat", "/by-hand/part-00000").stdout == reference.frequencies(documents)
+
+
+def test_an_edited_mapper_and_reducer(cluster, tmp_path):
+    project = fresh_copy(tmp_path)
+    for script, old, new in (
+        ("mapper.py", "term = fold_case(word)", "term = word.upper()"),
+        ("reducer.py", "key=as_bytes", "reverse=True"),
+    ):
+        write(project, {script: (project / script).read_text("utf-8").replace(old, new)})
+    cluster.fs("-put", write(tmp_path / "in", {"a": "the cat", "sub/a": "Cat"}), "/edits")
+    cluster.run("bash", project / "run_streaming.sh", "/edits", "/edited")
+    assert cluster.fs("-cat", "/edited/part-00000").stdout == "CAT\t<sub/a,1>;<a,1>;<total,2>.\n"
+    assert cluster.run(project / "search.py", "--count", "/edited", "cat").stdout == "2\n"
 
 
 def test_a_tasks_own_error_comes_back(cluster, tmp_path):

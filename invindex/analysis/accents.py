@@ -5,7 +5,7 @@ from __future__ import annotations
 import unicodedata
 from functools import lru_cache
 
-SCRIPTS = ("LATIN", "GREEK", "CYRILLIC", "ARABIC", "HEBREW")
+FOLDED_SCRIPTS = ("LATIN", "GREEK", "CYRILLIC", "ARABIC", "HEBREW")
 # Latin letters that Unicode does not take apart, by what people type in their place.
 TYPED_AS = {
     "a": "ɐəɚᴀᶏᶕⱥ", "b": "ƀƃɓʙᴃᵬᶀ", "c": "ƈȼɕʗᴄↄꜿ", "d": "ðđƌȡɖɗᴅᴆᵭᶁᶑꝺ",
@@ -51,7 +51,7 @@ def without_marks(word: str) -> str:
     kept, drops_marks = [], False
     for character in unicodedata.normalize("NFD", word):
         if unicodedata.category(character)[0] != "M":
-            drops_marks = unicodedata.name(character, "").startswith(SCRIPTS)
+            drops_marks = unicodedata.name(character, "").startswith(FOLDED_SCRIPTS)
         elif drops_marks:
             continue
         kept.append(character)

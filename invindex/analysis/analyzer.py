@@ -1,104 +1,180 @@
-"""The Analyzer of mapper.py, given the functions that the settings ask for."""
+"""From text to terms, by the functions that the settings ask for."""
 
 from __future__ import annotations
 
 import re
-from itertools import chain, islice
-from operator import itemgetter
-from typing import Callable, Iterable, Iterator, NamedTuple
+from enum import Enum
+from functools import lru_cache
+from typing import Iterable, NamedTuple, Union
 
-from invindex.analysis.tokenizers import TOKENIZERS, WORDS
-from invindex.inputs.decoding import UNREADABLE, split_lines
+from invindex.analysis import filters
+from invindex.analysis.cutting import PatternCutter, RunCutter, chunk_text
+from invindex.analysis.deleting import delete_in_lines, delete_within_line
+from invindex.analysis.memory import Memory
+from invindex.analysis.rules import WordRules, borrowed_rules, rules_if_usable
+from invindex.analysis.tokenizers import choose_tokenizer, has_default_words
+from invindex.inputs.decoding import UNREADABLE
 from invindex.inputs.patterns import compiled
-from invindex.inputs.streams import in_blocks
-from invindex.scripts import mapper
+from invindex.scripts import MAPPER
 from invindex.settings import Settings, WordLists, is_english
 
-UNREADABLE_WORD = b"\tunreadable"  # the term of a word with such a mark, which is then dropped
-DROPPED = {UNREADABLE_WORD: "UNREADABLE_WORDS", mapper.TOO_LONG: "LONG_TOKENS"}
+
+class Dropped(Enum):
+    """Why a word cannot be indexed. Each is the name of a counter."""
+
+    LONG_TOKENS = 1
+    UNREADABLE_WORDS = 2
+
+
+Outcome = Union[bytes, Dropped]  # A word's term is empty if a filter has left the word out.
 
 
 class Slot(NamedTuple):
     """One position of a text. A character of a script without spaces may begin a pair."""
 
     word: str
-    term: bytes  # empty if the word is left out
+    outcome: Outcome
     pair: bytes = b""
 
+    @property
+    def term(self) -> bytes:
+        return as_term(self.outcome)
 
-class Analyzer(mapper.Analyzer):
-    """Filters apply in this order: case, stop list, length, stemmer and accents, --only-terms."""
+
+def as_term(outcome: Outcome) -> bytes:
+    return b"" if isinstance(outcome, Dropped) else outcome
+
+
+def uses_to_term(settings: Settings) -> bool:
+    """Other tokenizers have their own rule for case, which only an edit replaces."""
+    return not settings.keep_case and (has_default_words(settings) or MAPPER in settings.edited)
+
+
+def needs_rules(settings: Settings) -> bool:
+    return has_default_words(settings) or uses_to_term(settings)
+
+
+def rules_for(settings: Settings) -> WordRules:
+    """A mapper that ran as written made its own terms, so its index opens without any rules."""
+    if needs_rules(settings) and not settings.mapper:
+        return borrowed_rules()
+    return rules_if_usable()
+
+
+class Analyzer:
+    """A word meets the stop list, case, --min-length, stemmer and accents, then --only-terms."""
 
     def __init__(self, settings: Settings, lists: WordLists) -> None:
         self.settings = settings
-        self.tokenizer = tokenizer = TOKENIZERS[
-            "whitespace" if settings.token_pattern else settings.tokens
-        ]
-        self.is_default = tokenizer is TOKENIZERS[WORDS]
-        if not self.is_default:
-            self.up_to_han = "(?!)"
-        self.lower = spelling(settings, tokenizer.lower)
-        self.spell = spelling(settings, str) if settings.keep_case else self.lower
-        self.stopwords = frozenset(self.lower(self.plain(word)) for word in lists.stopwords)
-        self.stem = stemmer(settings)
-        self.fold: Callable[[str], str] = str
-        self.folds = settings.fold_accents and settings.folding > 1
-        if self.folds:
-            from invindex.analysis.accents import fold_accents
-
-            self.fold = fold_accents
-        # An English stemmer takes an accented letter for a consonant. The others need the accents.
-        self.folds_after_stem = self.folds and not is_english(settings)
+        self.rules = rules_for(settings)
+        self.tokenizer = choose_tokenizer(settings, self.rules)
+        self.memory = Memory()  # It counts what callers remember of the results.
+        self.known_outcome = lru_cache(None)(self.outcome)
         self.deleted = compiled("--delete", settings.delete) if settings.delete else None
+
+        self.lower = filters.spelling(settings, self.tokenizer.lower)
+        self.spell = self.lower
+        if uses_to_term(settings):
+            self.spell = filters.spelling(settings, self.rules.to_term)
+        elif settings.keep_case:
+            self.spell = filters.spelling(settings, str)
+        self.stopwords = frozenset(self.lower(self.plain(word)) for word in lists.stopwords)
+        self.removed = frozenset() if settings.stop_list == "queries" else self.stopwords
+
+        self.stem = filters.stemmer(settings)
+        fold = filters.accent_folder(settings)
+        self.fold = fold or str
+        self.folds_after_stem = bool(fold) and not is_english(settings)
+        self.reductions = filters.in_order(settings, self.stem, fold)
+        self.filters = self.reductions.copy()
+        if settings.min_length > 1:
+            self.filters.insert(0, filters.at_least(settings.min_length))
+
+        self.cutter: RunCutter | PatternCutter
+        if settings.token_pattern:
+            self.cutter = PatternCutter(settings, self.rules)
+        else:
+            self.cutter = RunCutter(settings, self.tokenizer, self.rules, self.fold)
+        self.chunks = self.cutter.chunks
+
         self.only: frozenset[bytes] | None = None
-        self.has_only = lists.only_terms is not None
-        super().__init__(lambda c: c == UNREADABLE or tokenizer.in_word(c), self.term_function())
         if lists.only_terms is not None:
-            self.only = frozenset(chain.from_iterable(map(self.spellings, lists.only_terms)))
-            self.known_term.cache_clear()
+            self.keep_only(lists.only_terms)
 
-    def term_function(self) -> Callable[[str], str]:
-        settings, spell = self.settings, self.spell
-        removed = frozenset() if settings.stop_list == "queries" else self.stopwords
-        mark = UNREADABLE_WORD.decode()
+    def keep_only(self, entries: Iterable[str]) -> None:
+        """An entry counts as it stands, and as the term that such text would give."""
+        wanted = set()
+        for entry in entries:
+            wanted.add(entry.encode())
+            terms = [slot.term for slot in self.slots(entry) if slot.term]
+            if len(terms) == self.settings.ngram:
+                wanted.add(b" ".join(terms))
+        self.only = frozenset(wanted)
+        if self.settings.ngram == 1:
+            self.filters.append(filters.only(self.only))
+        self.forget()
 
-        def usual(word: str) -> str:
-            return mark if UNREADABLE in word else mapper.to_term(word, removed, spell)
+    def forget(self) -> None:
+        self.known_outcome.cache_clear()
+        self.memory.used = 0
 
-        def filtered(word: str) -> str:
-            if (term := usual(word)) == mark:
-                return mark
-            if len(term) < settings.min_length or (
-                settings.keep_case and self.lower(word) in removed
-            ):
-                return ""
-            term = self.reduced(term)
-            return (
-                term
-                if self.only is None or settings.ngram > 1 or term.encode() in self.only
-                else ""
-            )
+    # ---- One word ----
 
-        has_filters = settings.keep_case or settings.min_length > 1 or self.has_only
-        return filtered if has_filters or self.stem or self.folds else usual
+    def outcome(self, word: str) -> Outcome:
+        self.memory.hold(3, 4 * len(word))  # These are the word, its term and its postings.
+        if len(word) > self.rules.MAX_WORD:
+            return Dropped.LONG_TOKENS
+        if UNREADABLE in word:
+            return Dropped.UNREADABLE_WORDS
+        if self.lower(word) in self.removed:
+            return b""
+        term = self.spell(word) or ""
+        for step in self.filters:
+            if term:
+                term = step(term)
+        return term.encode()
+
+    def term(self, word: str) -> bytes:
+        return as_term(self.outcome(word))
 
     def reduced(self, word: str) -> str:
         """A word after the stemmer and --fold-accents."""
-        if not self.stem:
-            return self.fold(word)
-        if self.folds_after_stem:
-            return self.fold(self.stem(word))
-        return self.stem(self.fold(word))
+        for step in self.reductions:
+            word = step(word)
+        return word
 
     def plain(self, text: str) -> str:
         """A word of a list or of a query, as cutting text would have left it."""
-        return "".join(map(mapper.plain_form, text)).strip() if self.is_default else text
+        if has_default_words(self.settings):
+            return "".join(map(self.rules.plain_form, text)).strip()
+        return text
 
-    def spellings(self, entry: str) -> list[bytes]:
-        """An entry of --only-terms as it stands, and as the term that such text would give."""
-        terms = [slot.term for slot in self.slots(entry) if slot.term]
-        fits = len(terms) == self.settings.ngram
-        return [entry.encode(), b" ".join(terms)] if fits else [entry.encode()]
+    # ---- One chunk ----
+
+    def outcomes(self, chunk: bytes) -> list[Outcome]:
+        if chunk.isascii():
+            return [self.outcome(chunk.decode())]
+        words = self.cutter.words(chunk_text(chunk))
+        self.memory.hold(3, len(chunk), len(words))
+        return list(map(self.known_outcome, words))
+
+    def chunk_slots(self, chunk: bytes) -> list[Slot]:
+        text = chunk_text(chunk)
+        if text.isascii():
+            return [Slot(text, self.outcome(text))]
+        is_pair = re.compile(self.tokenizer.pair).match
+        slots: list[Slot] = []
+        for word in self.cutter.words(text):
+            outcome = self.known_outcome(word)
+            if slots and is_pair(word):
+                first = slots.pop()
+                slots.append(Slot(first.word, first.outcome, as_term(outcome)))
+            else:
+                slots.append(Slot(word, outcome))
+        self.memory.hold(3, len(chunk), 2 * len(slots))
+        return slots
+
+    # ---- A text ----
 
     def shown(self, text: Iterable[str]) -> Iterable[str]:
         """A document's text without its markup. A query has none."""
@@ -108,114 +184,24 @@ class Analyzer(mapper.Analyzer):
 
         return strip_html(text)
 
-    def clean(self, text: Iterable[str]) -> Iterator[str]:
-        return super().clean(text) if self.is_default else iter(text)
-
-    def without_deleted(self, text: Iterable[str]) -> Iterable[str]:
-        """Whole lines, after --delete."""
+    def without_deleted(self, lines: Iterable[str]) -> Iterable[str]:
         if not self.deleted:
-            return text
-        return self.deleting(split_lines(self.clean(text)), self.deleted)
-
-    def deleting(self, lines: Iterable[str], pattern: re.Pattern[str]) -> Iterator[str]:
-        for line in lines:
-            # A bad byte stays, so that its word is dropped and counted.
-            pieces = [pattern.sub("", piece) for piece in line.split(UNREADABLE)]
-            yield from in_blocks(UNREADABLE.join(pieces) + "\n")
+            return lines
+        return delete_in_lines(self.deleted, self.cutter.clean(lines))
 
     def within_line(self, words: str) -> str:
-        """What --delete leaves of some words in the middle of a line, where ^ and $ never match."""
+        """What --delete leaves of some words in the middle of a line."""
         if not self.deleted:
             return words
-        padded = f" {words} \0"
-        kept, start = [], 1
-        for match in self.deleted.finditer(padded, 1):
-            kept.append(padded[start : match.start()])
-            start = match.end()
-        kept.append(padded[start:])
-        return "".join(kept).rstrip("\0")
-
-    def words(self, chunk: str) -> list[str]:
-        if self.is_default:
-            if UNREADABLE in chunk:  # it is no mark of the character before it
-                chunk = re.sub(f"(?<={mapper.UNSPACED})(?={UNREADABLE})", " ", chunk)
-            if self.folds:  # Thai digits would be cut into pairs, as Thai letters are
-                chunk = re.sub(r"\d", lambda digit: self.fold(digit[0]), chunk)
-            return super().words(chunk)
-        tokenizer = self.tokenizer
-        text = (tokenizer.keep_case if self.settings.keep_case else tokenizer.lower)(chunk)
-        runs = filter(None, "".join(map(self.or_space, text)).split(" "))
-        return list(chain.from_iterable(map(tokenizer.cut_run, runs)))
-
-    def chunk_slots(self, chunk: bytes) -> list[Slot]:
-        text = chunk.decode("utf-8", "surrogatepass")
-        if text.isascii():
-            return [Slot(text, self.term(text))]
-        slots: list[Slot] = []
-        for word in self.words(text):
-            if slots and self.tokenizer.pair and re.match(self.tokenizer.pair, word):
-                slots[-1] = Slot(slots[-1].word, slots[-1].term, self.known_term(word))
-            else:
-                slots.append(Slot(word, self.known_term(word)))
-        return slots
+        return delete_within_line(self.deleted, words)
 
     def slots(self, words: str) -> list[Slot]:
-        """Those of some words from the middle of a line."""
+        """The slots of some words from the middle of a line."""
         return self.slots_as_given(self.within_line(words))
 
     def slots_as_given(self, text: str) -> list[Slot]:
-        chunks = chain.from_iterable(self.chunks([text]))
-        return list(chain.from_iterable(map(self.chunk_slots, chunks)))
-
-
-class PatternAnalyzer(Analyzer):
-    """--token-pattern: each match within a line is a chunk, and one word."""
-
-    def __init__(self, settings: Settings, lists: WordLists) -> None:
-        flags = 0 if settings.keep_case else re.IGNORECASE
-        self.pattern = compiled("--token-pattern", settings.token_pattern or "", flags)
-        super().__init__(settings, lists)
-
-    def chunks(self, text: Iterable[str]) -> Iterator[list[bytes]]:
-        matches = chain.from_iterable(map(self.matches, split_lines(self.clean(text))))
-        while batch := [match[: mapper.MAX_WORD + 1] for match in islice(matches, 512)]:
-            # A tab would end the term.
-            yield [m.replace("\t", " ").strip(" ").encode("utf-8", "surrogatepass") for m in batch]
-
-    def matches(self, line: str) -> Iterator[str]:
-        if UNREADABLE not in line:
-            return filter(str.strip, map(itemgetter(0), self.pattern.finditer(line)))
-        # The pattern would see the halves of a broken word as two good ones.
-        pieces = re.split(rf"(?<!\w)\w*{UNREADABLE}[\w{UNREADABLE}]*", line)
-        rest = (chain([UNREADABLE], self.matches(piece)) for piece in pieces[1:])
-        return chain(self.matches(pieces[0]), chain.from_iterable(rest))
-
-    def words(self, chunk: str) -> list[str]:
-        return [chunk]
-
-
-def make_analyzer(settings: Settings, lists: WordLists) -> Analyzer:
-    return (PatternAnalyzer if settings.token_pattern else Analyzer)(settings, lists)
-
-
-def spelling(settings: Settings, lower: Callable[[str], str]) -> Callable[[str], str]:
-    """`lower`, and what else makes two spellings one."""
-    if settings.fold_accents and settings.folding == 1:
-        from invindex.analysis.accents import fold_accents_1
-
-        return lambda word: fold_accents_1(lower(word))
-    if settings.stemmer == "turkish" and lower is not str:
-        return lambda word: lower(word.replace("I", "\u0131"))  # I is the capital of the dotless i
-    return lower
-
-
-def stemmer(settings: Settings) -> Callable[[str], str] | None:
-    if settings.stemmer:
-        from invindex.analysis import snowball
-
-        return snowball.stemmer(settings.stemmer)
-    if settings.stem:
-        from invindex.analysis.porter import stem
-
-        return stem
-    return None
+        slots = []
+        for chunks in self.chunks([text]):
+            for chunk in chunks:
+                slots += self.chunk_slots(chunk)
+        return slots

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from invindex.analysis.analyzer import Analyzer, make_analyzer
+from invindex.analysis.analyzer import Analyzer
 from invindex.messages import counted
 from invindex.settings import Settings, WordLists
 
@@ -12,7 +12,7 @@ SHOWN = 10  # entries
 
 
 def notes_on_lists(settings: Settings, lists: WordLists) -> list[str]:
-    analyzer = make_analyzer(settings, lists._replace(only_terms=None))
+    analyzer = Analyzer(settings, lists._replace(only_terms=None))
     notes = []
     if not settings.token_pattern:
         notes += about_stop_words(lists.stopwords, analyzer)
@@ -28,7 +28,7 @@ def listed(entries: list[str], separator: str) -> str:
 def words_of(entry: str, analyzer: Analyzer) -> list[str]:
     """Two characters of a script without spaces are also one word: their pair."""
     words = [slot.word for slot in analyzer.slots(entry)]
-    if len(words) == 2 and re.match(analyzer.tokenizer.pair or "(?!)", entry):
+    if len(words) == 2 and re.match(analyzer.tokenizer.pair, entry):
         return ["".join(words)]
     return words
 

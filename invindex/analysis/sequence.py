@@ -11,47 +11,53 @@ from collections import deque
 from itertools import chain
 from typing import Callable, Dict, Generic, Iterable, Sequence, Tuple, TypeVar
 
-from invindex.analysis.analyzer import DROPPED, Analyzer
+from invindex.analysis.analyzer import Analyzer, Outcome
 
-Key = TypeVar("Key")  # what stands for a term
+Key = TypeVar("Key")  # The caller chooses what stands for a term.
+
+
+def itself(outcome: Outcome) -> Outcome:
+    return outcome
 
 
 class ChunkKeys(Dict[bytes, Tuple[Key, ...]]):
     """The term at each position of a chunk. Where there is none, that is the empty term."""
 
-    def __init__(self, analyzer: Analyzer, as_key: Callable[[bytes], Key]) -> None:
-        self.analyzer, self.as_key = analyzer, as_key
-        self.pairs: dict[bytes, tuple[Key, ...]] = {}  # likewise, for the chunks that have any
+    def __init__(self, analyzer: Analyzer, as_key: Callable[[Outcome], Key]) -> None:
+        self.analyzer = analyzer
+        self.as_key = as_key
+        self.pairs: dict[bytes, tuple[Key, ...]] = {}  # Only the chunks that have any are here.
 
     def __missing__(self, chunk: bytes) -> tuple[Key, ...]:
+        keys: tuple[Key, ...]
         if chunk.isascii():
-            keys: tuple[Key, ...] = (self.as_key(self.analyzer.term(chunk.decode())),)
-            self.analyzer.size += 50
+            keys = (self.as_key(self.analyzer.outcome(chunk.decode())),)
+            self.analyzer.memory.hold(0, references=5)
         else:
             slots = self.analyzer.chunk_slots(chunk)
-            keys = tuple([self.as_key(slot.term) for slot in slots])
+            keys = tuple([self.as_key(slot.outcome) for slot in slots])
             if any(slot.pair for slot in slots):
                 self.pairs[chunk] = tuple([self.as_key(slot.pair) for slot in slots])
-            self.analyzer.size += 300 + len(chunk) + 16 * len(slots)
         self[chunk] = keys
         return keys
 
     def of(self, chunks: list[bytes]) -> tuple[list[Key], list[Key]]:
         """The terms at each position, and the pairs if there are any."""
-        pairs: list[Key] = []
         terms = list(chain.from_iterable(map(self.__getitem__, chunks)))
+        pairs: list[Key] = []
         if self.pairs and not self.pairs.keys().isdisjoint(chunks):
-            none = [self.as_key(b"")]
+            no_pair = [self.as_key(b"")]
             for chunk in chunks:
-                pairs += self.pairs.get(chunk) or none * len(self[chunk])
+                pairs += self.pairs.get(chunk) or no_pair * len(self[chunk])
         return terms, pairs
 
 
 class Numbering(Generic[Key]):
     """Numbers the terms of a text, which comes as lists of chunks."""
 
-    def __init__(self, analyzer: Analyzer, as_key: Callable[[bytes], Key]) -> None:
-        self.analyzer, self.as_key = analyzer, as_key
+    def __init__(self, analyzer: Analyzer, as_key: Callable[[Outcome], Key]) -> None:
+        self.analyzer = analyzer
+        self.as_key = as_key
         self.has_ngrams = analyzer.settings.ngram > 1
         self.position = 0
         self.window: deque[tuple[int, bytes]] = deque(maxlen=analyzer.settings.ngram)
@@ -62,30 +68,33 @@ class Numbering(Generic[Key]):
         self.window.clear()
 
     def forget(self) -> None:
-        self.keys, self.words = (
-            ChunkKeys(self.analyzer, self.as_key),
-            ChunkKeys(self.analyzer, bytes),
-        )
+        self.keys = ChunkKeys(self.analyzer, self.as_key)
+        self.words = ChunkKeys(self.analyzer, itself)
 
     def advance(self, count: int) -> range:
         self.position += count
         return range(self.position - count, self.position)
 
     def place(self, chunks: list[bytes]) -> list[tuple[list[Key], Sequence[int]]]:
-        """Lists of terms, each with where they stand."""
+        """Return lists of terms, each with where they stand."""
         if self.has_ngrams:
-            words, others = self.words.of(chunks)
-            words = [word or pair for word, pair in zip(words, others)] if others else words
+            words, pairs_of_words = self.words.of(chunks)
+            if pairs_of_words:
+                words = [word or pair for word, pair in zip(words, pairs_of_words)]
             return [self.ngrams(zip(self.advance(len(words)), words))]
         terms, pairs = self.keys.of(chunks)
         positions = self.advance(len(terms))
-        return [(terms, positions), (pairs, positions)] if pairs else [(terms, positions)]
+        if pairs:
+            return [(terms, positions), (pairs, positions)]
+        return [(terms, positions)]
 
-    def ngrams(self, words: Iterable[tuple[int, bytes]]) -> tuple[list[Key], list[int]]:
-        window, only = self.window, self.analyzer.only
-        terms, positions = [], []
+    def ngrams(self, words: Iterable[tuple[int, Outcome]]) -> tuple[list[Key], list[int]]:
+        window = self.window
+        only = self.analyzer.only
+        terms: list[Outcome] = []
+        positions = []
         for position, word in words:
-            if word in DROPPED:  # its neighbours were not neighbours
+            if not isinstance(word, bytes):  # The neighbours of a dropped word are no neighbours.
                 window.clear()
                 terms.append(word)
                 positions.append(position)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from typing import Iterable
 
 from invindex.errors import InputError
 from invindex.inputs.decoding import read_utf8_lines
-from invindex.scripts import FOLDER
+from invindex.scripts import FOLDER, STOPWORDS
 from invindex.settings import Settings, WordLists
 
 LUCENE_STOPWORDS = (
@@ -21,7 +22,7 @@ def stop_list_path(settings: Settings) -> str | None:
     """The file of stop words, unless there are none or a preset has its own."""
     if settings.stop_list in ("none", "lucene"):
         return None
-    return settings.stopwords or os.path.join(FOLDER, "stopwords.txt")
+    return settings.stopwords or os.path.join(FOLDER, STOPWORDS)
 
 
 def read_lists(settings: Settings) -> WordLists:
@@ -58,3 +59,8 @@ def read_list(path: str, what: str) -> list[str]:
         return read_utf8_lines(path)
     except OSError as error:
         raise InputError(f"cannot read {what} {path}: {error.strerror}") from None
+
+
+def write_stop_list(path: str, words: Iterable[str]) -> None:
+    with open(path, "w", encoding="utf-8") as file:
+        file.writelines(f"{word}\n" for word in words)

@@ -2,10 +2,7 @@
 
 import sys
 
+from invindex.compare.command import main
+
 if __name__ == "__main__":
-    try:
-        from invindex.compare.command import main
-    except ImportError as error:  # scripts.py says what is wrong with a script
-        print(f"invindex-compare: {error}", file=sys.stderr)
-        sys.exit(2)
     sys.exit(main())

@@ -34,7 +34,6 @@ class Layout(NamedTuple):
 
 
 LAYOUTS = {
-    # index_line() of reducer.py writes this one, unless a template changes it.
     "frequencies": Layout(
         "{term}\t{postings};<total,{total}>.", "<{doc},{tf}>", ";", reader=readers.FREQUENCIES
     ),
@@ -138,10 +137,15 @@ def check_template(option: str, template: str, examples: dict[str, object]) -> s
 class Needs(NamedTuple):
     """What a line takes that the reducer of its term cannot know."""
 
-    collection: bool  # the number of documents, or a term's df over all parts
+    collection: bool  # It takes the number of documents, or a term's df over all parts.
     lengths: bool
     norms: bool
     order: bool
+
+    @property
+    def by_document(self) -> bool:
+        """Whether it takes the pass that brings the postings of each document together."""
+        return self.lengths or self.norms
 
 
 def needs_of(settings: Settings, layout: Layout) -> Needs:

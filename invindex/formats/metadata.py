@@ -6,7 +6,7 @@ import json
 import re
 from typing import Callable, Dict, NamedTuple, TypeVar
 
-from invindex.analysis.tokenizers import TOKENIZERS, WORDS, WORDS_1
+from invindex.analysis.tokenizers import TOKENIZER_NAMES, WORDS, WORDS_1
 from invindex.errors import InputError
 from invindex.formats.layouts import LAYOUTS
 from invindex.inputs.kinds import KINDS
@@ -34,8 +34,12 @@ class Description(NamedTuple):
 
 def as_text(description: Description) -> str:
     settings = description.settings._asdict()
-    if not description.settings.fold_accents:  # then release 0.2.0 can open the index too
+    # Earlier releases refuse a setting that they do not know, so these are written only if needed.
+    if not description.settings.fold_accents:
         del settings["folding"]
+    if not description.settings.edited:
+        del settings["edited"]
+        del settings["mapper_checksum"]
     stored = {
         "format_version": FORMAT_VERSION,
         "run_id": description.run_id,
@@ -118,7 +122,7 @@ def parse(text: bytes) -> Description:
 def check(description: Description) -> None:
     settings = description.settings
     for name, value, is_sound in (
-        ("tokens", settings.tokens, settings.tokens in TOKENIZERS),
+        ("tokens", settings.tokens, settings.tokens in TOKENIZER_NAMES),
         ("folding", settings.folding, 1 <= settings.folding <= FOLDING),
         ("input", settings.input, settings.input in KINDS),
         ("layout", settings.layout, settings.layout in LAYOUTS),

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import heapq
 import re
-from itertools import islice
-from operator import itemgetter
-from typing import Callable, Iterator, Tuple, Union
+from typing import Callable, Tuple, Union
 
-from invindex.scripts import reducer
+from invindex.formats.names import from_record
+from invindex.formats.postings import document_of, joined, lazily, slices
 
 Key = Tuple[Union[bytes, int, Tuple[int, bytes]], ...]
 
@@ -19,11 +18,13 @@ def by_name(posting: bytes) -> Key:
 
 def by_number(posting: bytes) -> Key:
     """Order names with their digits as numbers: 9 before 10, doc9 before doc10."""
-    pieces = re.split(rb"([0-9]+)", reducer.unescape(posting.partition(b" ")[0]))
-    numbers = [(len(digits.lstrip(b"0")), digits.lstrip(b"0")) for digits in pieces[1::2]]
-    # A name that has ended comes before one that goes on with a number.
-    mixed = [one for pair in zip(pieces[::2], [*numbers, (-1, posting)]) for one in pair]
-    return tuple(mixed)
+    pieces = re.split(rb"([0-9]+)", from_record(document_of(posting)))
+    key: list[bytes | tuple[int, bytes]] = [pieces[0]]
+    for digits, text in zip(pieces[1::2], pieces[2::2]):
+        number = digits.lstrip(b"0")
+        key += [(len(number), number), text]
+    key.append((-1, posting))  # A name that has ended comes before one that goes on with a number.
+    return tuple(key)
 
 
 def by_count(posting: bytes) -> Key:
@@ -41,19 +42,12 @@ POSTING_ORDERS: dict[str, tuple[Callable[[bytes], Key], bool]] = {
 
 def sort_postings(postings: bytes, order: str) -> bytes:
     key, reverse = POSTING_ORDERS[order]
-    runs = [
-        b"\t".join(sorted(some.split(b"\t"), key=key, reverse=reverse))
-        for some in reducer.slices(postings)
-    ]
+    runs = []
+    for some in slices(postings):
+        runs.append(b"\t".join(sorted(some.split(b"\t"), key=key, reverse=reverse)))
     if len(runs) == 1:
         return runs[0]
-    lazily = (map(itemgetter(0), re.finditer(rb"[^\t]+", run)) for run in runs)
-    return joined(heapq.merge(*lazily, key=key, reverse=reverse))
-
-
-def joined(postings: Iterator[bytes]) -> bytes:
-    """b"\\t".join(postings), without an object for each at once."""
-    return b"\t".join(iter(lambda: b"\t".join(islice(postings, 4096)), b""))
+    return joined(heapq.merge(*map(lazily, runs), key=key, reverse=reverse))
 
 
 # A number for each order but that of the terms themselves. Two averages of under four billion
@@ -64,17 +58,21 @@ TERM_MEASURES: dict[str, Callable[[int, int], int]] = {
     "avg": lambda df, total: (total << 64) // df,
 }
 TERM_ORDERS = [name + way for name in ("term", *TERM_MEASURES) for way in ("", ":desc")]
-WIDTH = 28  # hex digits of such a number
+WIDTH = 28  # Such a number has so many hex digits.
 COMPLEMENT = bytes.maketrans(b"0123456789abcdef", b"fedcba9876543210")
 
 
 def term_key(order: str, term: bytes, df: int, total: int) -> bytes:
     """A key that holds the term, and whose bytes sort in the order."""
+    if order == "term":
+        return term
+    if order == "term:desc":  # The z puts a term after the longer ones that start with it.
+        return term.hex().encode().translate(COMPLEMENT) + b"z"
     name, _, is_reversed = order.partition(":")
-    if name == "term":
-        return term.hex().encode().translate(COMPLEMENT) + b"z" if is_reversed else term
     digits = b"%0*x" % (WIDTH, TERM_MEASURES[name](df, total))
-    return (digits.translate(COMPLEMENT) if is_reversed else digits) + term
+    if is_reversed:
+        digits = digits.translate(COMPLEMENT)
+    return digits + term
 
 
 def term_of_key(order: str, key: bytes) -> bytes:

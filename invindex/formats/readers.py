@@ -6,7 +6,7 @@ import json
 import re
 from typing import Callable, Iterable, Iterator, NamedTuple
 
-from invindex.scripts import reducer
+from invindex.formats.names import from_line
 
 JSON_HEAD = rb'\{"term": ("(?:[^"\\]|\\.)*"), "df": \d+, "total": \d+, "postings": \[\{"doc": "'
 
@@ -52,8 +52,7 @@ def frequencies_columns(text: bytes) -> Columns:
         entries = [entry.rpartition(b",") for entry in text.split(b">;<")]
         names, counts = [entry[0] for entry in entries], [entry[2] for entry in entries]
     if b"\\" in text:
-        unescapes = {escaped: character for character, escaped in reducer.NAME_ESCAPES.items()}
-        names = [re.sub(rb"\\[\\tnr;]", lambda match: unescapes[match[0]], name) for name in names]
+        names = list(map(from_line, names))
     return Columns(names, counts, [])
 
 

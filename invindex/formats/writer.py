@@ -1,8 +1,4 @@
-"""Writes a term's line in any layout. reducer.py alone writes the default one.
-
-A posting has these fields, with a space between: the name and the count; with --positions, the
-positions; and after the pass by document, its length and the square of its norm.
-"""
+"""Writes a term's line in any layout. It comes in pieces, since it may be very long."""
 
 from __future__ import annotations
 
@@ -12,15 +8,25 @@ import re
 from functools import lru_cache
 from itertools import chain, repeat
 from string import Formatter
-from typing import Callable, Iterator
+from typing import Callable, Iterable, Iterator, NamedTuple
 
+from invindex.formats import names
+from invindex.formats import postings as lists
 from invindex.formats.layouts import LAYOUTS, Layout, choose_layout, needs_of
 from invindex.formats.orders import sort_postings
 from invindex.formats.scores import HalfUp, Scores
-from invindex.scripts import reducer
 from invindex.settings import Settings
 
-PLACEHOLDER = "\0"  # no term, name or template holds one
+PLACEHOLDER = b"\0"  # No term, name or template holds one.
+POSITIONS_COLUMN = 2
+REPEATED_AT_ONCE = 256
+
+
+class Slice(NamedTuple):
+    """The fields of some postings. A huge list of positions stands apart, so it is not copied."""
+
+    fields: list[bytes]
+    positions: memoryview | None = None
 
 
 def encode(text: str) -> bytes:
@@ -39,93 +45,130 @@ def json_string(text: bytes) -> bytes:
 
 @lru_cache(1 << 15)
 def json_name(document: bytes) -> bytes:
-    """Without its quotes."""
-    return json_string(reducer.unescape(document))[1:-1]
+    """Return the name as a JSON string without its quotes."""
+    return json_string(names.from_record(document))[1:-1]
+
+
+def default_line(term: bytes, postings: bytes) -> Iterator[bytes]:
+    """Write what index_line() of reducer.py writes, with one % for thousands of postings."""
+    yield b"%s\t" % term
+    total = 0
+    for some in lists.slices(postings):
+        fields = lists.split_fields(some, 2)
+        if names.may_differ_in_line(some):
+            fields[::2] = map(names.to_line, fields[::2])
+        total += lists.sum_counts(fields[1::2])
+        yield b"<%s,%s>;" * (len(fields) // 2) % tuple(fields)
+    yield b"<total,%d>.\n" % total
 
 
 class Writer:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.layout = layout = choose_layout(settings)
-        needs = needs_of(settings, layout)
-        self.columns = ["doc", "tf", *["positions"] * settings.positions]
-        self.columns += ["length", "norm2"] * (needs.lengths or needs.norms)
-        self.is_default = layout == LAYOUTS["frequencies"] and len(self.columns) == 2
-        self.names = layout.fields
-        self.scores = Scores(settings) if self.names & {"idf", "weight"} else None
+        self.layout = choose_layout(settings)
+        self.columns = ["doc", "tf"]
+        if settings.positions:
+            self.columns.append("positions")
+        if needs_of(settings, self.layout).by_document:
+            self.columns += ["length", "norm2"]
+        self.used = self.layout.fields
+        self.scores = Scores(settings) if self.used & {"idf", "weight"} else None
         self.fraction = HalfUp if settings.round == "half-up" else float
-        self.quick = quick_posting(layout, self.columns)
-        self.documents = 0  # of the collection
-        self.df_overall: int | None = None  # of the next term, if the line has only some of them
+        self.quick = quick_posting(self.layout, self.columns)
+        self.documents = 0  # The collection has so many.
+        self.df_overall: int | None = None  # This is set if a line has only some of its term's.
 
     def line_function(self) -> Callable[[bytes, bytes], Iterator[bytes]]:
-        line = reducer.index_line if self.is_default else self.from_templates
-        if (order := self.settings.sort_postings) == "name":
+        is_default = self.layout == LAYOUTS["frequencies"] and len(self.columns) == 2
+        line = default_line if is_default else self.from_templates
+        order = self.settings.sort_postings
+        if order == "name":
             return line
         return lambda term, postings: line(term, sort_postings(postings, order))
 
     def from_templates(self, term: bytes, postings: bytes) -> Iterator[bytes]:
-        layout, width = self.layout, len(self.columns)
-        is_short = len(postings) <= reducer.SLICE
-        fields = postings.split() if is_short else []
-        df = len(fields) // width if is_short else postings.count(b"\t") + 1
-        every = [fields] if is_short else (some for some, _ in split_slices(postings))
-        total = sum([reducer.add_up(some[1::width]) for some in every])
-        shown = decode(json_string(term) if layout.is_json else term)
-        values: dict[str, object] = {
-            "term": shown,
-            "df": df,
-            "total": total,
-            "docs": self.documents,
-        }
-        if "avg" in self.names:
-            values["avg"] = self.fraction(total / df)
-        if self.scores:
-            self.scores.begin(term, self.documents, self.df_overall or df)
-            if "idf" in self.names:
-                values["idf"] = self.fraction(self.scores.idf())
-        line = layout.line.format(postings=PLACEHOLDER, **values)
-        head, *tails = encode(line + "\n").split(b"\0")
+        layout = self.layout
+        width = len(self.columns)
+        # A short list is split only once. A long one is split again for each use.
+        short = list(split_slices(postings, width)) if len(postings) <= lists.SLICE else None
+        total = total_count(short or split_slices(postings, width), width)
+        values = self.line_values(term, lists.count_postings(postings), total)
+        line = layout.line.format(postings=PLACEHOLDER.decode(), **values)
+        head, *tails = encode(line + "\n").split(PLACEHOLDER)
         yield head
         for tail in tails:
             separator = tail + head if layout.separator is None else encode(layout.separator)
             before = b""
-            for some, positions in [(fields[:], None)] if is_short else split_slices(postings):
-                for text in self.texts(some, values, separator):
+            for fields, positions in short or split_slices(postings, width):
+                for text in self.texts(self.as_written(fields), values, separator):
                     yield before
-                    yield from self.with_positions(text, positions) if positions else (text,)
                     before = separator
+                    if positions:
+                        yield from self.with_positions(text, positions)
+                    else:
+                        yield text
             yield tail
+
+    def line_values(self, term: bytes, df: int, total: int) -> dict[str, object]:
+        values: dict[str, object] = {
+            "term": decode(json_string(term) if self.layout.is_json else term),
+            "df": df,
+            "total": total,
+            "docs": self.documents,
+        }
+        if "avg" in self.used:
+            values["avg"] = self.fraction(total / df)
+        if self.scores:
+            self.scores.begin(term, self.documents, self.df_overall or df)
+            if "idf" in self.used:
+                values["idf"] = self.fraction(self.scores.idf())
+        return values
+
+    def as_written(self, fields: list[bytes]) -> list[bytes]:
+        """Return the fields with their names and positions in the layout's form."""
+        fields = fields.copy()
+        width = len(self.columns)
+        documents = b" ".join(fields[::width])
+        if not self.layout.is_json:
+            if names.may_differ_in_line(documents):
+                fields[::width] = map(names.to_line, fields[::width])
+            return fields
+        if not documents.isascii() or b'"' in documents or names.may_differ_in_line(documents):
+            fields[::width] = map(json_name, fields[::width])
+        if self.settings.positions:  # One replace() for all the postings is quicker than one each.
+            positions = b"\t".join(fields[POSITIONS_COLUMN::width])
+            fields[POSITIONS_COLUMN::width] = positions.replace(b",", b", ").split(b"\t")
+        return fields
 
     def texts(
         self, fields: list[bytes], values: dict[str, object], separator: bytes
     ) -> Iterator[bytes]:
         """Some postings as text, in pieces that need the separator between them."""
-        layout, width = self.layout, len(self.columns)
-        names = b" ".join(fields[::width])
-        if layout.is_json:
-            if not names.isascii() or any(map(names.__contains__, b'!"\\')):
-                fields[::width] = map(json_name, fields[::width])
-            if self.settings.positions:
-                fields[2::width] = b"\t".join(fields[2::width]).replace(b",", b", ").split(b"\t")
-        elif any(map(names.__contains__, b"!\\>")):
-            fields[::width] = map(reducer.written_name, fields[::width])
-        if self.quick:
+        width = len(self.columns)
+        if self.quick:  # One % then writes them all.
             template, used = self.quick
             count = len(fields) // width
             if used != list(range(width)):
-                fields = list(chain.from_iterable(zip(*(fields[at::width] for at in used))))
+                columns = [fields[at::width] for at in used]
+                fields = list(chain.from_iterable(zip(*columns)))
             yield separator.replace(b"%", b"%%").join([template] * count) % tuple(fields)
             return
-        for posting in zip(*[iter(fields)] * width):
-            text, count = self.posting(dict(zip(self.columns, posting)), values), int(posting[1])
-            for done in range(0, count, 256) if layout.repeats else [count - 1]:
-                yield separator.join(repeat(text, min(256, count - done)))
+        for start in range(0, len(fields), width):
+            posting = dict(zip(self.columns, fields[start : start + width]))
+            text = self.posting(posting, values)
+            left = int(posting["tf"]) if self.layout.repeats else 1
+            while left > 0:
+                yield separator.join(repeat(text, min(left, REPEATED_AT_ONCE)))
+                left -= REPEATED_AT_ONCE
 
     def posting(self, fields: dict[str, bytes], of_line: dict[str, object]) -> bytes:
-        name, tf = decode(fields["doc"]), int(fields["tf"])
-        length, norm2 = int(fields.get("length", 0)), float(fields.get("norm2", 0))
-        weight = self.scores.weight(tf, length) if self.scores and "weight" in self.names else 0.0
+        name = decode(fields["doc"])
+        tf = int(fields["tf"])
+        length = int(fields.get("length", 0))
+        norm2 = float(fields.get("norm2", 0))
+        weight = 0.0
+        if self.scores and "weight" in self.used:
+            weight = self.scores.weight(tf, length)
         text = self.layout.posting.format(
             doc=f'"{name}"' if self.layout.is_json else name,
             tf=tf,
@@ -139,44 +182,49 @@ class Writer:
         return encode(text)
 
     def with_positions(self, text: bytes, positions: memoryview) -> Iterator[bytes]:
-        first, *others = text.split(b"\0")
+        first, *others = text.split(PLACEHOLDER)
         yield first
         for other in others:
-            for start in range(0, len(positions), reducer.SLICE):
-                some = bytes(positions[start : start + reducer.SLICE])
+            for start in range(0, len(positions), lists.SLICE):
+                some = bytes(positions[start : start + lists.SLICE])
                 yield some.replace(b",", b", ") if self.layout.is_json else some
             yield other
 
 
-def split_slices(postings: bytes) -> Iterator[tuple[list[bytes], memoryview | None]]:
-    """The fields of some postings at a time. A huge list of positions comes apart, uncopied."""
-    start = 0
-    while start < len(postings):
-        end = postings.rfind(b"\t", start, start + reducer.SLICE)
-        end = len(postings) if start + reducer.SLICE >= len(postings) else end
-        if end > 0:
-            yield postings[start:end].split(), None
-        else:
-            end = postings.find(b"\t", start) % (len(postings) + 1)
-            posting = re.compile(rb"\S+").finditer(postings, start, end)
-            spans = [field.span() for field in posting]
-            has_positions = len(spans) % 2
-            fields = [
-                b"\0" if has_positions and column == 2 else postings[first:last]
-                for column, (first, last) in enumerate(spans)
-            ]
-            yield fields, memoryview(postings)[slice(*spans[2])] if has_positions else None
-        start = end + 1
+def split_slices(postings: bytes, width: int) -> Iterator[Slice]:
+    has_positions = width % 2 == 1
+    for start, end in lists.spans(postings):
+        if end - start <= lists.SLICE or not has_positions:
+            yield Slice(lists.split_fields(postings[start:end], width))
+            continue
+        matches = re.compile(rb"\S+").finditer(postings, start, end)
+        views = [memoryview(postings)[match.start() : match.end()] for match in matches]
+        if len(views) != width:
+            raise lists.NotRecords
+        positions = views[POSITIONS_COLUMN]
+        views[POSITIONS_COLUMN] = memoryview(PLACEHOLDER)
+        yield Slice(list(map(bytes, views)), positions)
+
+
+def total_count(slices: Iterable[Slice], width: int) -> int:
+    total = 0
+    for fields, _ in slices:
+        total += lists.sum_counts(fields[1::width])
+    return total
 
 
 def quick_posting(layout: Layout, columns: list[str]) -> tuple[bytes, list[int]] | None:
     """A posting's template for the % operator, and its columns, if it only copies fields."""
-    template, used = "", []
+    if layout.repeats:
+        return None
+    template = ""
+    used = []
     for text, name, spec, conversion in Formatter().parse(layout.posting):
         template += text.replace("%", "%%")
-        if name is not None:
-            if spec or conversion or name not in columns or name == "norm2":
-                return None
-            template += '"%s"' if layout.is_json and name == "doc" else "%s"
-            used.append(columns.index(name))
-    return None if layout.repeats else (encode(template), used)
+        if name is None:
+            continue
+        if spec or conversion or name not in columns or name == "norm2":
+            return None
+        template += '"%s"' if layout.is_json and name == "doc" else "%s"
+        used.append(columns.index(name))
+    return encode(template), used

@@ -38,6 +38,7 @@ QUICK_CLOSE = {
     "dfs.client.block.write.locateFollowingBlock.retries": "12",
 }
 PLAIN_PATH = re.compile(r"[A-Za-z0-9_./@+-]+")  # what Hadoop's -files and -mapper take as it is
+COMPRESS = "mapreduce.output.fileoutputformat.compress"
 WORKING_FOLDER = "mapreduce.job.working.dir"
 
 

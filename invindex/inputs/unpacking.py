@@ -89,4 +89,4 @@ def unpack_streams(blocks: Iterable[bytes], compression: str) -> Iterator[bytes]
             else:  # Only zlib hands back the input that it has not used yet.
                 data = getattr(decompressor, "unconsumed_tail", b"")
     if not decompressor.eof and not is_empty:
-        raise InputError("it is cut off")
+        raise InputError("it is damaged or cut off")

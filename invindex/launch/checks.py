@@ -12,64 +12,75 @@ from invindex.errors import InputError
 from invindex.hadoop.installation import Hadoop, find_hadoop, temporary_folder
 from invindex.inputs import locations
 from invindex.inputs.batches import Planner
+from invindex.inputs.decoding import UNREADABLE, decode
 from invindex.inputs.listing import Input, find_input
 from invindex.inputs.selection import Selection
 from invindex.launch import output
-from invindex.launch.arguments import KEY_FIELDS, SHUFFLE, Request
+from invindex.launch.arguments import KEY_FIELDS, MAPS, SHUFFLE, Request
 from invindex.launch.console import Console
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job, plan_passes
 from invindex.launch.processes import cores
 from invindex.messages import counted
 from invindex.settings import Settings
 
+LOCATIONS_SHOWN = 5
+
 
 def check(request: Request, console: Console, cleanup: ExitStack) -> Job:
     request, hadoop, engine = choose_engine(request)
-    console.quiet, console.heading = request.quiet, f"Engine: {engine}"
+    console.quiet = request.quiet
+    console.heading = f"Engine: {engine}"
     console.step = "checking INPUT and OUTPUT"
     work = cleanup.enter_context(temporary_folder(for_hadoop=bool(hadoop)))
     source, location = find_input_and_output(request, hadoop)
     settings, list_files = fetch_lists(source.selection.settings, hadoop, work)
-    lists = read_lists(list_files)
-
-    shown = " ".join(source.locations[:5]) + (" ..." if source.locations[5:] else "")
-    console.say(f"Input:  {shown} ({counted(len(source.files), 'file')})")
-    console.say(f"Output: {location}")
-    unused = sorted(request.properties.keys() - {"mapreduce.job.maps", KEY_FIELDS})
-    if not hadoop and unused:
-        use = (
-            "Only variables for your scripts" if settings.mapper or settings.reducer else "Not used"
-        )
-        console.say(f"{use} without Hadoop: -D {', '.join(unused)}")
-    if not settings.mapper:
-        for note in notes_on_lists(settings, lists):
-            console.say(f"Note: {note}")
-    passes = plan_passes(request)
-    run_id = os.urandom(16).hex()
-    return Job(
-        run_id,
-        request,
-        settings,
-        lists,
-        list_files,
-        source,
-        location,
-        passes,
-        hadoop,
-        work,
-        console,
-        cleanup,
+    job = Job(
+        id=os.urandom(16).hex(),
+        request=request,
+        settings=settings,
+        lists=read_lists(list_files),
+        list_files=list_files,
+        source=source,
+        output=location,
+        passes=plan_passes(request),
+        hadoop=hadoop,
+        work=work,
+        console=console,
+        cleanup=cleanup,
     )
+    introduce(job)
+    return job
+
+
+def introduce(job: Job) -> None:
+    console = job.console
+    settings = job.settings
+    notes = [] if settings.mapper else notes_on_lists(settings, job.lists)
+    shown = job.source.locations[:LOCATIONS_SHOWN]
+    if shown != job.source.locations:
+        shown.append("...")
+    console.say(f"Input:  {' '.join(shown)} ({counted(len(job.source.files), 'file')})")
+    console.say(f"Output: {job.output}")
+    unused = ", ".join(sorted(job.request.properties.keys() - {*MAPS, KEY_FIELDS}))
+    if unused and not job.hadoop:
+        if settings.mapper or settings.reducer:
+            console.say(f"Only variables for your scripts without Hadoop: -D {unused}")
+        else:
+            console.say(f"Not used without Hadoop: -D {unused}")
+    for edit in job.request.edits:
+        if edit.is_lost:  # Even --quiet must not hide that.
+            console.write(f"Note: {edit.message}")
+        else:
+            console.say(f"Note: {edit.message}")
+    for note in notes:
+        console.say(f"Note: {note}")
 
 
 def choose_engine(request: Request) -> tuple[Request, Hadoop | None, str]:
     """Return the Hadoop to use, if any, and the engine in words."""
-    if hadoop := None if request.insists_on == "local" else find_hadoop(request.properties):
-        return (
-            request,
-            hadoop,
-            f"Hadoop ({hadoop.command}, {os.path.basename(hadoop.streaming_jar)})",
-        )
+    if request.insists_on != "local" and (hadoop := find_hadoop(request.properties)):
+        jar = os.path.basename(hadoop.streaming_jar)
+        return request, hadoop, f"Hadoop ({hadoop.command}, {jar})"
     if request.insists_on == "hadoop":
         raise InputError("--hadoop: there is no hadoop command on the PATH or in HADOOP_HOME/bin")
     if request.settings.sequencefile:
@@ -78,7 +89,8 @@ def choose_engine(request: Request) -> tuple[Request, Hadoop | None, str]:
         if SHUFFLE.match(key) and key != KEY_FIELDS:
             raise InputError(f"-D {key} needs Hadoop: local mode knows only {KEY_FIELDS}")
     if request.python:
-        if not (python := shutil.which(request.python)):
+        python = shutil.which(request.python)
+        if not python:
             raise InputError(f"--python: cannot run {request.python}")
         request = request._replace(python=os.path.abspath(python))
     reason = "" if request.insists_on else " (no Hadoop found)"
@@ -87,43 +99,48 @@ def choose_engine(request: Request) -> tuple[Request, Hadoop | None, str]:
 
 def fetch_lists(settings: Settings, hadoop: Hadoop | None, work: str) -> tuple[Settings, Settings]:
     """Return the settings with where their word lists are, and with local copies of them."""
+    copies = settings._replace(stopwords=None)
+    if stop_list := stop_list_path(settings):
+        copies = copies._replace(stopwords=f"{work}/{STOP_LIST}")
+        location = fetch_list(stop_list, "the stop list", f"{work}/{STOP_LIST}", hadoop)
+        if settings.stopwords:
+            settings = settings._replace(stopwords=location)
+    if settings.only_terms:
+        copies = copies._replace(only_terms=f"{work}/{ONLY_TERMS}")
+        location = fetch_list(settings.only_terms, "--only-terms", f"{work}/{ONLY_TERMS}", hadoop)
+        settings = settings._replace(only_terms=location)
+    return settings, copies
 
-    def fetch(text: str | None, what: str, name: str) -> tuple[str | None, str | None]:
-        if not text:
-            return None, None
-        location = (
-            os.path.abspath(text) if os.path.exists(text) else locations.candidates(text, hadoop)[0]
+
+def fetch_list(typed: str, what: str, copy: str, hadoop: Hadoop | None) -> str:
+    """Copy a list to the local disk, and return its location."""
+    if os.path.exists(typed):
+        location = os.path.abspath(typed)
+    else:
+        location = locations.candidates(typed, hadoop)[0]
+    try:
+        if hadoop and not locations.is_local(location):
+            content = hadoop.fs.read(location)
+        else:
+            with open(location, "rb") as file:
+                content = file.read()
+    except OSError as error:
+        raise InputError(f"cannot read {what} {location}: {error.strerror}") from None
+    if content is None:
+        raise InputError(
+            f"cannot read {what} {location}: it is neither there nor on the local disk"
         )
-        try:
-            if hadoop and not locations.is_local(location):
-                content = hadoop.fs.read(location)
-            else:
-                with open(location, "rb") as file:
-                    content = file.read()
-        except OSError as error:
-            raise InputError(f"cannot read {what} {location}: {error.strerror}") from None
-        if content is None:
-            raise InputError(
-                f"cannot read {what} {location}: it is neither there nor on the local disk"
-            )
-        if b"\0" in content or content.decode("utf-8", "ignore").encode() != content:
-            raise InputError(f"{what} {location} is not UTF-8 text: save it as UTF-8")
-        with open(f"{work}/{name}", "wb") as copy:
-            copy.write(content)
-        return location, copy.name
-
-    stop_list, stop_copy = fetch(stop_list_path(settings), "the stop list", STOP_LIST)
-    only_terms, only_copy = fetch(settings.only_terms, "--only-terms", ONLY_TERMS)
-    return (
-        settings._replace(stopwords=settings.stopwords and stop_list, only_terms=only_terms),
-        settings._replace(stopwords=stop_copy, only_terms=only_copy),
-    )
+    if UNREADABLE in "".join(decode([content], "utf-8")):
+        raise InputError(f"{what} {location} is not UTF-8 text: save it as UTF-8")
+    with open(copy, "wb") as written:
+        written.write(content)
+    return location
 
 
 def find_input_and_output(request: Request, hadoop: Hadoop | None) -> tuple[Input, str]:
     with ExitStack() as stack:
         early = None
-        if hadoop and hadoop.default_fs:  # each look costs a JVM, so OUTPUT is guessed meanwhile
+        if hadoop and hadoop.default_fs:  # Each look costs a JVM, so OUTPUT is checked meanwhile.
             from concurrent.futures import ThreadPoolExecutor
 
             system = locations.file_system(locations.candidates(request.inputs[0], hadoop)[0])
@@ -135,7 +152,7 @@ def find_input_and_output(request: Request, hadoop: Hadoop | None) -> tuple[Inpu
         for file in source.files:
             if file.size < 0:
                 raise InputError(f"{file.path} is not a regular file")
-            planner.document_of(file)  # refuses a name that --doc-pattern does not fit
+            planner.document_of(file)  # This refuses a name that --doc-pattern does not fit.
         location = output.find_output(request.output, locations.file_system(source.root), hadoop)
         if hadoop and hadoop.workers_share_disks:
             output.refuse_awkward_parent(location)

@@ -25,9 +25,8 @@ from invindex.launch.job import Job, Pass, Result, StartAgain, add_counters
 from invindex.launch.processes import cores
 from invindex.launch.staging import RemoteStaging
 from invindex.launch.submission import Wiring, as_command, submission, worker_python
-from invindex.scripts import ARCHIVE
+from invindex.scripts import ARCHIVE, SCRIPTS
 from invindex.tasks.attempts import ATTEMPT_FILES, Attempt, read_attempts
-from invindex.tasks.commands import SCRIPTS
 from invindex.tasks.run import PROPERTY
 from invindex.tasks.sources import INPUTS
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import posixpath
 import shlex
-import subprocess
 import sys
+from typing import NamedTuple, NoReturn
 
 from invindex import options
 from invindex.analysis import snowball
@@ -14,140 +14,221 @@ from invindex.analysis.word_lists import stop_list_path
 from invindex.errors import InputError
 from invindex.hadoop.installation import PLAIN_PATH, Hadoop, as_options
 from invindex.hadoop.paths import as_argument, glob_escape
-from invindex.inputs.encodings import is_like_ascii
+from invindex.inputs.encodings import is_like_ascii, is_utf8
 from invindex.inputs.kinds import input_kind, needs_whole_files
 from invindex.inputs.locations import as_uri, is_local
 from invindex.inputs.selection import Selection
 from invindex.inputs.unpacking import suffix
 from invindex.launch import shipping
-from invindex.launch.job import Job
+from invindex.launch.job import Job, Pass
 from invindex.launch.submission import Wiring, as_command, submission, worker_python
-from invindex.scripts import FOLDER, IS_INSTALLED, PACKAGE
-from invindex.tasks.commands import MAPPER, SCRIPTS, own_command, own_scripts
+from invindex.scripts import (
+    ARCHIVE,
+    COMBINER,
+    IS_INSTALLED,
+    IS_WHEEL,
+    MAPPER,
+    PACKAGE,
+    PATHS,
+    REDUCER,
+    SCRIPTS,
+    STOPWORDS,
+    is_edited,
+)
+from invindex.tasks.commands import TASK, interpreter_of, own_command, own_scripts, task_arguments
 from invindex.tasks.run import INDEX, PROPERTY, VARIABLE
 
 UNPACKED_BY_HADOOP = (".gz", ".bz2", ".deflate")
+LEAST_SPLIT = "mapreduce.input.fileinputformat.split.minsize"
+
+
+# ---- Without Hadoop ----
 
 
 def pipe_command(job: Job) -> str:
     """It writes the lines of all parts as one."""
-    python = job.request.python or (sys.executable if IS_INSTALLED else "python3")
     own = own_scripts(job.settings)
-
-    def script(name: str, *arguments: str) -> str:
-        if name in own:
-            return shlex.join([*own_command(own[name], python)[:-1], own[name]])
-        return shlex.join([python, f"{FOLDER}/{name}", *arguments])
-
-    settings, stages = job.settings, []
+    stages = []
     for step in job.passes:
-        run = job.run(step._replace(reducers=1), settings)
-        told = "" if step.step == INDEX else f"{VARIABLE}={shlex.quote(run.as_text())} "
-        for_mapper, for_reducer = (
-            [] if told else options.as_arguments(settings, groups)
-            for groups in (options.MAPPER_GROUPS, options.REDUCER_GROUPS)
-        )
-        if step.mapper and settings.mapper:
-            files = shlex.join(file.path for file in job.source.files)
-            each = f'mapreduce_map_input_file="file:$f" {script(MAPPER)} <"$f"'
-            stages.append(f"for f in {files}; do {each}; done")
-        elif step.mapper:
-            is_glob = job.source.tops != sorted(job.source.locations)  # only the package reads one
-            for_mapper += ["--input=files"] if is_glob and not told and not for_mapper else []
-            stages.append(told + script(MAPPER, *for_mapper, *job.source.locations))
-        by_key = f""" -s -t "$(printf '\\t')" -k1,{step.key_fields}"""
-        stages.append("LC_ALL=C sort" + (by_key if told or own else ""))
-        stages += [script(step.combiner)] if step.combiner and settings.combiner else []
-        stages.append(told + script(step.reducer, *for_reducer))
+        if step.mapper:
+            stages.append(mapper_stage(job, step))
+        if step.step == INDEX and not own:
+            stages.append("LC_ALL=C sort")
+        else:
+            stages.append(f"""LC_ALL=C sort -s -t "$(printf '\\t')" -k1,{step.key_fields}""")
+        if step.combiner and COMBINER in own:
+            stages.append(own_stage(job, own[COMBINER]))
+        if REDUCER in own:
+            stages.append(own_stage(job, own[REDUCER]))
+        else:
+            arguments = options.as_arguments(job.settings, options.REDUCER_GROUPS)
+            stages.append(our_stage(job, step, REDUCER, arguments, []))
     return " | ".join(stages)
 
 
-def refuse_what_hadoop_cannot_read(job: Job) -> None:
-    settings, selection = job.settings, Selection(job.settings)
-    packed = [file.name for file in job.source.files if selection.is_packed(file.name)]
-    unpacks = all(suffix(n) in UNPACKED_BY_HADOOP and not selection.is_archive(n) for n in packed)
-    for cannot, what in (
-        (not is_like_ascii(settings.encoding), settings.encoding),
-        (any("," in top for top in job.source.tops), "an INPUT with a comma"),
-        (settings.convert or not unpacks, "archives, .xz or --convert"),
-        (
-            settings.hidden or settings.include or settings.exclude,
-            "--hidden, --include or --exclude",
-        ),
-    ):
-        if cannot:
-            raise InputError(
-                "the options are fine, but there is no stand-alone command: Hadoop's own reader"
-                f" does not take {what}"
-            )
+def mapper_stage(job: Job, step: Pass) -> str:
+    settings = job.settings
+    if not settings.mapper or MAPPER in settings.edited:
+        arguments = options.as_arguments(settings, options.MAPPER_GROUPS)
+        return our_stage(job, step, MAPPER, arguments, job.source.locations)
+    files = shlex.join(file.path for file in job.source.files)
+    folder = shlex.quote("file:" + job.source.root.replace(",", "\\,"))
+    variables = (
+        f'mapreduce_input_fileinputformat_inputdir={folder} mapreduce_map_input_file="file:$f"'
+    )
+    return f'for f in {files}; do {variables} {own_stage(job, settings.mapper)} <"$f"; done'
+
+
+def local_python(job: Job) -> str:
+    return job.request.python or (sys.executable if IS_INSTALLED else "python3")
+
+
+def own_stage(job: Job, path: str) -> str:
+    return shlex.join([*interpreter_of(path, local_python(job)), path])
+
+
+def our_stage(job: Job, step: Pass, script: str, arguments: list[str], paths: list[str]) -> str:
+    """No option describes one of several passes, so such a pass gets the launcher's variable."""
+    command = [local_python(job), PATHS[script]]
+    if IS_WHEEL or is_edited(script):  # The script may not find its way to the package.
+        command = [local_python(job), PACKAGE, "--script", script, PATHS[script]]
+    if step.step == INDEX:
+        return shlex.join([*command, *arguments, *paths])
+    run = job.run(step._replace(reducers=1), job.settings)
+    return f"{VARIABLE}={shlex.quote(run.as_text())} {shlex.join([*command, TASK, *paths])}"
+
+
+# ---- On Hadoop ----
+
+
+class Transfer(NamedTuple):
+    """Where the job reads and writes, and the commands that move the files there and back."""
+
+    root: str
+    tops: list[str]
+    output: str
+    before: list[list[str]]
+    after: list[list[str]]
 
 
 def hadoop_command(job: Job, hadoop: Hadoop) -> str:
     refuse_what_hadoop_cannot_read(job)
+    settings = job.settings
     fs = [hadoop.command, "fs", *as_options(hadoop.properties)]
-    files, before = files_to_ship(job, fs)
-    root, tops, output, after = job.source.root, job.source.tops, job.output, []
-    scratch = f"{hadoop.scratch_folder}/invindex-{job.id}"
-    if hadoop.default_fs and not hadoop.runs_here and (is_local(root) or is_local(output)):
-        before += [[*fs, "-mkdir", "-p", scratch], [*fs, "-chmod", "700", scratch]]
-        if is_local(root):
-            uploads = [posixpath.normpath(f"/input/{top[len(root) :]}") for top in tops]
-            for top, upload in zip(tops, uploads):
-                before.append([*fs, "-mkdir", "-p", scratch + posixpath.dirname(upload)])
-                before.append([*fs, "-put", as_argument(top), scratch + upload])
-            root, tops = f"{scratch}/input", [scratch + upload for upload in uploads]
-        if is_local(output):
-            output = f"{scratch}/output"
-            after.append([*fs, "-get", output, as_argument(job.output)])
-        after.append([*fs, "-rm", "-r", "-skipTrash", scratch])
-
-    python, own = worker_python(job, hadoop), own_scripts(job.settings)
-    commands = {
-        script: as_command(own_command(own[script], python) if script in own else [python, script])
-        for script in SCRIPTS
-    }
-    source, jobs = ",".join(as_uri(glob_escape(top)) for top in tops), []
+    files, copies = files_to_ship(job, fs)
+    transfer = plan_transfer(job, hadoop, fs)
+    commands = task_commands(job, worker_python(job, hadoop))
+    source = ",".join(as_uri(glob_escape(top)) for top in transfer.tops)
+    steps = [*copies, *transfer.before]
     for step in job.passes:
-        run = job.run(step, shipping.as_shipped(job.list_files))._replace(root=root)
+        run = job.run(step, shipping.as_shipped(job.list_files))._replace(root=transfer.root)
         properties = {PROPERTY: run.as_text()}
-        if (
-            needs_whole_files(job.settings, knows_lines=False)
-            or input_kind(job.settings).may_span_lines
-        ):
-            properties["mapreduce.input.fileinputformat.split.minsize"] = str(sys.maxsize)
-        target = output if step.is_last else f"{output}.{step.step}"
-        call = submission(job, hadoop, step, Wiring(source, target, files, commands, properties))
-        printed = subprocess.check_output(call.command, env=call.environment)
-        jobs.append(os.fsdecode(printed).split("\0")[:-1])
+        if needs_whole_files(settings, knows_lines=False) or input_kind(settings).may_span_lines:
+            properties[LEAST_SPLIT] = str(sys.maxsize)
+        target = transfer.output if step.is_last else f"{transfer.output}.{step.step}"
+        wiring = Wiring(source, target, files, commands, properties)
+        steps.append(submission(job, hadoop, step, wiring).command)
         if not step.mapper:
-            jobs.append([*fs, "-rm", "-r", "-skipTrash", source])
+            steps.append([*fs, "-rm", "-r", "-skipTrash", source])
         source = as_uri(glob_escape(target))
-    steps = " && ".join(map(shlex.join, [*before, *jobs, *after]))
+    chained = " && ".join(map(shlex.join, steps + transfer.after))
     # The local runner would prefer a mapper.py in the current folder to the one that is shipped.
-    return f'(cd "$(mktemp -d)" && export LC_ALL={hadoop.locale} && {steps})'
+    return f'(cd "$(mktemp -d)" && export LC_ALL={hadoop.locale} && {chained})'
+
+
+def refuse_what_hadoop_cannot_read(job: Job) -> None:
+    def refuse(what: str) -> NoReturn:
+        raise InputError(
+            "the options are fine, but there is no stand-alone command: Hadoop's own reader"
+            f" does not take {what}"
+        )
+
+    settings = job.settings
+    selection = Selection(settings)
+    if not is_like_ascii(settings.encoding):
+        refuse(settings.encoding)
+    if any("," in top for top in job.source.tops):
+        refuse("an INPUT with a comma")
+    packed = [file.name for file in job.source.files if selection.is_packed(file.name)]
+    has_other_suffix = any(suffix(name) not in UNPACKED_BY_HADOOP for name in packed)
+    if settings.convert or has_other_suffix or any(map(selection.is_archive, packed)):
+        refuse("archives, .xz or --convert")
+    if settings.hidden or settings.include or settings.exclude:
+        refuse("--hidden, --include or --exclude")
+    is_recoded = settings.skip_unreadable or not is_utf8(settings.encoding)
+    if settings.mapper and MAPPER in settings.edited and is_recoded:
+        refuse("--encoding or --skip-unreadable for an edited mapper.py")
+
+
+def task_commands(job: Job, python: str) -> dict[str, str]:
+    own = own_scripts(job.settings)
+    commands = {}
+    for script in SCRIPTS:
+        if script in own:
+            commands[script] = as_command(own_command(own[script], python))
+        else:
+            commands[script] = as_command([python, *task_arguments(script)])
+    return commands
+
+
+def plan_transfer(job: Job, hadoop: Hadoop, fs: list[str]) -> Transfer:
+    root = job.source.root
+    transfer = Transfer(root, job.source.tops, job.output, [], [])
+    is_cluster = hadoop.default_fs and not hadoop.runs_here
+    if not (is_cluster and (is_local(root) or is_local(job.output))):
+        return transfer
+    scratch = f"{hadoop.scratch_folder}/invindex-{job.id}"
+    transfer.before.append([*fs, "-mkdir", "-p", scratch])
+    transfer.before.append([*fs, "-chmod", "700", scratch])
+    if is_local(root):
+        transfer = transfer._replace(root=f"{scratch}/input", tops=[])
+        for top in job.source.tops:
+            upload = scratch + posixpath.normpath(f"/input/{top[len(root) :]}")
+            transfer.before.append([*fs, "-mkdir", "-p", posixpath.dirname(upload)])
+            transfer.before.append([*fs, "-put", as_argument(top), upload])
+            transfer.tops.append(upload)
+    if is_local(job.output):
+        transfer = transfer._replace(output=f"{scratch}/output")
+        transfer.after.append([*fs, "-get", transfer.output, as_argument(job.output)])
+    transfer.after.append([*fs, "-rm", "-r", "-skipTrash", scratch])
+    return transfer
 
 
 def files_to_ship(job: Job, fs: list[str]) -> tuple[list[str], list[list[str]]]:
     """The entries of -files, and the commands that first copy those whose paths it cannot take."""
-    settings, own = job.settings, own_scripts(job.settings)
-    wanted = {name: f"{FOLDER}/{name}" for name in SCRIPTS}
-    wanted["invindex"] = PACKAGE
-    if settings.stemmer:
-        wanted[snowball.PACKAGE] = snowball.folder()
-    located = settings._replace(stopwords=stop_list_path(settings))
-    wanted.update(shipping.word_files(located))
-    if settings.mapper and settings.reducer:
-        wanted.clear()
-    for path in [*own.values(), *job.request.side_files]:
-        if wanted.setdefault(os.path.basename(path), path) != path:
-            raise InputError(f"for a stand-alone command, give {path} a name that is not ours")
-    files, copies = [], []
-    for name, path in wanted.items():
+    files = []
+    copies = []
+    for name, path in wanted_files(job).items():
         if not PLAIN_PATH.fullmatch(name):
             raise InputError(f"for a stand-alone command, give {path} a name that -files takes")
-        if PLAIN_PATH.fullmatch(path):
-            files.append(path if os.path.basename(path) == name else f"{path}#{name}")
-        else:
-            copies.append([*(["cp", "-R"] if is_local(path) else [*fs, "-get"]), path, name])
+        if path == os.devnull:
+            copies.append(["touch", name])
             files.append(name)
+        elif not PLAIN_PATH.fullmatch(path):
+            copy = ["cp", "-R"] if is_local(path) else [*fs, "-get"]
+            copies.append([*copy, path, name])
+            files.append(name)
+        elif os.path.basename(path) == name:
+            files.append(path)
+        else:
+            files.append(f"{path}#{name}")
     return files, copies
+
+
+def wanted_files(job: Job) -> dict[str, str]:
+    """The path of each file that a task needs, by its name in the task's folder."""
+    settings = job.settings
+    stop_list = stop_list_path(settings)
+    wanted = {}
+    if not (settings.mapper and settings.reducer):
+        wanted.update({script: PATHS[script] for script in SCRIPTS})
+        wanted[ARCHIVE] = PACKAGE
+        wanted.update(shipping.word_files(settings._replace(stopwords=stop_list)))
+    if settings.stemmer:
+        wanted[snowball.PACKAGE] = snowball.folder()
+    if settings.mapper and MAPPER in settings.edited:
+        wanted[STOPWORDS] = stop_list or os.devnull
+    for path in [*own_scripts(settings).values(), *job.request.side_files]:
+        if wanted.setdefault(os.path.basename(path), path) != path:
+            raise InputError(f"for a stand-alone command, give {path} a name that is not ours")
+    return wanted

@@ -8,16 +8,18 @@ import signal
 from typing import Sequence
 
 from invindex.errors import InputError
+from invindex.formats.postings import NotRecords
 from invindex.hadoop.causes import known_cause
 from invindex.inputs.batches import LARGE, count_lines
 from invindex.inputs.containers import HEAD, is_text, not_text
 from invindex.inputs.report import NeedsWholeFile, Note
 from invindex.launch.job import Job, StartAgain
-from invindex.scripts import reducer
+from invindex.scripts import MAPPER
 from invindex.tasks.attempts import Attempt
-from invindex.tasks.commands import own_scripts
+from invindex.tasks.commands import CLOSED_PIPE, own_scripts
 
-VICTIMS = (141, -signal.SIGPIPE, -signal.SIGTERM)  # the statuses of scripts that another took down
+# A script ends with one of these statuses when another has failed first.
+VICTIMS = (CLOSED_PIPE, -signal.SIGPIPE, -signal.SIGTERM)
 
 
 class TaskError(InputError):
@@ -75,6 +77,12 @@ def task_error(attempts: list[Attempt], job: Job) -> TaskError | None:
 def reported_error(note: Note, job: Job) -> TaskError:
     if note.kind == NeedsWholeFile.kind:
         raise StartAgain(f"{note.file} must be read whole")
+    if note.kind == NotRecords.kind and MAPPER in job.settings.edited:
+        return TaskError(
+            f"{note.text}: keep that form in mapper.py, or edit reducer.py to read yours"
+        )
+    if note.kind == NotRecords.kind and job.settings.mapper:
+        return TaskError(f"{note.text}: give your own --reducer too")
     return TaskError(LineFinder(job).from_start(note).as_error())
 
 
@@ -92,8 +100,10 @@ def crash(attempt: Attempt, job: Job) -> TaskError:
         message += f": {last}"
     if last.startswith("SyntaxError") and job.request.python and not own:
         message += "; --python must be 3.8 or later"
-    if job.settings.mapper and last == reducer.NOT_RECORDS:
-        message += ": give your own --reducer too"
+    if last.startswith(("FileNotFoundError", "ModuleNotFoundError")) and (
+        own or job.settings.edited
+    ):
+        message += "; a task has only the files that you name with --file"
     if len(attempt.lines) > 1:
         return TaskError(message, said=attempt.lines)
     return TaskError(message)

@@ -10,76 +10,74 @@ from invindex.formats.layouts import choose_layout, needs_of
 from invindex.inputs.listing import Input
 from invindex.launch.arguments import KEY_FIELDS, Request, number
 from invindex.launch.console import Console
+from invindex.scripts import COMBINER, MAPPER, REDUCER
 from invindex.settings import Settings, WordLists
 from invindex.tasks.attempts import Attempt
-from invindex.tasks.commands import COMBINER, MAPPER, REDUCER
 from invindex.tasks.run import DOCUMENTS, INDEX, LINES, TERMS, Run
 
 if TYPE_CHECKING:
     from invindex.hadoop.installation import Hadoop
 
-STOP_LIST, ONLY_TERMS = "stop-list.txt", "only-terms.txt"  # their names in a task's folder
+# A task has the two lists under these names.
+STOP_LIST = "stop-list.txt"
+ONLY_TERMS = "only-terms.txt"
 PURPOSES = {TERMS: "by term", DOCUMENTS: "lengths and norms, by document", LINES: "the lines"}
 
 
 class Pass(NamedTuple):
     step: str
-    mapper: str | None  # None copies the output of the pass before
+    mapper: str | None  # Without one, the output of the pass before is copied.
     combiner: str | None
-    reducer: str
     reducers: int
-    is_routed: bool  # see tasks/keys.py
     is_last: bool
-    has_tabs: bool  # in every line that it writes. Hadoop adds one to a line that has none
+    has_tabs: bool  # Every line that it writes has a tab. Hadoop adds one to a line that has none.
+    is_routed: bool = False  # See tasks/keys.py.
     key_fields: int = 1
 
 
 def plan_passes(request: Request) -> list[Pass]:
-    settings, reducers = request.settings, request.reducers
-    layout = choose_layout(settings)
-    needs = needs_of(settings, layout)
-    has_tabs = layout.is_key_and_value or bool(settings.reducer)
+    settings = request.settings
+    needs = needs_of(settings, choose_layout(settings))
     # Ours knows only our records, and lists of positions would not get shorter.
     is_ours = not (settings.mapper or settings.reducer or settings.positions)
     combiner = COMBINER if is_ours or settings.combiner else None
+    only = Pass(
+        INDEX, MAPPER, combiner, request.reducers, is_last=True, has_tabs=has_tabs(settings)
+    )
+    routed = only._replace(combiner=None, is_routed=True, key_fields=2)
     if any(needs):
-        further = [DOCUMENTS, LINES] if needs.lengths or needs.norms else [LINES]
-        return [
-            Pass(TERMS, MAPPER, combiner, REDUCER, reducers, False, False, True),
-            *(
-                Pass(
-                    step,
-                    None,
-                    None,
-                    REDUCER,
-                    reducers,
-                    True,
-                    step == LINES,
-                    has_tabs or step != LINES,
-                    2,
-                )
-                for step in further
-            ),
-        ]
-    if Run(settings, INDEX, reducers).is_by_document:
-        return [Pass(INDEX, MAPPER, None, REDUCER, reducers, True, True, has_tabs, 2)]
-    key_fields = number(request.properties, [KEY_FIELDS], 1) or 1
-    return [Pass(INDEX, MAPPER, combiner, REDUCER, reducers, False, True, has_tabs, key_fields)]
+        passes = [only._replace(step=TERMS, is_last=False, has_tabs=True)]
+        if needs.by_document:
+            passes.append(
+                routed._replace(step=DOCUMENTS, mapper=None, is_last=False, has_tabs=True)
+            )
+        passes.append(routed._replace(step=LINES, mapper=None))
+        return passes
+    if Run(settings, INDEX, request.reducers).is_by_document:
+        return [routed]
+    return [only._replace(key_fields=number(request.properties, [KEY_FIELDS], 1) or 1)]
+
+
+def has_tabs(settings: Settings) -> bool:
+    """Whether Hadoop is to take each line of the index for a key and a value."""
+    if REDUCER in settings.edited:  # Its lines stay as in the pipe, wherever Hadoop allows that.
+        return bool(settings.combiner or settings.sequencefile)
+    return bool(settings.reducer) or choose_layout(settings).is_key_and_value
 
 
 class Job(NamedTuple):
     id: str
     request: Request
-    settings: Settings  # the request's, with the locations of the files that it names
+    settings: Settings  # These are the request's, with the location of each file that they name.
     lists: WordLists
-    list_files: Settings  # likewise, with copies of those files on the local disk
+    list_files: Settings  # These name copies of those files on the local disk.
     source: Input
     output: str
     passes: list[Pass]
     hadoop: Hadoop | None
-    work: str  # a private folder on the local disk
+    work: str  # This is a private folder on the local disk.
     console: Console
-    cleanup: ExitStack  # what is to be done when the run ends, however it ends
+    cleanup: ExitStack  # This is done when the run ends, however it ends.
 
     def run(self, step: Pass, settings: Settings) -> Run:
         """What a task is told. `settings` names files as that task finds them."""
@@ -87,14 +85,13 @@ class Job(NamedTuple):
         return Run(settings, step.step, step.reducers, source.root, source.is_one_file)
 
     def announce(self, step: Pass) -> None:
-        count = len(self.passes)
-        self.console.stage = f"pass {self.passes.index(step) + 1} of {count}" if count > 1 else ""
-        if self.console.stage:
+        if len(self.passes) > 1:
+            self.console.stage = f"pass {self.passes.index(step) + 1} of {len(self.passes)}"
             self.console.say(f"Running {self.console.stage}: {PURPOSES[step.step]}")
 
 
 class Result(NamedTuple):
-    folder: str  # the location of the parts
+    folder: str  # This is the location of the parts.
     counters: Counter[str]
     attempts: Callable[[], list[Attempt]]  # They may still be on their way.
 
@@ -104,7 +101,7 @@ class StartAgain(Exception):
 
 
 def add_counters(total: Counter[str], of_pass: Counter[str]) -> None:
-    del total["CHECKSUM"]  # only the last pass writes the parts
+    del total["CHECKSUM"]  # Only the last pass writes the parts.
     total.update(of_pass)
 
 

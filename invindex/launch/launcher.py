@@ -12,6 +12,7 @@ from contextlib import ExitStack
 from invindex.analysis import snowball
 from invindex.errors import InputError, describe
 from invindex.formats import metadata
+from invindex.hadoop.installation import COMPRESS
 from invindex.hadoop.paths import as_argument
 from invindex.inputs.locations import is_local
 from invindex.launch.arguments import parse
@@ -24,8 +25,6 @@ from invindex.launch.output import check_output
 from invindex.launch.processes import Interrupted, ignore_stop_signals, raise_on_stop_signals
 from invindex.launch.staging import NOT_WRITTEN, LocalStaging, RemoteStaging, Staging
 from invindex.launch.summary import account, judge_split_files, refuse_empty_result, summary
-
-COMPRESS = "mapreduce.output.fileoutputformat.compress"
 
 
 def main(argv: list[str]) -> int:
@@ -42,15 +41,17 @@ def main(argv: list[str]) -> int:
                 result = build(job)
             finally:
                 ignore_stop_signals()
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # finding a line of a large file may be slow
-        for line in () if job.request.quiet else summary(job, result):
-            console.say(line)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Finding a line of a large file may be slow.
+        if not job.request.quiet:
+            for line in summary(job, result):
+                console.say(line)
     except Interrupted as interruption:
         console.write("invindex: interrupted; OUTPUT is as it was")
         return 128 + int(interruption.args[0])
     except (InputError, OSError) as error:
-        for line in error.said if isinstance(error, TaskError) else ():
-            console.write(f"  {line}")
+        if isinstance(error, TaskError):
+            for line in error.said:
+                console.write(f"  {line}")
         console.write(f"invindex: {describe(error)}")
         return 1
     return 0
@@ -59,7 +60,10 @@ def main(argv: list[str]) -> int:
 def print_command(job: Job) -> None:
     from invindex.launch import dry_run
 
-    command = dry_run.hadoop_command(job, job.hadoop) if job.hadoop else dry_run.pipe_command(job)
+    if job.hadoop:
+        command = dry_run.hadoop_command(job, job.hadoop)
+    else:
+        command = dry_run.pipe_command(job)
     job.console.end_progress()
     job.console.say("This command stands alone. A real run also batches files and adds .invindex/.")
     sys.stdout.buffer.write(os.fsencode(command + "\n"))
@@ -79,7 +83,8 @@ def build(job: Job) -> Result:
         result = run(again, staging, remote, may_split=False)
     account(job, result)
 
-    job.console.stage, job.console.step = "", "moving the index into place"
+    job.console.stage = ""
+    job.console.step = "moving the index into place"
     if hadoop and remote and remote is not staging:
         hadoop.fs.run("-get", result.folder, as_argument(staging.result))
     elif result.folder != staging.result:
@@ -87,11 +92,11 @@ def build(job: Job) -> Result:
     described, parts = describe_index(job, result)
     if hadoop and remote is staging and hadoop.site.get(COMPRESS, "").strip().lower() == "true":
         first = f"{staging.result}/{min(parts)}"
-        if not hadoop.fs.run_if_found("-ls", first):  # the site has made that setting final
+        if not hadoop.fs.run_if_found("-ls", first):  # The site has made that setting final.
             raise InputError(NOT_WRITTEN.format(min(parts)))
     staging.complete(described, parts)
     judge_split_files(job, result)
-    # Checked again, since OUTPUT may have changed while the job ran.
+    # OUTPUT is checked again, since it may have changed while the job ran.
     existing = check_output(job.output, True, hadoop) if job.request.overwrite else None
     if existing:
         refuse_empty_result(job, result, [f"{staging.result}/{name}" for name in parts.values()])
@@ -147,7 +152,8 @@ def make_staging(job: Job) -> tuple[Staging, RemoteStaging | None]:
         except (InputError, OSError) as error:
             job.console.write(f"invindex: {staging.location} may be left: {describe(error)}")
 
-    hadoop, remote = job.hadoop, None
+    hadoop = job.hadoop
+    remote = None
     parent, name = job.output.rsplit("/", 1)
     if hadoop and not is_local(job.output):
         remote = RemoteStaging(hadoop.fs, parent, name, job.id)

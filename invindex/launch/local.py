@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 import shutil
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 
 from invindex.analysis import snowball
 from invindex.inputs import batches
@@ -18,9 +19,9 @@ from invindex.launch import ranges
 from invindex.launch.job import Job, Pass, Result, add_counters
 from invindex.launch.pipelines import Pipelines, Stage, Task
 from invindex.launch.processes import cores
-from invindex.launch.shipping import copy_own_scripts
-from invindex.scripts import FOLDER, PACKAGE
-from invindex.tasks.commands import QUICK_MEMORY, own_scripts, script_command
+from invindex.launch.shipping import copy_own_files
+from invindex.scripts import ARCHIVE, MAPPER, PACKAGE, PATHS, REDUCER, SCRIPTS
+from invindex.tasks.commands import own_scripts, script_command
 from invindex.tasks.run import INDEX, VARIABLE
 
 
@@ -31,13 +32,12 @@ class Local:
         self.python = job.request.python or sys.executable
         self.pipelines = Pipelines(job)
         self.own = own_scripts(job.settings)
-        self.packages = f"{job.work}/packages"
+        self.folder = f"{job.work}/tasks"  # The scripts run here, as in a task's folder on Hadoop.
 
     def run(self, result: str) -> Result:
         """Write the parts into the new folder `result`."""
         job = self.job
-        copy_own_scripts(job, job.work)
-        self.link_packages()
+        self.make_task_folder()
         inputs = self.write_batches()
         counters: Counter[str] = Counter()
         for step in job.passes:
@@ -56,42 +56,48 @@ class Local:
             inputs = list(enumerate(sorted(entry.path for entry in os.scandir(output))))
         return Result(result, counters, self.pipelines.attempts.copy)
 
-    def link_packages(self) -> None:
-        """Tasks get only these on their path. All of site-packages could hide a standard module."""
-        os.mkdir(self.packages)
-        os.symlink(PACKAGE, f"{self.packages}/invindex")
-        if self.job.settings.stemmer:
-            os.symlink(snowball.folder(), f"{self.packages}/{snowball.PACKAGE}")
+    def make_task_folder(self) -> None:
+        os.mkdir(self.folder)
+        links = {script: PATHS[script] for script in SCRIPTS}
+        links[ARCHIVE] = PACKAGE
+        if self.job.settings.stemmer:  # The tasks' Python may be another, which lacks it.
+            links[snowball.PACKAGE] = snowball.folder()
+        for name, path in links.items():
+            os.symlink(path, f"{self.folder}/{name}")
+        copy_own_files(self.job, self.folder)
 
     def write_batches(self) -> list[tuple[int, str]]:
-        """Each with the number of its task. With --mapper, every file takes a number."""
-        job, written, number = self.job, [], 0
+        """Return each with the number of its task. With --mapper, every file takes a number."""
+        job = self.job
+        written = []
+        number = 0
         for pieces in self.planner.plan(job.source.files, job.request.maps or cores()):
-            written.append((number, f"{job.work}/{job.id}-{number}"))
-            batches.write_batch(written[-1][1], pieces)
+            path = f"{job.work}/{job.id}-{number}"
+            batches.write_batch(path, pieces)
+            written.append((number, path))
             number += max(len(pieces), 1) if job.settings.mapper else 1
         return written
 
     def script(self, script: str, step: Pass) -> list[Stage]:
         """Ours takes and writes what Hadoop would. Another's gets Hadoop's treatment around it."""
         job = self.job
-        run = job.run(step, job.list_files)._replace(id=job.id, python=self.python)
-        command, folder = script_command(script, run, self.python, job.work)
-        variables = {VARIABLE: run.as_text()}
-        if folder == ".":
-            folder, variables["PYTHONPATH"] = FOLDER, self.packages
-            variables.update(QUICK_MEMORY, PYTHONDONTWRITEBYTECODE="")  # see __main__.py
-        stages = [Stage(script, command, folder, variables)]
-        if script in self.own:
-            is_last = script == step.reducer
-            stages.append(self.shuffle("pairs", 1 if is_last else step.key_fields))
-            if script != step.mapper:
-                stages.insert(0, self.shuffle("mix", step.key_fields))
+        run = job.run(step, job.list_files)._replace(id=job.id)
+        command = script_command(script, job.settings, self.python, self.folder)
+        variables = {**command.variables, VARIABLE: run.as_text()}
+        stages = [Stage(script, command.words, command.folder, variables)]
+        if script not in self.own:
+            return stages
+        if script != MAPPER:
+            stages.insert(0, self.shuffle("mix", step.key_fields))
+        if script != REDUCER:
+            stages.append(self.shuffle("pairs", step.key_fields))
+        elif step.has_tabs:
+            stages.append(self.shuffle("pairs", 1))
         return stages
 
     def shuffle(self, *arguments: object) -> Stage:
         command = [sys.executable, "-S", "-m", "invindex.tasks.shuffle", *map(str, arguments)]
-        return Stage("shuffle", command, self.job.work, {"PYTHONPATH": self.packages})
+        return Stage("shuffle", command, self.job.work, {"PYTHONPATH": self.folder})
 
     def sort(self, step: Pass, folder: str, *arguments: str) -> Stage:
         keys = ["-s", "-t", "\t", f"-k1,{step.key_fields}"]
@@ -99,12 +105,13 @@ class Local:
         return Stage("sort", command, folder, {"LC_ALL": "C"})
 
     def variables(self, step: Pass, kind: str, number: int) -> dict[str, str]:
-        """Those of Hadoop's that scripts use, under their new names and their old ones."""
-        job, task = self.job, f"local_0001_{kind}_{number:06}"
-        found = {
-            "".join(c if c.isascii() and c.isalnum() else "_" for c in key): value
-            for key, value in job.request.properties.items()
-        }
+        """Return those of Hadoop's that scripts use, under their new names and their old ones."""
+        job = self.job
+        task = f"local_0001_{kind}_{number:06}"
+        found = {}
+        for key, value in job.request.properties.items():
+            found[re.sub("[^A-Za-z0-9]", "_", key)] = value
+        output = f"file:{job.output}"
         for new, old, value in (
             ("mapreduce_job_id", "mapred_job_id", "job_local_0001"),
             ("mapreduce_job_reduces", "mapred_reduce_tasks", str(step.reducers)),
@@ -112,23 +119,21 @@ class Local:
             ("mapreduce_task_attempt_id", "mapred_task_id", f"attempt_{task}_0"),
             ("mapreduce_task_ismap", "mapred_task_is_map", str(kind == "m").lower()),
             ("mapreduce_task_partition", "mapred_task_partition", str(number)),
-            (
-                "mapreduce_output_fileoutputformat_outputdir",
-                "mapred_output_dir",
-                f"file:{job.output}",
-            ),
+            ("mapreduce_output_fileoutputformat_outputdir", "mapred_output_dir", output),
         ):
-            found[new] = found[old] = value
+            found[new] = value
+            found[old] = value
         return found
 
     def map_task(self, step: Pass, number: int, path: str, runs: str) -> Task:
-        variables = {
-            **self.variables(step, "m", number),
-            "mapreduce_map_input_file": f"file:{path}",
-        }
-        stages = self.script(step.mapper, step) if step.mapper else []
+        variables = self.variables(step, "m", number)
+        variables["mapreduce_map_input_file"] = f"file:{path}"
+        stages = []
+        if step.mapper:
+            stages += self.script(step.mapper, step)
         stages.append(self.sort(step, runs))
-        stages += self.script(step.combiner, step) if step.combiner else []
+        if step.combiner:
+            stages += self.script(step.combiner, step)
         if step.reducers == 1:
             return Task(stages, path, f"{runs}/{number}.0", variables)
         fields = 0 if step.is_routed else step.key_fields
@@ -139,16 +144,19 @@ class Local:
         """With cores to spare, each part is written as ranges of its terms, side by side."""
         compress = self.job.settings.compress and step.is_last
         can_cut = step.step == INDEX and not (step.is_routed or compress or self.own)
-        tasks, pieces = [], {}
+        ranges_of_part = cores() // step.reducers if can_cut else 1
+        tasks = []
+        pieces = defaultdict(list)
         for number in range(step.reducers):
             found = sorted(glob.glob(f"{glob.escape(runs)}/*.{number}"))
             part = f"{output}/part-{number:05}{'.gz' if compress else ''}"
-            shares = ranges.cut(found, cores() // step.reducers if can_cut else 1)
-            pieces[part] = [part, *(f"{runs}/rest-{number}-{at}" for at in range(1, len(shares)))]
-            for share, piece in zip(shares, pieces[part]):
+            for at, share in enumerate(ranges.cut(found, ranges_of_part)):
+                piece = f"{runs}/rest-{number}-{at}" if at else part
+                pieces[part].append(piece)
                 stages = [self.sort(step, runs, "-m", *map(os.path.basename, share))]
-                stages += self.script(step.reducer, step)
-                stages += [Stage("gzip", ["gzip", "-n"], runs, {})] if compress else []
+                stages += self.script(REDUCER, step)
+                if compress:
+                    stages.append(Stage("gzip", ["gzip", "-n"], runs, {}))
                 tasks.append(Task(stages, os.devnull, piece, self.variables(step, "r", number)))
         counters = self.pipelines.run(tasks, "reduce")
         if len(tasks) > step.reducers:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import errno
 import fcntl
 import os
-import re
 import shutil
 import subprocess
 import time
@@ -18,12 +17,11 @@ from invindex.hadoop.installation import stop
 from invindex.launch.explain import TaskError, exit_reason, task_error
 from invindex.launch.job import Job, counter_name
 from invindex.launch.processes import cores
-from invindex.tasks.attempts import Attempt, from_log
+from invindex.tasks.attempts import COUNTER, Attempt, from_log
 from invindex.tasks.commands import own_scripts
 
 SET_PIPE_SIZE = 1031  # fcntl has this name only from Python 3.10 on.
 POLL_INTERVAL = 0.003
-COUNTER = re.compile(rb"reporter:counter:([^,]*),([^,]*),(-?\d+)\s*")
 
 
 class Stage(NamedTuple):

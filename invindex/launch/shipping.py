@@ -9,14 +9,16 @@ from importlib.machinery import SourceFileLoader
 from importlib.util import MAGIC_NUMBER
 
 from invindex.analysis import snowball
+from invindex.analysis.word_lists import write_stop_list
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job
-from invindex.scripts import ARCHIVE, FOLDER, PACKAGE
+from invindex.scripts import ARCHIVE, MAPPER, PACKAGE, PATHS, SCRIPTS, STOPWORDS
 from invindex.settings import Settings
-from invindex.tasks.commands import SCRIPTS, own_scripts
+from invindex.tasks.commands import own_scripts
 from invindex.tasks.run import OWN_FOLDER
 
+TASK_MODULES = ["__init__.py", "errors.py", "messages.py", "scripts.py", "settings.py"]
 TASK_LAYERS = ["hadoop", "inputs", "analysis", "formats", "tasks"]
-UNCHECKED = b"\1\0\0\0" + bytes(8)  # a .pyc that is used without a look at its source
+UNCHECKED = b"\1\0\0\0" + bytes(8)  # Such a .pyc is used without a look at its source.
 
 
 def word_files(settings: Settings) -> dict[str, str]:
@@ -31,45 +33,58 @@ def as_shipped(settings: Settings) -> Settings:
     )
 
 
-def copy_own_scripts(job: Job, folder: str) -> None:
-    paths = [*own_scripts(job.settings).values(), *job.request.side_files]
-    for path in paths:
-        os.makedirs(f"{folder}/{OWN_FOLDER}", exist_ok=True)
-        os.chmod(shutil.copyfile(path, f"{folder}/{OWN_FOLDER}/{os.path.basename(path)}"), 0o755)
+def copy_own_files(job: Job, folder: str) -> None:
+    """Put the user's scripts, and what they open, into a task's folder."""
+    settings = job.settings
+    own = f"{folder}/{OWN_FOLDER}"
+    for path in [*own_scripts(settings).values(), *job.request.side_files]:
+        os.makedirs(own, exist_ok=True)
+        copy = shutil.copyfile(path, f"{own}/{os.path.basename(path)}")
+        os.chmod(copy, 0o755)
+    if MAPPER in settings.edited and settings.mapper:
+        write_stop_list(f"{own}/{STOPWORDS}", job.lists.stopwords)
+    elif MAPPER in settings.edited:  # Our task then loads it from the task's folder.
+        for path in job.request.side_files:
+            copy = f"{folder}/{os.path.basename(path)}"
+            if not os.path.exists(copy):
+                shutil.copyfile(path, copy)
 
 
 def ship(job: Job, folder: str) -> list[str]:
     os.mkdir(folder)
-    for name, path in {
-        **{s: f"{FOLDER}/{s}" for s in SCRIPTS},
-        **word_files(job.list_files),
-    }.items():
+    for script in SCRIPTS:
+        shutil.copyfile(PATHS[script], f"{folder}/{script}")
+    for name, path in word_files(job.list_files).items():
         shutil.copyfile(path, f"{folder}/{name}")
-    copy_own_scripts(job, folder)
     write_archive(f"{folder}/{ARCHIVE}", job.settings)
+    copy_own_files(job, folder)
     return sorted(entry.path for entry in os.scandir(folder))
+
+
+def task_modules(settings: Settings) -> dict[str, str]:
+    """The source of each module that a task may import, by its name in the archive."""
+    names = list(TASK_MODULES)
+    for layer in TASK_LAYERS:
+        files = os.listdir(f"{PACKAGE}/{layer}")
+        names += [f"{layer}/{name}" for name in files if name.endswith(".py")]
+    modules = {f"invindex/{name}": f"{PACKAGE}/{name}" for name in names}
+    if settings.stemmer:
+        for source in snowball.files_to_ship(settings.stemmer):
+            modules[f"{snowball.PACKAGE}/{os.path.basename(source)}"] = source
+    return modules
 
 
 def write_archive(path: str, settings: Settings) -> None:
     """One file, since HDFS is slow to create many. A worker with our Python need not compile it."""
     import zipfile
 
-    modules = {
-        f"invindex/{name}.py": f"{PACKAGE}/{name}.py"
-        for name in ("__init__", "errors", "messages", "scripts", "settings")
-    }
-    for layer in TASK_LAYERS:
-        names = (name for name in os.listdir(f"{PACKAGE}/{layer}") if name.endswith(".py"))
-        modules.update({f"invindex/{layer}/{name}": f"{PACKAGE}/{layer}/{name}" for name in names})
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("core-site.xml", "<configuration/>")  # see hadoop/container.py
+        archive.writestr("core-site.xml", "<configuration/>")  # See hadoop/container.py.
         with open(f"{PACKAGE}/tasks/start.py", "rb") as file:
             archive.writestr("__main__.py", file.read())
         if settings.stemmer:
             archive.writestr(f"{snowball.PACKAGE}/__init__.py", "")
-            for source in snowball.files_to_ship(settings.stemmer):
-                modules[f"{snowball.PACKAGE}/{os.path.basename(source)}"] = source
-        for name, source in modules.items():
+        for name, source in task_modules(settings).items():
             loader = SourceFileLoader(name, source)
             archive.writestr(name, loader.get_data(source))
             if code := loader.get_code(name):

@@ -1,4 +1,4 @@
-"""Builds the call of submit() in run_streaming.sh, which in turn builds `hadoop jar`."""
+"""Builds the `hadoop jar` command of one pass, with all the launcher's tuning."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from invindex.errors import InputError
 from invindex.hadoop.container import LAUNCHERS_COMMAND
-from invindex.hadoop.installation import PLAIN_PATH, QUICK_CLOSE, Hadoop, as_options
+from invindex.hadoop.installation import COMPRESS, PLAIN_PATH, QUICK_CLOSE, Hadoop, as_options
 from invindex.inputs.locations import as_uri
 from invindex.launch.job import Job, Pass
-from invindex.scripts import FOLDER
+from invindex.scripts import COMBINER, MAPPER, REDUCER
 
 # By default a JVM reserves over a gigabyte for classes and code, and YARN limits virtual memory.
 # The encoding keeps a file's name whole on its way into the mapper's environment.
@@ -21,7 +21,28 @@ TASK_JVM = (
     " -XX:ReservedCodeCacheSize=64m -XX:TieredStopAtLevel=1 -Dfile.encoding=UTF-8"
 )
 HADOOPS_TASK_JVM = "-Djava.net.preferIPv4Stack=true -Dhadoop.metrics.log.level=WARN"
-HEAP_SHARE = 0.4  # of a container, which Python shares with the task's JVM; Hadoop's own is 0.8
+HEAP_SHARE = 0.4  # Hadoop gives the heap 0.8 of a container, but Python needs room there too.
+SORT_SHARE = 0.4  # The sort buffer takes at most so much of the heap.
+MB_OF_UNIT = {"": 1 / 1024**2, "k": 1 / 1024, "m": 1, "g": 1024}
+ALWAYS = {
+    "mapreduce.job.name": "invindex",
+    "mapreduce.input.fileinputformat.input.dir.recursive": "true",
+    # Whatever the cluster's defaults are, drop no line, ignore no failure, and write _SUCCESS.
+    "mapreduce.input.linerecordreader.line.maxlength": "2147483647",
+    "stream.non.zero.exit.is.failure": "true",
+    "mapreduce.fileoutputcommitter.marksuccessfuljobs": "true",
+    # A reducer that starts early only keeps a container from the maps.
+    "mapreduce.job.reduce.slowstart.completedmaps": "1",
+    # The client otherwise sleeps for seconds between two looks at the job.
+    "mapreduce.client.progressmonitor.pollinterval": "100",
+    "mapreduce.client.completion.pollinterval": "100",
+}
+# A routed record's first field chooses its reducer, and its second is sorted on.
+ROUTING = {
+    "stream.num.map.output.key.fields": "2",
+    "mapreduce.partition.keypartitioner.options": "-k1,1",
+}
+INPUT_VARIABLES = ("mapreduce_input_fileinputformat_inputdir", "mapred_input_dir")
 SORT_BUFFER = "mapreduce.task.io.sort.mb"
 SEPARATOR = "mapreduce.output.textoutputformat.separator"
 
@@ -35,44 +56,68 @@ class Wiring(NamedTuple):
     source: str
     output: str
     files: list[str]
-    commands: dict[str, str]  # of each script
+    commands: dict[str, str]  # There is one for each script.
     properties: dict[str, str]
-    configuration: str | None = None  # a file of further properties
+    configuration: str | None = None  # This is a file of further properties.
 
 
 def submission(job: Job, hadoop: Hadoop, step: Pass, wiring: Wiring) -> Submission:
-    settings = job.settings
-    properties = {**QUICK_CLOSE, **memory(hadoop), **wiring.properties, **hadoop.properties}
+    command = [hadoop.command, "jar", hadoop.streaming_jar]
+    if wiring.configuration:
+        command += ["-conf", wiring.configuration]
+    command += as_options(job_properties(job, hadoop, step, wiring))
+    command += ["-files", ",".join(wiring.files)]
+    command += streaming_options(job, step, wiring)
+    environment = hadoop.environment(f"-Djava.io.tmpdir={job.work}", "-Xms64m")
+    environment[LAUNCHERS_COMMAND] = json.dumps(hadoop.fs.command)
+    return Submission(command, environment)
+
+
+def streaming_options(job: Job, step: Pass, wiring: Wiring) -> list[str]:
+    words = ["-input", as_uri(wiring.source), "-output", as_uri(wiring.output)]
+    words += ["-mapper", wiring.commands[MAPPER] if step.mapper else "cat"]
+    if step.combiner and step.has_tabs:  # Hadoop cannot run one in a job that writes whole lines.
+        words += ["-combiner", wiring.commands[COMBINER]]
+    words += ["-reducer", wiring.commands[REDUCER], "-numReduceTasks", str(step.reducers)]
+    # Hadoop copies the list of inputs into each task's environment, which has a size limit. Only a
+    # mapper that Hadoop starts without the package needs that list.
+    if not (job.settings.mapper and job.request.dry_run):
+        for variable in INPUT_VARIABLES:
+            words += ["-cmdenv", f"{variable}=-"]
+    if step.is_routed:
+        words += ["-partitioner", "org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner"]
+    if job.settings.sequencefile and step.is_last:
+        words += ["-outputformat", "org.apache.hadoop.mapred.SequenceFileOutputFormat"]
+    return words
+
+
+def job_properties(job: Job, hadoop: Hadoop, step: Pass, wiring: Wiring) -> dict[str, str]:
+    properties = {**ALWAYS, **QUICK_CLOSE, **memory(hadoop), **output_properties(job, step)}
+    if step.is_routed:
+        properties.update(ROUTING)
+    properties.update(wiring.properties)
+    properties.update(hadoop.properties)  # The user's -D wins.
     for task in ("map", "reduce"):
         # Every Hadoop reads this one. It goes before the user's own options for the JVM.
         key = f"mapreduce.admin.{task}.child.java.opts"
         properties[key] = f"{TASK_JVM} {hadoop.site.get(key, HADOOPS_TASK_JVM)}"
-        properties.setdefault(f"mapreduce.{task}.env.LC_ALL", hadoop.locale)  # for Java 18 on
+        properties.setdefault(f"mapreduce.{task}.env.LC_ALL", hadoop.locale)  # Java 18 needs it.
     if hadoop.site.get(SEPARATOR, "\t") != "\t":
         properties[SEPARATOR] = "\t"
-    command = ["bash", f"{FOLDER}/run_streaming.sh", "--submit"]
-    command += ["-conf", wiring.configuration] if wiring.configuration else []
-    is_sequencefile = settings.sequencefile and step.is_last
-    # Without native libraries, Hadoop 2 cannot put gzip into a SequenceFile.
-    codec = "DefaultCodec" if is_sequencefile else "GzipCodec"
-    environment = {
-        **hadoop.environment(f"-Djava.io.tmpdir={job.work}", "-Xms64m"),
-        LAUNCHERS_COMMAND: json.dumps(hadoop.fs.command),
-        "JOB_HADOOP": hadoop.command,
-        "JOB_JAR": hadoop.streaming_jar,
-        "JOB_INPUT": as_uri(wiring.source),
-        "JOB_OUTPUT": as_uri(wiring.output),
-        "JOB_FILES": ",".join(wiring.files),
-        "JOB_MAPPER": wiring.commands[step.mapper] if step.mapper else "cat",
-        "JOB_COMBINER": wiring.commands[step.combiner] if step.combiner else "",
-        "JOB_REDUCER": wiring.commands[step.reducer],
-        "JOB_REDUCERS": str(step.reducers),
-        "JOB_ROUTED": "yes" if step.is_routed else "",
-        "JOB_FORMAT": "sequencefile" if is_sequencefile else "pairs" if step.has_tabs else "lines",
-        "JOB_COMPRESS": codec if settings.compress and step.is_last else "",
-        "JOB_DRY_RUN": "yes" if job.request.dry_run else "",
-    }
-    return Submission(command + as_options(properties), environment)
+    return properties
+
+
+def output_properties(job: Job, step: Pass) -> dict[str, str]:
+    properties = {COMPRESS: "false"}
+    if not step.has_tabs:
+        properties["stream.reduce.output"] = "keyonlytext"
+    if job.settings.compress and step.is_last:
+        # Without native libraries, Hadoop 2 cannot put gzip into a SequenceFile.
+        codec = "DefaultCodec" if job.settings.sequencefile else "GzipCodec"
+        properties[COMPRESS] = "true"
+        properties[f"{COMPRESS}.type"] = "BLOCK"
+        properties[f"{COMPRESS}.codec"] = f"org.apache.hadoop.io.compress.{codec}"
+    return properties
 
 
 def memory(hadoop: Hadoop) -> dict[str, str]:
@@ -87,8 +132,8 @@ def memory(hadoop: Hadoop) -> dict[str, str]:
     options = site.get("mapreduce.map.java.opts") or site.get("mapred.child.java.opts", "")
     heap = HEAP_SHARE * number("mapreduce.map.memory.mb", 1024)
     for size, unit in re.findall(r"(?i)-Xmx(\d+)([kmg]?)", options):
-        heap = int(size) * 1024.0 ** ("kmg".find(unit.lower() or "b") - 1)
-    buffer = min(number(SORT_BUFFER, 100), max(1, int(heap * 0.4)))
+        heap = int(size) * MB_OF_UNIT[unit.lower()]
+    buffer = min(number(SORT_BUFFER, 100), max(1, int(heap * SORT_SHARE)))
     return {"mapreduce.job.heap.memory-mb.ratio": str(HEAP_SHARE), SORT_BUFFER: str(buffer)}
 
 
@@ -99,6 +144,7 @@ def worker_python(job: Job, hadoop: Hadoop) -> str:
 
 def as_command(words: list[str]) -> str:
     """Streaming splits a command at spaces. Quotes group, and nothing escapes."""
-    if awkward := [word for word in words if re.search(r"""["']|\$\{""", word)]:
-        raise InputError(f"Hadoop cannot pass a path with a quote or ${{ to a task: {awkward[0]}")
+    for word in words:
+        if re.search(r"""["']|\$\{""", word):
+            raise InputError(f"Hadoop cannot pass a path with a quote or ${{ to a task: {word}")
     return " ".join(f'"{word}"' if " " in word else word for word in words)

@@ -26,8 +26,9 @@ from invindex.inputs.report import (
 from invindex.launch.explain import LineFinder
 from invindex.launch.job import Job, Result
 from invindex.messages import counted
+from invindex.scripts import MAPPER
 from invindex.tasks.run import TERMS
-from invindex.tasks.sources import INPUTS
+from invindex.tasks.sources import INPUTS, MAPPED_FILES
 
 
 def notes_by_kind(job: Job, result: Result) -> dict[str, list[Note]]:
@@ -44,16 +45,20 @@ def notes_by_kind(job: Job, result: Result) -> dict[str, list[Note]]:
 
 def account(job: Job, result: Result) -> None:
     """Refuse a result that cannot be right, and add the counts that only the launcher has."""
-    counters, settings, files = result.counters, job.settings, len(job.source.files)
-    if (read := counters.pop(INPUTS, 0)) != files:
-        raise InputError(f"the job read {read} of {files} files: check -D")
+    counters = result.counters
+    settings = job.settings
+    read = counters.pop(INPUTS, 0)
+    if read != len(job.source.files):
+        raise InputError(f"the job read {read} of {len(job.source.files)} files: check -D")
     if_no_record = input_kind(settings).if_no_record
     if if_no_record and not counters["RECORDS"]:
         judge_split_files(job, result)
         raise InputError(if_no_record)
+    reducers_count = names_repeat(settings) or job.passes[0].step == TERMS
     if settings.mapper:
+        counters["FILES"] = counters.pop(MAPPED_FILES, 0)
         counters["DOCUMENTS"] = counters["FILES"]
-    elif settings.reducer or not (names_repeat(settings) or job.passes[0].step == TERMS):
+    elif settings.reducer or not reducers_count:
         counters["DOCUMENTS"] = counters["RECORDS"]
     counters.setdefault("FILES", 0)
     counters.setdefault("HIDDEN_FILES", 0)
@@ -105,17 +110,8 @@ def has_text(job: Job, parts: list[str]) -> bool:
 def summary(job: Job, result: Result) -> Iterator[str]:
     counters = result.counters
     notes = notes_by_kind(job, result)
-    seconds = f"in {time.monotonic() - job.console.started:.1f} s"
-    documents, terms, postings = (
-        counted(counters[f"{name.upper()}S"], name) for name in ("document", "term", "posting")
-    )
-    if job.passes[0].is_routed:
-        terms += " over all parts"
-    if job.settings.reducer:
-        yield f"Ran {job.settings.reducer} on {documents}, {seconds}"
-    else:
-        yield f"Indexed {documents}: {terms}, {postings}, {seconds}"
-    if any(map(counters.get, [*LEFT_OUT, "ARCHIVES", "CONVERTED_FILES"])):
+    yield first_line(job, counters)
+    if any(counters[name] for name in [*LEFT_OUT, "ARCHIVES", "CONVERTED_FILES"]):
         yield files_line(counters)
     finder = LineFinder(job)
     for counter, meaning in {**SKIPS, **NOTICES}.items():
@@ -128,15 +124,33 @@ def summary(job: Job, result: Result) -> Iterator[str]:
         yield f"Note: {line}"
     for note in notes[HINT]:
         yield f"Note: {note.as_remark()}"
-    yield from (
-        f"Counter: {name}={count}" for name, count in sorted(counters.items()) if "," in name
-    )
+    for name, count in sorted(counters.items()):
+        if "," in name:  # Only the counters of the user's scripts keep their group.
+            yield f"Counter: {name}={count}"
     yield f"The {'output' if job.settings.reducer else 'index'} is in {job.output}"
+
+
+def first_line(job: Job, counters: Counter[str]) -> str:
+    settings = job.settings
+    seconds = f"in {time.monotonic() - job.console.started:.1f} s"
+    # An edited mapper may name its documents in any way, so only its files can be counted.
+    counts_files = settings.mapper and MAPPER in settings.edited
+    documents = counted(counters["DOCUMENTS"], "file" if counts_files else "document")
+    if settings.reducer:
+        return f"Ran {settings.reducer} on {documents}, {seconds}"
+    terms = counted(counters["TERMS"], "term")
+    if job.passes[0].is_routed:
+        terms += " over all parts"
+    postings = counted(counters["POSTINGS"], "posting")
+    return f"Indexed {documents}: {terms}, {postings}, {seconds}"
 
 
 def files_line(counters: Counter[str]) -> str:
     details = [f"{counters['FILES']:,} indexed"]
-    details += [f"{counters['CONVERTED_FILES']:,} converted"] * bool(counters["CONVERTED_FILES"])
-    details += [f"{counted(counters['ARCHIVES'], 'archive')} opened"] * bool(counters["ARCHIVES"])
-    details += [f"{sum(counters[counter] for counter in LEFT_OUT):,} left out"]
+    if counters["CONVERTED_FILES"]:
+        details.append(f"{counters['CONVERTED_FILES']:,} converted")
+    if counters["ARCHIVES"]:
+        details.append(f"{counted(counters['ARCHIVES'], 'archive')} opened")
+    left_out = sum(counters[counter] for counter in LEFT_OUT)
+    details.append(f"{left_out:,} left out")
     return f"Files:  {', '.join(details)}"

@@ -12,15 +12,16 @@ from invindex.errors import InputError
 from invindex.formats.metadata import Description
 from invindex.inputs.locations import is_local
 from invindex.scripts import build_command
-from invindex.settings import WordLists
+from invindex.settings import WordLists, without_edits
 
 
 def rebuilding(description: Description, location: str, is_here: bool, with_positions: bool) -> str:
-    settings, lists = description.settings, description.lists
+    settings = without_edits(description.settings)
+    lists = description.lists
     if settings.tokens == WORDS_1:
         settings = settings._replace(tokens=WORDS)
     if settings.preset == "stems" and not settings.stopwords and lists.stopwords:
-        settings = settings._replace(stop_list="lucene")  # version 1 does not say so
+        settings = settings._replace(stop_list="lucene")  # Version 1 does not say so.
     if not lists.stopwords:
         settings = settings._replace(stop_list="none", stopwords=None)
     if with_positions:
@@ -34,8 +35,10 @@ def rebuilding(description: Description, location: str, is_here: bool, with_posi
         settings = settings._replace(stopwords=None)
         spelled = [f"--stopwords <(printf '%s\\n' {shlex.join(lists.stopwords)})"]
     words = [*build_command(), *options.as_arguments(settings, options.ALL_GROUPS), "--overwrite"]
-    words += [f"--reducers={len(description.parts)}"] * (len(description.parts) > 1)
-    words += ["--local"] * (is_here and is_local(description.root))
-    if is_here and not location.startswith((".", "/")):  # or it could be taken for a path on HDFS
+    if len(description.parts) > 1:
+        words.append(f"--reducers={len(description.parts)}")
+    if is_here and is_local(description.root):
+        words.append("--local")
+    if is_here and not location.startswith((".", "/")):  # It could be taken for a path on HDFS.
         location = f"./{location}"
     return " ".join([shlex.join(words), *spelled, shlex.join([*description.inputs, location])])

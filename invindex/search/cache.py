@@ -19,12 +19,20 @@ from typing import IO, Callable, Iterator, NamedTuple
 
 from invindex.formats.metadata import FOLDER
 from invindex.formats.readers import Columns, Reader
-from invindex.search.tables import Read, Stale, Table
+from invindex.search.cache_tables import Read, Stale, Table
 
 FOOTER = "<QI"  # the directory's size and CRC
 PIECE = 1 << 20  # bytes of a line that are read at a time
 LAYOUT = 3  # of this file. It is part of the key, so a cache of an earlier release is not read
 NAME = r"cache-[0-9a-f]{32}-[0-9a-f]{8}"
+
+
+class Damaged(Exception):
+    """The parts cannot be those of the index. The message says how that shows."""
+
+
+class NotInLayout(Damaged):
+    """A line cannot be read, or is out of order."""
 
 
 class Line(NamedTuple):

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import zlib
 
-from invindex.analysis.analyzer import DROPPED
+from invindex.analysis.analyzer import Outcome, as_term
 
-MODULUS = 1 << 63  # the cache holds signed numbers of 64 bits
+MODULUS = 1 << 63  # The cache holds signed numbers of 64 bits.
 
 
-def of_term(term: bytes) -> int:
-    return zlib.crc32(term) if term not in DROPPED else 0
+def of_term(term: Outcome) -> int:
+    return zlib.crc32(as_term(term))

@@ -7,7 +7,8 @@ from functools import lru_cache
 from itertools import chain
 from typing import Callable, Iterator, Tuple
 
-from invindex.analysis.analyzer import PatternAnalyzer, Slot, make_analyzer
+from invindex.analysis.analyzer import Analyzer, Slot
+from invindex.analysis.cutting import PatternCutter
 from invindex.formats.metadata import Description
 from invindex.inputs.decoding import UNREADABLE
 from invindex.inputs.streams import in_blocks
@@ -25,7 +26,7 @@ class Highlighter:
     ) -> None:
         self.settings = description.settings
         # An n-gram is shown as its words.
-        self.analyzer = make_analyzer(
+        self.analyzer = Analyzer(
             self.settings._replace(ngram=1), description.lists._replace(only_terms=None)
         )
         self.phrases = [
@@ -38,7 +39,7 @@ class Highlighter:
                 [(0, {word})] for word in {w for term in ngrams for w in term.split(b" ")}
             ]
         self.terms = {term for phrase in self.phrases for _, some in phrase for term in some}
-        self.terms_of = lru_cache(None)(self.analyzer.terms)
+        self.terms_of = lru_cache(None)(self.analyzer.outcomes)
 
     def terms_in(self, text: str) -> set[bytes]:
         """Those of the query."""
@@ -46,10 +47,9 @@ class Highlighter:
         found: set[bytes] = set()
         for chunks in analyzer.chunks(analyzer.without_deleted(in_blocks(text))):
             found |= self.terms.intersection(chain.from_iterable(map(self.terms_of, set(chunks))))
-            if analyzer.size > REMEMBERED:
-                analyzer.known_term.cache_clear()
+            if analyzer.memory.used > REMEMBERED:
+                analyzer.forget()
                 self.terms_of.cache_clear()
-                analyzer.size = 0
         return found
 
     def merit(self, line: str) -> tuple[int, int]:
@@ -64,8 +64,8 @@ class Highlighter:
     def spans(self, line: str) -> Iterator[tuple[Span, Slot]]:
         """Each word of a line, and where it is."""
         analyzer = self.analyzer
-        if isinstance(analyzer, PatternAnalyzer):
-            runs = analyzer.pattern.finditer(line)
+        if isinstance(analyzer.cutter, PatternCutter):
+            runs = analyzer.cutter.pattern.finditer(line)
         else:
             is_gap = {
                 c: [s.word.lower() for s in analyzer.slots(f"a{c}a")] == ["a", "a"]
@@ -83,7 +83,7 @@ class Highlighter:
                     yield (run.start() + at, run.end()), slot
 
     def cut_out(self, line: str) -> tuple[str, tuple[Span, ...]]:
-        line = "".join(self.analyzer.clean([line]))
+        line = "".join(self.analyzer.cutter.clean([line]))
         line = line.replace("\t", " ").strip()
         placed = list(self.spans(line))
         slots = [slot for _, slot in placed]

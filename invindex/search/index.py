@@ -7,24 +7,28 @@ import re
 import time
 import zlib
 from contextlib import ExitStack
-from typing import IO
+from functools import partial
 
 from invindex.errors import InputError
 from invindex.formats import metadata
 from invindex.formats.layouts import LAYOUTS, has_templates
 from invindex.formats.metadata import Description
 from invindex.formats.readers import Reader
+from invindex.scripts import REDUCER
 from invindex.search import places
-from invindex.search.cache import LAYOUT, Cache, Segment
-from invindex.search.tables import Stale
+from invindex.search.cache import LAYOUT, Cache, Damaged, NotInLayout, Segment
+from invindex.search.cache_tables import Stale
+from invindex.settings import without_edits
 
-ATTEMPTS = 5  # to open an index that is being replaced
+ATTEMPTS = 5  # An index that is being replaced is opened so many times.
+EXAMPLE_LINE = "coal<TAB><a.txt,4>;<total,4>."
 
 
 class Index:
     def __init__(self, location: str, start: str, distrusts: str = "") -> None:
         """`start` is where a relative path starts. `distrusts` is the key of a stale cache."""
-        self.location, self.start = re.sub("^file:(//)?(?=/)", "", location), start
+        self.location = re.sub("^file:(//)?(?=/)", "", location)
+        self.start = start
         failed_run = None
         for attempt in range(ATTEMPTS):
             self.place = places.find(self.location, start)
@@ -32,7 +36,7 @@ class Index:
             try:
                 self.segments = self.open(distrusts)
                 return
-            except (ValueError, EOFError, zlib.error, FileNotFoundError, Stale) as error:
+            except (Damaged, FileNotFoundError, Stale) as error:
                 # Old settings with new parts look like damage, so see whether it is the same run.
                 if self.description.run_id == failed_run or attempt == ATTEMPTS - 1:
                     raise self.damaged(error) from None
@@ -58,9 +62,16 @@ class Index:
             ) from None
 
     def damaged(self, error: Exception) -> InputError:
-        is_missing = isinstance(error, FileNotFoundError)
-        missing = os.path.basename(getattr(error, "filename", None) or "a part")
-        symptom = f"{missing} is missing" if is_missing else str(error) or "it keeps changing"
+        if isinstance(error, NotInLayout) and REDUCER in self.description.settings.edited:
+            return InputError(
+                f"{self.location} cannot be searched, since an edit to reducer.py has changed the"
+                f" line of the index ({error}): search reads only lines such as {EXAMPLE_LINE}, in"
+                " the order of their terms, which the original reducer.py writes"
+            )
+        if isinstance(error, FileNotFoundError):
+            symptom = f"{os.path.basename(error.filename or 'a part')} is missing"
+        else:
+            symptom = str(error) or "it keeps changing"
         return InputError(
             f"{self.location} is damaged ({symptom}); build it again: {self.rebuilding()}"
         )
@@ -75,46 +86,52 @@ class Index:
         settings = self.description.settings
         return settings.positions and bool(LAYOUTS[settings.layout].with_positions)
 
+    def count_documents(self) -> int:
+        if self.description.settings.mapper:  # The job could count only the files that it gave it.
+            return sum(segment.documents for segment in self.segments)
+        return self.description.counters.get("DOCUMENTS", 0)
+
     def reader(self) -> Reader:
-        settings = self.description.settings
+        settings = without_edits(self.description.settings)
         reader = LAYOUTS[settings.layout].reader
-        for is_so, what in (
-            (settings.mapper or settings.reducer, "was written by your own scripts"),
-            (settings.sequencefile, "has the SequenceFile layout"),
-            (has_templates(settings), "has the custom layout"),
-            (not reader, f"has the {settings.layout} layout"),
-            (settings.sort_terms != "term", "is not in the order of its terms"),
-        ):
-            if is_so:
-                raise InputError(
-                    f"{self.location} {what}, and search reads frequencies and jsonl, in the usual"
-                    f" order: build another with {places.launcher()} --layout jsonl"
-                )
-        assert reader
-        return reader
+        if settings.mapper or settings.reducer:
+            problem = "was written by your own scripts"
+        elif settings.sequencefile:
+            problem = "has the SequenceFile layout"
+        elif has_templates(settings):
+            problem = "has the custom layout"
+        elif not reader:
+            problem = f"has the {settings.layout} layout"
+        elif settings.sort_terms != "term":
+            problem = "is not in the order of its terms"
+        else:
+            return reader
+        raise InputError(
+            f"{self.location} {problem}, and search reads frequencies and jsonl, in the usual"
+            f" order: build another with {places.launcher()} --layout jsonl"
+        )
+
+    def cache_key(self) -> str:
+        """It changes when the index is built again, and when a local part is touched."""
+        stamps: list[object] = []
+        if self.place.is_local:
+            for name in self.description.parts:
+                status = os.stat(f"{self.place.folder}/{name}")
+                stamps.append((status.st_size, status.st_mtime_ns))
+        stamps.append(LAYOUT)
+        return f"cache-{self.description.run_id}-{zlib.crc32(repr(stamps).encode()):08x}"
 
     def open(self, distrusts: str) -> list[Segment]:
-        description, place, reader = self.description, self.place, self.reader()
-        # The key changes when the index is built again, and when a local part is touched.
-        found = [os.stat(f"{place.folder}/{name}") for name in description.parts if place.is_local]
-        stamps = repr([(status.st_size, status.st_mtime_ns) for status in found] + [LAYOUT])
-        key = f"cache-{description.run_id}-{zlib.crc32(stamps.encode()):08x}"
-        self.cache = Cache(place.folder, place.is_local, key, reader)
-        if key != distrusts and (segments := self.cache.find()) is not None:
-            return segments
-        from gzip import BadGzipFile
-
-        from invindex.search.deriving import derive
-
-        def write(cache: IO[bytes]) -> None:
-            try:
-                derive(description, reader, folder, place.is_local, cache)
-            except (BadGzipFile, EOFError, zlib.error):
-                raise ValueError("a part is not whole gzip") from None
-            except ValueError as error:
-                is_ours = re.search("^(the parts|its terms)", str(error))
-                raise ValueError(error if is_ours else "a line is not in its layout") from None
+        place = self.place
+        reader = self.reader()
+        self.cache = Cache(place.folder, place.is_local, self.cache_key(), reader)
+        if self.cache.key != distrusts:
+            segments = self.cache.find()
+            if segments is not None:
+                return segments
+        from invindex.search.cache_writer import write_cache
 
         with ExitStack() as stack:
-            folder = place.fetch(description.parts, stack)
+            folder = place.fetch(self.description.parts, stack)
+            write = partial(write_cache, self.description, reader, folder, place.is_local)
             return self.cache.build(write)

@@ -19,6 +19,7 @@ from typing import Callable, Dict, Iterable, Iterator, Tuple
 from invindex.errors import InputError
 from invindex.formats.readers import Columns
 from invindex.search.cache import Line, Segment
+from invindex.search.cache_tables import Stale, Table
 from invindex.search.clauses import (
     Choice,
     Group,
@@ -29,7 +30,6 @@ from invindex.search.clauses import (
     is_negation,
     phrases,
 )
-from invindex.search.tables import Stale, Table
 
 WINDOW_DOCUMENTS = 200_000
 WINDOW_BYTES = 20_000_000  # of the lines of one phrase

@@ -6,17 +6,18 @@ import heapq
 import os
 import threading
 import time
+from collections import Counter
 from functools import lru_cache
 from itertools import islice, takewhile
 from typing import Callable, Iterable, Iterator, NamedTuple, Sequence, TypeVar
 
 from invindex.errors import InputError, describe, refuse_windows
 from invindex.search import places
+from invindex.search.cache_tables import Stale
 from invindex.search.index import ATTEMPTS, Index
 from invindex.search.ranking import Ranker
 from invindex.search.session import Hit, Session
 from invindex.search.shards import Shards
-from invindex.search.tables import Stale
 
 __all__ = ["Hit", "Searcher", "Stats"]
 
@@ -30,6 +31,22 @@ class Stats(NamedTuple):
     terms: int
     postings: int
     commonest: list[tuple[str, int, int]]  # each with its total and its df
+
+
+def stats_of(shards: Shards, top: int) -> Stats:
+    sums: Counter[str] = Counter()
+
+    def counting() -> Iterator[tuple[int, bytes, int]]:
+        for term, df, total in shards.terms():
+            sums["terms"] += 1
+            sums["postings"] += df
+            yield -total, term, df
+
+    # It asks for one more, since nsmallest() would read nothing for none.
+    ranked = heapq.nsmallest(top + 1, counting())[:top]
+    commonest = [(term.decode(), -minus_total, df) for minus_total, term, df in ranked]
+    documents = sum(index.count_documents() for index in shards.indexes)
+    return Stats(documents, sums["terms"], sums["postings"], commonest)
 
 
 def log(note: str) -> None:
@@ -138,24 +155,7 @@ class Searcher:
             start = page[-1] + b"\0"
 
     def stats(self, top: int = 10) -> Stats:
-        def answer(shards: Shards) -> Stats:
-            terms = postings = 0
-
-            def counted() -> Iterator[tuple[int, bytes, int]]:
-                nonlocal terms, postings
-                for term, df, total in shards.terms():
-                    terms, postings = terms + 1, postings + df
-                    yield -total, term, df
-
-            commonest = [
-                (t.decode(), -total, df) for total, t, df in heapq.nsmallest(top + 1, counted())
-            ]
-            documents = sum(
-                index.description.counters.get("DOCUMENTS", 0) for index in shards.indexes
-            )
-            return Stats(documents, terms, postings, commonest[:top])
-
-        return self._retrying(answer)
+        return self._retrying(lambda shards: stats_of(shards, top))
 
     def _session(self, shards: Shards) -> Session:
         ranker = Ranker(shards.segments, not shards.without_positions, self._k1, self._b)

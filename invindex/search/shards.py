@@ -8,9 +8,12 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Iterable, Iterator
 
-from invindex.analysis.analyzer import make_analyzer
+from invindex.analysis.analyzer import Analyzer, needs_rules
+from invindex.analysis.rules import UnusableRules
 from invindex.errors import InputError
 from invindex.formats.metadata import Description
+from invindex.scripts import MAPPER, checksum_if_edited
+from invindex.search.cache import Segment
 from invindex.search.index import Index
 from invindex.search.words import Words
 
@@ -26,50 +29,76 @@ def analysis_of(description: Description) -> dict[str, object]:
             settings.stop_list == "queries" and bool(lists.stopwords),
             set(lists.stopwords),
         ),
+        "edits to mapper.py": settings.mapper_checksum,
         "--only-terms": lists.only_terms,
         "version of snowballstemmer": description.stemmer_version,
     }
 
 
+def refuse_other_analysis(index: Index, other: Index) -> None:
+    analysis = analysis_of(index.description)
+    for name, value in analysis_of(other.description).items():
+        if value != analysis[name]:
+            raise InputError(
+                f"{index.location} and {other.location} differ in their {name}, so they cannot be"
+                " searched as one: build both with the same options and release"
+            )
+
+
+def notes_on_analysis(description: Description) -> Iterator[str]:
+    """Say what may make a query's terms differ from those of the index."""
+    settings = description.settings
+    if settings.stemmer:
+        from invindex.analysis import snowball
+
+        if snowball.version() != description.stemmer_version:
+            yield (
+                f"the index was stemmed by snowballstemmer {description.stemmer_version}, and this"
+                f" is {snowball.version()}: some words may be missed until it is built again"
+            )
+    if needs_rules(settings) and settings.mapper_checksum != checksum_if_edited(MAPPER):
+        yield (
+            "mapper.py is not the one that built this index, and its rules for words apply to the"
+            " query: some words may be missed until the index is built again"
+        )
+
+
 class Shards:
     def __init__(self, indexes: list[Index]) -> None:
-        self.indexes = indexes = list(
-            {index.description.run_id: index for index in indexes}.values()
-        )
-        first = analysis_of(indexes[0].description)
-        for index in indexes[1:]:
-            for name, value in analysis_of(index.description).items():
-                if value != first[name]:
-                    raise InputError(
-                        f"{indexes[0].location} and {index.location} differ in their {name}, so"
-                        " they cannot be searched as one: build both with the same options and"
-                        " release"
-                    )
-        self.segments = [segment for index in indexes for segment in index.segments]
-        self.owners = [index for index in indexes for _ in index.segments]
-        self.without_positions = next((index for index in indexes if not index.has_positions), None)
+        by_run = {index.description.run_id: index for index in indexes}  # A copy counts only once.
+        self.indexes = list(by_run.values())
+        for other in self.indexes[1:]:
+            refuse_other_analysis(self.indexes[0], other)
+        self.segments: list[Segment] = []
+        self.owners: list[Index] = []  # This has the index of each segment.
+        for index in self.indexes:
+            self.segments += index.segments
+            self.owners += [index] * len(index.segments)
+        lacking = [index for index in self.indexes if not index.has_positions]
+        self.without_positions = lacking[0] if lacking else None
 
     def words(self) -> Words:
-        """A new one each time, since a stemmer cannot be shared between threads."""
-        description, lacking = self.indexes[0].description, self.without_positions
-        analyzer = make_analyzer(description.settings, description.lists)
-        why_no_phrases = partial(lacking.rebuilding, with_positions=True) if lacking else None
+        """Make a new one each time, since a stemmer cannot be shared between threads."""
+        description = self.indexes[0].description
+        try:
+            analyzer = Analyzer(description.settings, description.lists)
+        except UnusableRules as problem:
+            raise InputError(
+                f"queries on this index need the rules for words in mapper.py, but {problem}:"
+                " put back the mapper.py that built it"
+            ) from None
+        why_no_phrases = None
+        if self.without_positions:
+            why_no_phrases = partial(self.without_positions.rebuilding, with_positions=True)
         words = Words(analyzer, self.has_term, why_no_phrases)
-        if description.settings.stemmer:
-            from invindex.analysis import snowball
-
-            if (installed := snowball.version()) != description.stemmer_version:
-                words.notes.append(
-                    f"the index was stemmed by snowballstemmer {description.stemmer_version}, and"
-                    f" this is {installed}: some words may be missed until it is built again"
-                )
+        words.notes += notes_on_analysis(description)
         return words
 
     def has_term(self, term: bytes) -> bool:
         return any(True for segment in self.segments for _ in segment.lines(term))
 
     def shown_names(self, found: Iterable[tuple[bytes, int]]) -> list[str]:
-        """Of documents, each with its segment's number. One in several indexes gets its index."""
+        """Each name comes with its segment's number. One in several indexes gets its index."""
         found = list(found)
         if len(self.indexes) == 1:
             return [name.decode("utf-8", "surrogateescape") for name, _ in found]
@@ -78,15 +107,17 @@ class Shards:
         shared: set[bytes] = set()
         for segment in self.segments:
             table = segment.lengths
-            for number, some in groupby(names if table.blocks else (), table.block_of):
+            if not table.blocks:
+                continue
+            for number, some in groupby(names, table.block_of):
                 here = set(some).intersection(table.block(number)[0])
                 shared |= here & seen
                 seen |= here
-        return [
-            f"{self.owners[segment].location}:" * (name in shared)
-            + name.decode("utf-8", "surrogateescape")
-            for name, segment in found
-        ]
+        shown = []
+        for name, home in found:
+            prefix = f"{self.owners[home].location}:" if name in shared else ""
+            shown.append(prefix + name.decode("utf-8", "surrogateescape"))
+        return shown
 
     def terms(self, start: bytes = b"") -> Iterator[tuple[bytes, int, int]]:
         """Each term from `start` on, with its df and its total."""

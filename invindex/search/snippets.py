@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from typing import Callable, Iterable, Iterator
 
-from invindex.analysis.analyzer import make_analyzer
+from invindex.analysis.analyzer import Analyzer
 from invindex.analysis.sequence import Numbering
 from invindex.errors import BAD_INPUT
 from invindex.formats.metadata import Description
@@ -34,7 +34,7 @@ class Reading:
 class Reader:
     def __init__(self, description: Description, highlighter: Highlighter) -> None:
         self.highlighter = highlighter
-        self.analyzer = make_analyzer(description.settings, description.lists)
+        self.analyzer = Analyzer(description.settings, description.lists)
         self.numbering = Numbering(self.analyzer, fingerprints.of_term)
 
     def read(self, text: Iterable[str], reading: Reading) -> None:
@@ -53,10 +53,9 @@ class Reader:
         total = 0
         for chunks in self.analyzer.chunks(self.analyzer.without_deleted(in_blocks(lines))):
             total += sum(sum(hashes) for hashes, _ in self.numbering.place(chunks))
-            if self.analyzer.size > REMEMBERED:
+            if self.analyzer.memory.used > REMEMBERED:
                 self.numbering.forget()
-                self.analyzer.known_term.cache_clear()
-                self.analyzer.size = 0
+                self.analyzer.forget()
         return total
 
     def look_for_best(self, lines: str, reading: Reading) -> None:
@@ -138,6 +137,8 @@ def why_no_snippet(name: str, reading: Reading | None, source: Rereader) -> str:
         return f"search reads sources only from the local disk, and this one is {inputs}"
     if source.may_be_converted(name):
         return "their text came from --convert, and search runs no program that an index names"
+    if source.settings.mapper:
+        return "the edited mapper.py gave them names or terms that search cannot find in their text"
     if not reading:
         return f"{inputs} is not at hand, or no longer has them"
     return reading.problem or f"their text in {inputs} has changed since it was indexed"

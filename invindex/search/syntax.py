@@ -6,9 +6,9 @@ import re
 import unicodedata
 from typing import Iterator, NamedTuple
 
+from invindex.analysis.rules import is_unspaced
 from invindex.errors import InputError
 from invindex.messages import printable
-from invindex.scripts import mapper
 
 OPENERS, CLOSERS = "([{（［｛【〔", ")]}）］｝】〕"
 DOUBLE = '"“”„‟＂'
@@ -118,7 +118,7 @@ def is_inside_word(text: str, at: int) -> bool:
     if text[at] not in DOUBLE or len(letters) < 2:
         return False
     is_before_operator = re.compile(OPERATOR).match(text, at + 1)
-    return not is_before_operator and not re.search(mapper.UNSPACED, neighbours)
+    return not is_before_operator and not is_unspaced(neighbours)
 
 
 def end_of_word(text: str, start: int) -> int:

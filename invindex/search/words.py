@@ -6,10 +6,9 @@ import re
 import unicodedata
 from typing import Callable
 
-from invindex.analysis.analyzer import DROPPED, Analyzer, Slot
+from invindex.analysis.analyzer import Analyzer, Slot, as_term
 from invindex.analysis.sequence import Numbering
 from invindex.errors import InputError
-from invindex.scripts import mapper
 from invindex.search import timestamps
 from invindex.search.clauses import Choice, Phrase, Prefix, Query, Wanted, group
 
@@ -81,7 +80,7 @@ class Words:
     def respelled(self, slot: Slot) -> Choice | None:
         """The stems of a word under each way to write its accents, if the stemmer sees those."""
         analyzer = self.analyzer
-        if not analyzer.folds_after_stem or slot.term in DROPPED:
+        if not analyzer.folds_after_stem:
             return None
         from invindex.search.respelling import spellings
 
@@ -92,6 +91,8 @@ class Words:
     def typed(self, text: str, is_quoted: bool, is_bare: bool) -> Query | None:
         """One typed word, or what stands between quotes. Its terms make a phrase."""
         slots = self.slots(text)
+        if term := self.term_as_typed(text, slots):
+            return Phrase([(0, term)])
         prefix = None
         if not (is_quoted and any("*" in slot.word for slot in slots)):
             text, slots, prefix = self.without_star(text, slots)
@@ -126,6 +127,17 @@ class Words:
             )
         return Phrase(placed) if placed else None
 
+    def term_as_typed(self, text: str, slots: list[Slot]) -> bytes | None:
+        """A mapper that ran as written can make terms that no rule gives, such as "big dog"."""
+        if not self.analyzer.settings.mapper:
+            return None
+        if len(slots) == 1 and self.is_indexed(slots[0].term):
+            return None
+        for spelling in (text, text.lower()):
+            if self.is_indexed(spelling.encode()):
+                return spelling.encode()
+        return None
+
     def without_star(self, text: str, slots: list[Slot]) -> tuple[str, list[Slot], Prefix | None]:
         text = text.rstrip()
         start = text[:-1] if text.endswith(STARS) else text
@@ -136,13 +148,13 @@ class Words:
         analyzer = self.analyzer
         if analyzer.settings.token_pattern:  # the start of a match need not be a match
             *before, last = start.split()
-            slots = [*analyzer.slots(" ".join(before)), Slot(last, analyzer.term(last))]
+            slots = [*analyzer.slots(" ".join(before)), Slot(last, analyzer.outcome(last))]
         elif not (slots := self.slots(start)):
             raise WordError("a * must follow the start of a word")
         # After 10.0.0. the word is whole, and a Chinese one is found inside longer ones anyway.
         elif len(analyzer.slots(f"{start}a")) > len(slots):
             return start, slots, None
-        spelled = mapper.to_term(slots[-1].word, (), analyzer.spell) or slots[-1].word
+        spelled = analyzer.spell(slots[-1].word) or slots[-1].word
         spelled = analyzer.fold(spelled) or spelled
         return start, slots, Prefix(spelled.encode("utf-8", "surrogatepass"), slots[-1].term)
 
@@ -152,7 +164,7 @@ class Words:
         lost, after_pair = [], False
         for position, slot in enumerate(slots):
             term = slot.pair or (b"" if after_pair else slot.term)
-            if term and term not in DROPPED:
+            if term:
                 choice = None if slot.pair else self.respelled(slot)
                 if position == 0:
                     choice = timestamps.first_term(text, slot.word, self.analyzer) or choice
@@ -172,13 +184,12 @@ class Words:
         return placed
 
     def ngrams(self, text: str) -> list[tuple[int, bytes]]:
-        numbering = Numbering(self.analyzer, bytes)
-        found = [
-            placed
-            for chunks in self.analyzer.chunks([self.after_delete(text)])
-            for placed in numbering.place(chunks)
-        ]
-        return [placed for terms, positions in found for placed in zip(positions, terms)]
+        numbering = Numbering(self.analyzer, as_term)
+        found = []
+        for chunks in self.analyzer.chunks([self.after_delete(text)]):
+            for terms, positions in numbering.place(chunks):
+                found += [(position, term) for position, term in zip(positions, terms) if term]
+        return found
 
     def note_lost_signs(self, text: str, slots: list[Slot]) -> None:
         """C++ and C# are both c. Quotes, brackets and a sentence's punctuation are no loss."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections import deque
 from contextlib import suppress
 from typing import Iterable, NamedTuple
@@ -14,6 +15,7 @@ from invindex.inputs.report import Note
 NOTE = "invindex:note:"
 ERROR = "invindex:error:"
 READING = "reporter:status:reading "
+COUNTER = re.compile(rb"reporter:counter:([^,]*),([^,]*),(-?\d+)\s*")
 
 ATTEMPT_FILES = "ATTEMPT_FILES"  # This counts the files that attempts have left.
 LAST_LINES = 40

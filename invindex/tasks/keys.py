@@ -9,7 +9,8 @@ from __future__ import annotations
 import zlib
 from functools import lru_cache
 
-ROUTE_WIDTH = 4  # with its tab
+NAME_MARK = b" "  # A key that starts so is a document's name. See inverting.py.
+ROUTE_WIDTH = 4  # This includes the tab.
 DIGIT_ZERO = ord("@")
 
 

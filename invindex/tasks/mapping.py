@@ -1,71 +1,119 @@
-"""The main of mapper.py, when it has options or the launcher runs it."""
+"""What mapper.py hands over to, when it has arguments or the launcher runs it."""
 
 from __future__ import annotations
 
 import os
-import sys
+from collections import defaultdict
+from functools import lru_cache
 from typing import Iterable, Iterator
 
-from invindex.analysis.analyzer import Analyzer, make_analyzer
+from invindex.analysis.analyzer import Analyzer
 from invindex.analysis.list_checks import notes_on_lists
 from invindex.analysis.word_lists import read_lists
-from invindex.errors import BAD_INPUT, InputError
+from invindex.errors import InputError
+from invindex.formats.postings import document_of, one_by_one
+from invindex.inputs.documents import Document
 from invindex.inputs.kinds import input_kind, names_repeat, read_documents
+from invindex.inputs.listing import Input, find_input
 from invindex.inputs.report import Report
-from invindex.scripts import mapper
-from invindex.tasks.held import make_held
+from invindex.inputs.selection import Selection
+from invindex.scripts import COMBINER, MAPPER, REDUCER, is_edited
+from invindex.settings import Settings
+from invindex.tasks.inverting import Inverter
+from invindex.tasks.keys import part_of_document, route
 from invindex.tasks.messenger import Messenger
-from invindex.tasks.run import TERMS, Run, this_run
-from invindex.tasks.sources import open_sources
+from invindex.tasks.run import TERMS, Run
+from invindex.tasks.sources import input_file, open_sources
+from invindex.tasks.stdio import open_stdout
+
+DESCRIPTION = """Map files, or standard input, to the records of an inverted index.
+
+A record is a term and its postings, with a tab before each: coal<TAB>a.txt 4<TAB>b.txt 1"""
 
 
-def main(argv: list[str]) -> int:
-    messenger = Messenger("mapper.py")
-    report = messenger.report
-    try:
-        run, paths = this_run(), argv
-        if not run:
-            run, paths = from_command_line(argv)
-        messenger.has_launcher = bool(run.id)
-        settings = run.settings
-        lists = read_lists(settings)
-        analyzer = make_analyzer(settings, lists)
-        if (settings.stopwords or settings.only_terms) and not run.root:
-            for note in notes_on_lists(settings, lists):
-                mapper.say(note)
-        sends_names = (names_repeat(settings) or run.step == TERMS) and not settings.reducer
-        held = make_held(analyzer, report, sends_names, run.reducers if run.is_by_document else 1)
-        with open(sys.stdout.fileno(), "wb", buffering=1 << 16, closefd=False) as output:
-            output.writelines(mapper.map_documents(documents(paths, run, analyzer, report), held))
-        if_no_record = input_kind(settings).if_no_record
-        if if_no_record and not messenger.in_job and not report.counters["RECORDS"]:
-            raise InputError(if_no_record)
-        messenger.finish()
-    except BrokenPipeError:
-        raise
-    except BAD_INPUT as error:
-        messenger.fail(error)
-        return 1
-    if run.id:  # freeing millions of objects would only keep the sort waiting
-        os._exit(0)
+def main(run: Run | None, arguments: list[str], messenger: Messenger) -> int:
+    paths = arguments
+    if not run:
+        settings, paths = from_command_line(arguments, messenger)
+        run = Run(settings)
+    files = None
+    if paths:
+        files = find_input(paths, Selection(run.settings), None)
+        run = run._replace(root=files.root, is_one_file=files.is_one_file)
+    if run.settings.mapper:
+        from invindex.tasks import own_mapper
+
+        return own_mapper.main(run, files, messenger)
+    if not files and not input_file():
+        messenger.say(
+            "the text has no file name, so it is 'stdin'; for names, use ./mapper.py FILE..."
+        )
+    map_documents(run, files, messenger)
     return 0
 
 
-def documents(
-    paths: list[str], run: Run, analyzer: Analyzer, report: Report
-) -> Iterator[tuple[str, Iterable[str]]]:
-    for source in open_sources(paths, run, report):
-        for name, text, _ in read_documents(source, run.settings, report):
-            yield name, analyzer.without_deleted(analyzer.shown(text))
+def map_documents(run: Run, files: Input | None, messenger: Messenger) -> None:
+    settings = run.settings
+    report = messenger.report
+    # Someone's own reducer would not know the records of names.
+    sends_names = (names_repeat(settings) or run.step == TERMS) and not settings.reducer
+    inverter = Inverter(Analyzer(settings, read_lists(settings)), report, sends_names)
+    with open_stdout() as output:
+        output.writelines(as_records(inverter.invert(documents(run, files, report)), run))
+    if_no_record = input_kind(settings).if_no_record
+    if if_no_record and not messenger.in_job and not report.counters["RECORDS"]:
+        raise InputError(if_no_record)
+    if run.id:  # Freeing millions of objects would only keep the sort waiting.
+        messenger.finish()
+        os._exit(0)
 
 
-def from_command_line(argv: list[str]) -> tuple[Run, list[str]]:
+def documents(run: Run, files: Input | None, report: Report) -> Iterator[Document]:
+    for source in open_sources(run, files, report):
+        yield from read_documents(source, run.settings, report)
+
+
+def as_records(terms: Iterable[tuple[bytes, bytes]], run: Run) -> Iterator[bytes]:
+    if run.is_by_document:
+        return routed_records(terms, run.reducers)
+    if is_edited(REDUCER) or is_edited(COMBINER):
+        return single_records(terms)
+    return (b"%s\t%s\n" % (term, postings) for term, postings in terms)
+
+
+def single_records(terms: Iterable[tuple[bytes, bytes]]) -> Iterator[bytes]:
+    """An edited script may count on one posting in each record, as mapper.py writes them."""
+    for term, postings in terms:
+        for posting in one_by_one(postings):
+            yield b"%s\t%s\n" % (term, posting)
+
+
+def routed_records(terms: Iterable[tuple[bytes, bytes]], reducers: int) -> Iterator[bytes]:
+    """Under --partition doc, each posting goes to the part of its document."""
+    part_of = lru_cache(1 << 16)(part_of_document)
+    for term, postings in terms:
+        shares = defaultdict(list)
+        for posting in one_by_one(postings):
+            shares[part_of(document_of(posting), reducers)].append(posting)
+        for part, share in shares.items():
+            yield b"%s%s\t%s\n" % (route(part, reducers), term, b"\t".join(share))
+
+
+def from_command_line(arguments: list[str], messenger: Messenger) -> tuple[Settings, list[str]]:
     from invindex.options import MAPPER_GROUPS, Parser
+    from invindex.tasks.edits import decide
 
     usage = "./mapper.py [OPTIONS] [FILE_OR_FOLDER...]"
-    parser = Parser("mapper.py", usage, mapper.__doc__ or "", MAPPER_GROUPS)
+    parser = Parser(MAPPER, usage, DESCRIPTION, MAPPER_GROUPS)
     parser.add_argument(
         "paths", nargs="*", metavar="FILE_OR_FOLDER", help="default: standard input"
     )
-    parsed = parser.parse(argv)
-    return Run(parser.settings(parsed)), parsed.paths
+    parsed = parser.parse(arguments)
+    settings = parser.settings(parsed)
+    if is_edited(MAPPER):
+        settings, message, _ = decide(MAPPER, settings)
+        messenger.say(message)
+    if (settings.stopwords or settings.only_terms) and not settings.mapper:
+        for note in notes_on_lists(settings, read_lists(settings)):
+            messenger.say(note)
+    return settings, parsed.paths

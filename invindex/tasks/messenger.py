@@ -50,6 +50,10 @@ class Messenger:
             self.next_status = time.monotonic() + STATUS_INTERVAL
             self.say_reading(file)
 
+    def say_status(self, status: str) -> None:
+        if self.in_job:
+            write(f"reporter:status:{status}")
+
     def say_reading(self, file: str) -> None:
         if self.in_job:
             write(READING + printable(file))

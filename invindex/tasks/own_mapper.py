@@ -1,111 +1,146 @@
-"""--mapper: runs the user's script once for each file of a batch, as Hadoop would feed it."""
+"""Runs an edited mapper.py, or that of --mapper, once for each file, as Hadoop would feed it."""
 
 from __future__ import annotations
 
-import codecs
-import io
 import os
 import select
 import subprocess
 import sys
+import tempfile
 import time
-from itertools import chain
-from typing import Iterable, Iterator
+from contextlib import ExitStack
+from typing import IO, Iterable
 
-from invindex.errors import BAD_INPUT
+from invindex.analysis.word_lists import read_stopwords, write_stop_list
+from invindex.inputs.documents import Source
+from invindex.inputs.encodings import is_utf8
+from invindex.inputs.listing import Input
 from invindex.inputs.locations import is_local
+from invindex.inputs.recoding import as_hadoops_lines, as_utf8
+from invindex.inputs.report import Report
 from invindex.inputs.streams import spooled
-from invindex.tasks.commands import own_command
+from invindex.scripts import MAPPER, STOPWORDS
+from invindex.settings import DEFAULTS, Settings
+from invindex.tasks.attempts import COUNTER
+from invindex.tasks.commands import Command, as_exit_status, interpreter_of, own_command, own_copy
 from invindex.tasks.messenger import Messenger
-from invindex.tasks.run import Run, this_run
-from invindex.tasks.sources import open_sources
+from invindex.tasks.run import Run
+from invindex.tasks.sources import MAPPED_FILES, open_sources
+from invindex.tasks.stdio import BUFFER
 
-REPORT_INTERVAL = 1.0  # seconds
-
-
-def as_hadoops_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """No byte-order mark, and an LF at the end of every line."""
-    decoder, last = io.IncrementalNewlineDecoder(None, True), b""
-    for block in chain(filter(None, blocks), [b""]):
-        data = decoder.decode(block.decode("latin-1"), not block).encode("latin-1")
-        yield data[3:] if not last and data.startswith(codecs.BOM_UTF8) else data
-        last = data[-1:] or last
-    yield b"" if last in (b"", b"\n") else b"\n"
+REPORT_INTERVAL = 1.0  # So many seconds pass between two signs of progress.
+TASK_IDS = ("mapreduce_task_id", "mapreduce_task_attempt_id", "mapred_task_id")
 
 
-def variables(run: Run, name: str, size: int, number: int) -> dict[str, str]:
-    path = f"{run.root.rstrip('/')}/{name}"
-    of_file = {
-        "file": f"file:{path}" if is_local(path) else path,
-        "start": "0",
-        "length": str(size),
-    }
-    found = {
-        f"{prefix}map_input_{key}": value
-        for key, value in of_file.items()
-        for prefix in ("mapreduce_", "")
-    }
-    found["mapreduce_input_fileinputformat_inputdir"] = found["mapred_input_dir"] = (
-        f"file:{run.root}" if is_local(run.root) else run.root
-    )
-    if number:  # local mode puts many files in a batch, where Hadoop has a task for each
-        partition = int(os.environ["mapreduce_task_partition"]) + number
-        found["mapreduce_task_partition"] = found["mapred_task_partition"] = str(partition)
-        for variable in ("mapreduce_task_id", "mapreduce_task_attempt_id", "mapred_task_id"):
-            head, _, tail = os.environ.get(variable, "").partition("_m_")
-            found[variable] = f"{head}_m_{partition:06}{tail[6:]}"
-    return found
-
-
-def main(folder: str) -> int:
-    run = this_run()
-    assert run and run.settings.mapper
-    messenger = Messenger("mapper.py")
-    messenger.has_launcher = True
+def main(run: Run, files: Input | None, messenger: Messenger) -> int:
     report = messenger.report
-    script = f"{folder}/{os.path.basename(run.settings.mapper)}"
-    command = own_command(script, sys.executable or run.python)
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    try:
-        for number, source in enumerate(open_sources([], run, report)):
-            with spooled(as_hadoops_lines(source.blocks), report) as file:
+    with ExitStack() as stack:
+        command = shipped_command(run.settings) if run.id else command_in_pipe(run.settings, stack)
+        for number, source in enumerate(open_sources(run, files, report)):
+            with spooled(as_hadoops_lines(prepared(source, run.settings, report)), report) as file:
                 messenger.say_reading(source.name)
-                environment.update(
-                    variables(run, source.name, os.fstat(file.fileno()).st_size, number)
-                )
-                if status := run_script(command, file.fileno(), folder, environment):
-                    return status if status > 0 else 128 - status
-    except BrokenPipeError:
-        return 141
-    except BAD_INPUT as error:
-        messenger.fail(error)
-        return 1
-    messenger.finish()
+                variables = {}
+                if run.root:  # Otherwise Hadoop, or the user, has set them.
+                    size = os.fstat(file.fileno()).st_size
+                    variables = file_variables(run.root, source.name, size)
+                if run.id and number:
+                    variables.update(task_variables(number))
+                if status := map_file(command._replace(variables=variables), file, messenger):
+                    return status
+    # The script may count its files too, so our count goes under another name.
+    report.counters[MAPPED_FILES] = report.counters.pop("FILES", 0)
     return 0
 
 
-def run_script(command: list[str], stdin: int, folder: str, environment: dict[str, str]) -> int:
+def shipped_command(settings: Settings) -> Command:
+    assert settings.mapper
+    path = own_copy(settings.mapper)
+    return Command(own_command(path, sys.executable or "python3"), os.path.dirname(path), {})
+
+
+def command_in_pipe(settings: Settings, stack: ExitStack) -> Command:
+    """The script reads the stop list from beside itself, so another list needs another folder."""
+    assert settings.mapper
+    path = settings.mapper
+    if settings.stopwords or settings.stop_list != DEFAULTS.stop_list:
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="invindex-"))
+        write_stop_list(f"{folder}/{STOPWORDS}", read_stopwords(settings))
+        path = f"{folder}/{MAPPER}"
+        os.symlink(settings.mapper, path)
+    return Command([*interpreter_of(path, sys.executable or "python3"), path], ".", {})
+
+
+def prepared(source: Source, settings: Settings, report: Report) -> Iterable[bytes]:
+    is_recoded = settings.skip_unreadable or not is_utf8(settings.encoding)
+    if is_recoded and MAPPER in settings.edited:
+        return as_utf8(source, settings, report)
+    return source.blocks
+
+
+def file_variables(root: str, name: str, size: int) -> dict[str, str]:
+    """Each has a new name and an old one."""
+    folder = f"file:{root}" if is_local(root) else root
+    found = {}
+    for key, value in (("file", f"{folder.rstrip('/')}/{name}"), ("start", "0"), ("length", size)):
+        found[f"mapreduce_map_input_{key}"] = str(value)
+        found[f"map_input_{key}"] = str(value)
+    for variable in ("mapreduce_input_fileinputformat_inputdir", "mapred_input_dir"):
+        found[variable] = folder.replace(",", "\\,")
+    return found
+
+
+def task_variables(number: int) -> dict[str, str]:
+    """Local mode puts many files into a batch, where Hadoop has a task for each."""
+    partition = int(os.environ["mapreduce_task_partition"]) + number
+    found = dict.fromkeys(["mapreduce_task_partition", "mapred_task_partition"], str(partition))
+    for variable in TASK_IDS:
+        head, _, tail = os.environ.get(variable, "").partition("_m_")
+        found[variable] = f"{head}_m_{partition:06}{tail[6:]}"
+    return found
+
+
+def map_file(command: Command, file: IO[bytes], messenger: Messenger) -> int:
+    if messenger.in_job:
+        return run_script(command, file.fileno(), None, messenger)
+    # The script takes the variables for Hadoop's, but no Hadoop is here to read its counters.
+    with tempfile.TemporaryFile() as log:
+        status = run_script(command, file.fileno(), log, messenger)
+        log.seek(0)
+        sys.stderr.buffer.writelines(line for line in log if not COUNTER.fullmatch(line))
+    return status
+
+
+def run_script(command: Command, stdin: int, log: IO[bytes] | None, messenger: Messenger) -> int:
     """As in a hand-typed job, input that it reads and output that it writes count as progress."""
-    output, last = sys.stdout.buffer, b"\n"
-    written, reported, next_report = 0, (0, 0), time.monotonic() + REPORT_INTERVAL
+    output = sys.stdout.buffer
+    last_block = b"\n"
+    written = 0
+    reported = (0, 0)
+    next_report = time.monotonic() + REPORT_INTERVAL
     with subprocess.Popen(
-        command, stdin=stdin, stdout=subprocess.PIPE, cwd=folder, env=environment
+        command.words,
+        stdin=stdin,
+        stdout=subprocess.PIPE,
+        stderr=log,
+        cwd=command.folder,
+        env={**os.environ, **command.variables},
     ) as process:
         assert process.stdout
         while True:
-            if select.select([process.stdout], [], [], REPORT_INTERVAL)[0]:
-                if not (block := os.read(process.stdout.fileno(), 1 << 16)):
+            ready, _, _ = select.select([process.stdout], [], [], REPORT_INTERVAL)
+            if ready:
+                block = os.read(process.stdout.fileno(), BUFFER)
+                if not block:
                     break
                 output.write(block)
-                written, last = written + len(block), block
-            read = os.lseek(stdin, 0, os.SEEK_CUR)  # the script shares this offset
+                written += len(block)
+                last_block = block
+            read = os.lseek(stdin, 0, os.SEEK_CUR)  # The script shares this offset.
             if time.monotonic() >= next_report and (read, written) != reported:
-                print(f"reporter:status:{read} bytes read", file=sys.stderr, flush=True)
-                reported, next_report = (read, written), time.monotonic() + REPORT_INTERVAL
-    output.write(b"" if last.endswith(b"\n") else b"\n")
+                messenger.say_status(f"{read} bytes read")
+                reported = (read, written)
+                next_report = time.monotonic() + REPORT_INTERVAL
+    if not last_block.endswith(b"\n"):
+        output.write(b"\n")
     output.flush()
-    return process.returncode
-
-
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    return as_exit_status(process.returncode)

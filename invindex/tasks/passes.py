@@ -15,82 +15,94 @@ from __future__ import annotations
 
 import math
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import chain, groupby, islice
-from operator import itemgetter, methodcaller
-from typing import IO, Callable, Iterable, Iterator
+from operator import itemgetter
+from typing import IO, Iterable, Iterator
 
 from invindex.formats.layouts import choose_layout, needs_of
 from invindex.formats.orders import term_key, term_of_key
+from invindex.formats.postings import count_postings, document_of, merge, one_by_one, slices
 from invindex.formats.scores import Scores
-from invindex.formats.writer import Writer, split_slices
-from invindex.scripts import reducer
-from invindex.tasks import merging
+from invindex.formats.writer import Writer, split_slices, total_count
 from invindex.tasks.keys import ROUTE_WIDTH, part_of_document, part_of_term, route
-from invindex.tasks.run import DOCUMENTS, TERMS, Run
+from invindex.tasks.run import LINES, Run
 
-AT_ONCE = 1 << 14  # records that are held as objects
-HELD_IN_MEMORY = 1 << 24  # bytes of one document's records
+AT_ONCE = 1 << 14  # So many records are held as objects.
+HELD_IN_MEMORY = 1 << 24  # Past so many bytes, the records of one document go to a file.
 
 
-def further_pass(
-    records: Iterator[bytes],
-    run: Run,
-    merge: Callable[[list[bytes]], bytes],
-    counters: dict[str, int],
+def route_terms(
+    terms: Iterable[tuple[bytes, bytes]], run: Run, counters: Counter[str]
 ) -> Iterator[bytes]:
-    if run.step == TERMS:
-        yield from reducer.reduce(records, merge, TermRouter(run).records, counters)
-        for part in range(run.reducers) if counters["DOCUMENTS"] else ():
+    """This is the reducer of TERMS. The documents are counted while `terms` is read."""
+    router = TermRouter(run)
+    for term, postings in terms:
+        yield from router.records(term, postings)
+    if counters["DOCUMENTS"]:
+        for part in range(run.reducers):
             yield b"%s\t%d\n" % (route(part, run.reducers), counters["DOCUMENTS"])
-        return
-    documents, own_route = 0, b""
-    for first in records:
-        if first[ROUTE_WIDTH : ROUTE_WIDTH + 1] != b"\t":
-            records = chain([first], records)
+
+
+def reduce_routed(records: Iterator[bytes], run: Run) -> Iterator[bytes]:
+    """This is the reducer of DOCUMENTS and of LINES."""
+    documents = 0
+    own_route = b""
+    for record in records:
+        if not record.startswith(b"\t", ROUTE_WIDTH):
+            records = chain([record], records)
             break
-        documents, own_route = documents + int(first[ROUTE_WIDTH:]), first[:ROUTE_WIDTH]
-    parted = map(methodcaller("split", b"\t", 2), records)
-    by_key = ((key, map(itemgetter(2), some)) for key, some in groupby(parted, itemgetter(1)))
-    if run.step == DOCUMENTS:
-        yield b"%s\t%d\n" % (own_route, documents) if own_route else b""
-        yield from with_lengths(by_key, run, documents)
-    else:
-        yield from lines(by_key, run, documents)
+        documents += int(record[ROUTE_WIDTH:])
+        own_route = record[:ROUTE_WIDTH]
+    if run.step == LINES:
+        yield from lines(by_key(records), run, documents)
+        return
+    if own_route:
+        yield b"%s\t%d\n" % (own_route, documents)
+    yield from with_lengths(by_key(records), run, documents)
+
+
+def by_key(records: Iterable[bytes]) -> Iterator[tuple[bytes, Iterator[bytes]]]:
+    """Yield each key with what follows it in its records."""
+    parted = (record.split(b"\t", 2) for record in records)
+    for key, some in groupby(parted, itemgetter(1)):
+        yield key, map(itemgetter(2), some)
 
 
 class TermRouter:
     def __init__(self, run: Run) -> None:
-        self.settings, self.reducers = run.settings, run.reducers
-        needs = needs_of(run.settings, choose_layout(run.settings))
-        self.is_by_document = needs.lengths or needs.norms
-        self.width = 2 + run.settings.positions
+        self.settings = run.settings
+        self.reducers = run.reducers
+        self.is_by_document = needs_of(run.settings, choose_layout(run.settings)).by_document
+        self.width = 3 if run.settings.positions else 2
 
     def records(self, term: bytes, postings: bytes) -> Iterator[bytes]:
-        reducers, df = self.reducers, postings.count(b"\t") + 1
+        reducers = self.reducers
+        df = count_postings(postings)
         for part, own in self.shares(term, postings).items():
-            total = sum(reducer.add_up(some[1 :: self.width]) for some, _ in split_slices(own))
-            key = term_key(self.settings.sort_terms, term, own.count(b"\t") + 1, total)
+            total = total_count(split_slices(own, self.width), self.width)
+            key = term_key(self.settings.sort_terms, term, count_postings(own), total)
             head = b"%s%s\t%d\t" % (route(part, reducers), key, df)
-            for some in reducer.slices(own):
-                if not self.is_by_document:
+            if not self.is_by_document:
+                for some in slices(own):
                     yield b"%s%s\n" % (head, some)
-                    continue
-                for posting in some.split(b"\t"):
-                    document, _, rest = posting.partition(b" ")
-                    way = route(part_of_document(document, reducers), reducers)
-                    yield b"%s%s\t%s%s\n" % (way, document, head, rest)
+                continue
+            for posting in one_by_one(own):
+                document, _, rest = posting.partition(b" ")
+                to_document = route(part_of_document(document, reducers), reducers)
+                yield b"%s%s\t%s%s\n" % (to_document, document, head, rest)
 
     def shares(self, term: bytes, postings: bytes) -> dict[int, bytes]:
         """The postings of each part that has a line for this term."""
         if self.settings.partition == "term" or self.reducers == 1:
             return {part_of_term(term, self.reducers): postings}
-        shares: dict[int, bytearray] = defaultdict(bytearray)
-        for some in reducer.slices(postings):
-            for posting in some.split(b"\t"):
-                part = part_of_document(posting[: posting.find(b" ")], self.reducers)
-                shares[part] += b"\t" + posting
-        return {part: bytes(memoryview(shares.pop(part))[1:]) for part in list(shares)}
+        growing: dict[int, bytearray] = defaultdict(bytearray)
+        for posting in one_by_one(postings):
+            share = growing[part_of_document(document_of(posting), self.reducers)]
+            if share:
+                share += b"\t"
+            share += posting
+        return {part: bytes(growing.pop(part)) for part in list(growing)}
 
 
 def with_lengths(
@@ -111,9 +123,10 @@ def with_lengths(
             for record in records:
                 length += int(record[record.rfind(b"\t") + 1 :].split(b" ", 1)[0])
                 held.write(record)
-            # fsum is exact, so the order in which the records came does not show.
-            norm2 = math.fsum(squared_weight(r, length) for r in again(held)) if has_norms else 0.0
-            ending = b" %d %r\n" % (length, norm2) if has_norms else b" %d 0\n" % length
+            ending = b" %d 0\n" % length
+            if has_norms:  # fsum is exact, so the order in which the records came does not show.
+                norm2 = math.fsum(squared_weight(record, length) for record in again(held))
+                ending = b" %d %r\n" % (length, norm2)
             for record in again(held):
                 head, _, rest = record[:-1].rpartition(b"\t")
                 yield b"%s\t%s %s%s" % (head, document, rest, ending)
@@ -137,5 +150,5 @@ def lines(
         while some := list(islice(records, AT_ONCE)):
             start = some[0].index(b"\t") + 1
             writer.df_overall = int(some[0][:start])
-            lists.append(merging.merge([record[start:-1] for record in some]))
-        yield from line(term_of_key(run.settings.sort_terms, key), merging.merge(lists))
+            lists.append(merge([record[start:-1] for record in some]))
+        yield from line(term_of_key(run.settings.sort_terms, key), merge(lists))

@@ -1,115 +1,150 @@
-"""The main of reducer.py, when it has options or the launcher runs it."""
+"""What reducer.py hands over to, when it has options or positions, or the launcher runs it."""
 
 from __future__ import annotations
 
-import io
 import os
 import re
-import sys
-import zlib
-from itertools import chain, groupby
+from collections import Counter
+from itertools import chain, groupby, starmap
 from operator import itemgetter, methodcaller
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterable, Iterator
 
 from invindex.errors import InputError
+from invindex.formats import names
 from invindex.formats.layouts import choose_layout, needs_of
+from invindex.formats.postings import count_postings
 from invindex.formats.writer import Writer
 from invindex.inputs.kinds import input_kind, names_repeat
-from invindex.scripts import reducer
+from invindex.scripts import REDUCER, is_edited
 from invindex.settings import Settings
-from invindex.tasks import merging
-from invindex.tasks.keys import ROUTE_WIDTH
+from invindex.tasks.grouping import by_term, sorted_input
+from invindex.tasks.keys import NAME_MARK, ROUTE_WIDTH
 from invindex.tasks.messenger import Messenger
-from invindex.tasks.run import INDEX, TERMS, Run, this_run
+from invindex.tasks.run import INDEX, TERMS, Run
+from invindex.tasks.stdio import open_part
 
-if TYPE_CHECKING:
-    from _typeshed import ReadableBuffer
-
-WITH_POSITIONS = rb"[^\t]*\t\S+ \d+ \d"
-
-
-class Checksummed(io.FileIO):
-    checksum = 0
-
-    def write(self, data: ReadableBuffer) -> int:
-        written = super().write(data)
-        self.checksum = zlib.crc32(memoryview(data)[:written], self.checksum)
-        return written
+DESCRIPTION = "Reduce the records of mapper.py, on standard input, to an inverted index."
+WITH_POSITIONS = rb"[^\t]*\t\S+ (\d+) ([\d,]+)\s"
 
 
-def main(argv: list[str], records: Iterator[bytes]) -> int:
-    messenger = Messenger("reducer.py")
-    counters: dict[str, int] = dict.fromkeys(["DOCUMENTS", "TERMS", "POSTINGS", "REPEATED_IDS"], 0)
-    try:
-        if not (run := this_run()):
-            run, records = from_command_line(argv, records)
-        messenger.has_launcher = bool(run.id)
-        raw = Checksummed(sys.stdout.fileno(), "w", closefd=False)
-        with io.BufferedWriter(raw, 1 << 16) as output:
-            output.writelines(reduce(records, run, counters))
-    except InputError as error:
-        messenger.fail(error)
-        return 1
-    counters["CHECKSUM"] = raw.checksum
-    for name, count in counters.items() if "mapreduce_task_attempt_id" in os.environ else ():
-        print(f"reporter:counter:invindex,{name},{count}", file=sys.stderr)
+def main(run: Run | None, arguments: list[str], messenger: Messenger) -> int:
+    report = messenger.report
+    records = sorted_input()
+    if not run:
+        settings, records = from_command_line(arguments, records, messenger)
+        run = Run(settings)
+    if run.settings.reducer:
+        from invindex.tasks import own_reducer
+
+        if run.id:
+            return own_reducer.run_in_job(run.settings.reducer, report)
+        return own_reducer.run_in_pipe(run.settings.reducer, records)
+    for counter in ("DOCUMENTS", "TERMS", "POSTINGS", "REPEATED_IDS"):
+        report.counters[counter] = 0
+    with open_part(report) as output:
+        output.writelines(reduce(records, run, report.counters))
     return 0
 
 
-def reduce(records: Iterator[bytes], run: Run, counters: dict[str, int]) -> Iterator[bytes]:
-    settings = run.settings
-    if run.is_by_document:
-        records = map(itemgetter(slice(ROUTE_WIDTH, None)), records)
-    if run.step == TERMS or (run.step == INDEX and (names_repeat(settings) or not run.root)):
-        records = counting_names(records, settings, counters)
-    merge = merging.merge if settings.positions else reducer.merge
-    if run.step == INDEX:
-        return reducer.reduce(records, merge, Writer(settings).line_function(), counters)
-    from invindex.tasks.passes import further_pass
+def reduce(records: Iterator[bytes], run: Run, counters: Counter[str]) -> Iterator[bytes]:
+    if run.step not in (INDEX, TERMS):
+        from invindex.tasks.passes import reduce_routed
 
-    return further_pass(records, run, merge, counters)
+        return reduce_routed(records, run)
+    if run.is_by_document:
+        records = (record[ROUTE_WIDTH:] for record in records)
+    is_in_pipe = not run.root  # The mapper's options are then not known.
+    if run.step == TERMS or names_repeat(run.settings) or is_in_pipe:
+        records = counting_names(records, run.settings, counters)
+    terms = counting_terms(by_term(records), counters)
+    if run.step == TERMS:
+        from invindex.tasks.passes import route_terms
+
+        return route_terms(terms, run, counters)
+    line = Writer(run.settings).line_function()
+    return chain.from_iterable(starmap(line, terms))
+
+
+def counting_terms(
+    terms: Iterable[tuple[bytes, bytes]], counters: Counter[str]
+) -> Iterator[tuple[bytes, bytes]]:
+    term_count = 0
+    posting_count = 0
+    for term, postings in terms:
+        term_count += 1
+        posting_count += count_postings(postings)
+        yield term, postings
+    counters["TERMS"] += term_count
+    counters["POSTINGS"] += posting_count
 
 
 def counting_names(
-    records: Iterator[bytes], settings: Settings, counters: dict[str, int]
+    records: Iterator[bytes], settings: Settings, counters: Counter[str]
 ) -> Iterator[bytes]:
-    """Take out the records of names, which held.py describes."""
-    has_ids = input_kind(settings).counts_repeated_ids
-    for are_names, some in groupby(records, methodcaller("startswith", b" ")):
+    """Take out the records of names, which inverting.py describes."""
+    counts_repeats = input_kind(settings).counts_repeated_ids and not settings.doc_pattern
+    for are_names, some in groupby(records, methodcaller("startswith", NAME_MARK)):
         if not are_names:
             yield from some
             continue
-        for name, parted in groupby(map(methodcaller("split"), some), itemgetter(0)):
-            fields = list(parted)
+        for name, group in groupby(map(bytes.split, some), itemgetter(0)):
+            rows = list(group)  # Each has the name twice, a count, and maybe positions.
             counters["DOCUMENTS"] += 1
-            if fields[1:] or fields[0][2] != b"1":
-                counters["REPEATED_IDS"] += has_ids and not settings.doc_pattern
-                if sum(one[-1].partition(b",")[0] == b"0" for one in fields) > 1:
-                    raise InputError(
-                        f"document {os.fsdecode(reducer.unescape(name))!r} has records in files"
-                        " that different mappers read, so its positions would overlap: with"
-                        " --positions, keep the records of an id in one file"
-                    )
+            is_repeated = len(rows) > 1 or rows[0][2:3] != [b"1"]
+            if is_repeated and counts_repeats:
+                counters["REPEATED_IDS"] += 1
+            if len(rows) > 1:
+                refuse_overlapping_positions(name, rows)
 
 
-def from_command_line(argv: list[str], records: Iterator[bytes]) -> tuple[Run, Iterator[bytes]]:
+def refuse_overlapping_positions(name: bytes, rows: list[list[bytes]]) -> None:
+    """Each mapper that met the document has begun its positions at 0."""
+    first_positions = [row[-1].partition(b",")[0] for row in rows]
+    if first_positions.count(b"0") > 1:
+        raise InputError(
+            f"document {os.fsdecode(names.from_record(name))!r} has records in files that different"
+            " mappers read, so its positions would overlap: with --positions, keep the records of"
+            " an id in one file"
+        )
+
+
+def from_command_line(
+    arguments: list[str], records: Iterator[bytes], messenger: Messenger
+) -> tuple[Settings, Iterator[bytes]]:
+    """The first record shows whether there are positions. It is given back with the others."""
     from invindex.options import REDUCER_GROUPS, Parser
+    from invindex.tasks.edits import decide
 
-    parser = Parser("reducer.py", "./reducer.py [OPTIONS]", reducer.__doc__ or "", REDUCER_GROUPS)
-    parsed = parser.parse(argv)
-    settings = parser.settings(parsed, has_positions=True)  # it fails before the input is awaited
+    parser = Parser(REDUCER, "./reducer.py [OPTIONS]", DESCRIPTION, REDUCER_GROUPS)
+    parsed = parser.parse(arguments)
+    settings = parser.settings(parsed, has_positions=True)  # It fails before the input is awaited.
     if any(needs_of(settings, choose_layout(settings))):
         raise InputError(
             "these options need further passes: give them to run_streaming.sh, whose"
             " --local --dry-run also prints the whole pipe"
         )
-    if not (first := next(records, b"")):
-        return Run(settings), records
-    settings = parser.settings(parsed, has_positions=bool(re.match(WITH_POSITIONS, first)))
+    first = next(records, None)
+    if first is None:
+        return settings, records
+    settings = parser.settings(parsed, has_positions(first))
+    refuse_added_tab(settings)
+    if is_edited(REDUCER):
+        settings, message, _ = decide(REDUCER, settings)
+        messenger.say(message)
+    return settings, chain([first], records)
+
+
+def has_positions(record: bytes) -> bool:
+    match = re.match(WITH_POSITIONS, record)
+    if not match:
+        return False
+    return int(match[1]) == match[2].count(b",") + 1
+
+
+def refuse_added_tab(settings: Settings) -> None:
     hadoop_writer = os.environ.get("stream_reduce_output_reader_class", "KeyOnly")
     if not choose_layout(settings).is_key_and_value and "KeyOnly" not in hadoop_writer:
         raise InputError(
             "Hadoop would add a tab to each line of this layout: run the job with"
             " -D stream.reduce.output=keyonlytext and no -combiner"
         )
-    return Run(settings), chain([first], records)

@@ -7,25 +7,28 @@ import os
 from typing import NamedTuple
 
 from invindex.errors import InputError
-from invindex.settings import Settings, updated
+from invindex.settings import DEFAULTS, Settings, updated
 
-PROPERTY, VARIABLE = "invindex.run", "invindex_run"
-# The release that last changed the fields of Run. A saved --dry-run command holds them.
-FIELDS_SINCE = "0.2.0"
-# What the reducer of a pass does. A job is INDEX alone, or TERMS, maybe DOCUMENTS, and LINES.
-INDEX, TERMS, DOCUMENTS, LINES = "index", "terms", "documents", "lines"
-OWN_FOLDER = "own"  # in a task's folder, for the user's scripts and their files
+PROPERTY = "invindex.run"
+VARIABLE = "invindex_run"  # Hadoop gives a task that property under this name.
+OWN_FOLDER = "own"  # A task has the user's scripts and their files here.
+# These say what the reducer of a pass does. A job is INDEX alone, or else it is TERMS, maybe
+# DOCUMENTS, and LINES.
+INDEX = "index"
+TERMS = "terms"
+DOCUMENTS = "documents"
+LINES = "lines"
 
 
 class Run(NamedTuple):
-    settings: Settings  # with the files that it names as a task finds them
+    settings: Settings  # They name files as a task finds them.
     step: str = INDEX
     reducers: int = 1
-    root: str = ""  # documents are named by their paths below it
+    root: str = ""  # Documents are named by their paths below this folder.
     is_one_file: bool = False
     # A command from --dry-run has none of the rest.
-    id: str = ""  # it is in the path of every batch
-    notes: str = ""  # the folder for them
+    id: str = ""  # It is in the path of every batch.
+    notes: str = ""  # Attempts leave their files in this folder.
     locale: str = ""
     python: str = ""
 
@@ -35,16 +38,15 @@ class Run(NamedTuple):
         return self.settings.partition == "doc" and self.step == INDEX and self.reducers > 1
 
     def as_text(self) -> str:
-        settings = zip(Settings._fields, self.settings, Settings())
-        changed = {name: value for name, value, default in settings if value != default}
-        fields = {**self._asdict(), "settings": changed, "version": FIELDS_SINCE}
-        return json.dumps(fields).replace("$", r"\u0024")  # Hadoop expands ${...}
+        settings = self.settings._asdict().items()
+        changed = {name: value for name, value in settings if value != getattr(DEFAULTS, name)}
+        text = json.dumps({**self._asdict(), "settings": changed})
+        return text.replace("$", r"\u0024")  # Hadoop would expand ${...}.
 
 
-def this_run() -> Run | None:
+def this_run() -> Run:
     if VARIABLE not in os.environ:
-        return None
+        raise InputError("--task is only for the commands that run_streaming.sh makes")
     fields = json.loads(os.environ[VARIABLE])
-    if fields.pop("version", None) != FIELDS_SINCE:
-        raise InputError("this command is from another release: print it again with --dry-run")
-    return Run(**{**fields, "settings": updated(Settings(), fields["settings"])})
+    fields["settings"] = updated(DEFAULTS, fields["settings"])
+    return Run(**fields)

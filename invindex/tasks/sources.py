@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from typing import TYPE_CHECKING, Iterator
 
@@ -12,36 +13,37 @@ from invindex.inputs import feeder
 from invindex.inputs.containers import Opener
 from invindex.inputs.documents import Source
 from invindex.inputs.encodings import is_like_ascii, is_utf8, refuse_other_mark
-from invindex.inputs.listing import find_input
+from invindex.inputs.listing import Input
 from invindex.inputs.locations import path_of
 from invindex.inputs.report import MATCHED, Note, Report
 from invindex.inputs.selection import Selection
 from invindex.inputs.streams import blocks_of
-from invindex.scripts import mapper
 from invindex.tasks.run import Run
 
 if TYPE_CHECKING:
     from invindex.hadoop.shell import Shell
 
-INPUTS = "INPUTS"  # the counter by which the launcher knows that every listed file was read
+INPUTS = "INPUTS"  # By this counter the launcher knows that every listed file was read.
+MAPPED_FILES = "MAPPED_FILES"  # This counts the files that were given to someone's own mapper.
 
 
-def open_sources(paths: list[str], run: Run, report: Report) -> Iterator[Source]:
-    """Yield each text file, unpacked and converted."""
+def input_file() -> str:
+    return os.environ.get("mapreduce_map_input_file") or os.environ.get("map_input_file", "")
+
+
+def open_sources(run: Run, files: Input | None, report: Report) -> Iterator[Source]:
+    """Yield each text file, unpacked and converted. `files` are those of the command line."""
     report.counters[INPUTS] = 0
-    path = os.environ.get("mapreduce_map_input_file", "")
-    selection = Selection(run.settings)
+    selection = files.selection if files else Selection(run.settings)
     opener = Opener(selection, report, run.is_one_file)
-    if paths:
-        found = find_input(paths, selection, None)
-        for name, counter in found.omitted.items():
+    if files:
+        for name, counter in files.omitted.items():
             report.skip(Note(counter, file=name))
-        opener.is_one_file = found.is_one_file
-        pieces = feeder.read_local(found.files)
-    elif run.id and run.id in path:
+        pieces = feeder.read_local(files.files)
+    elif run.id and run.id in input_file():
         pieces = feeder.read_batches(sys.stdin.buffer, lambda: shell(run), report)
     else:
-        yield from open_standard_input(path, run, opener)
+        yield from open_standard_input(run, opener)
         return
     for source, file in pieces:
         if not source.start:
@@ -56,38 +58,66 @@ def open_sources(paths: list[str], run: Run, report: Report) -> Iterator[Source]
             report.hint(line)
 
 
-def open_standard_input(path: str, run: Run, opener: Opener) -> Iterator[Source]:
-    source = standard_input(run, path)
-    opener.report.start_reading(source.name, counted_from=source.start)
-    if source.start:
-        yield source
-        return
-    opener.report.counters[INPUTS] += 1
-    if run.id and not is_utf8(run.settings.encoding):
-        with shell(run).cat([glob_escape(path)]) as stream:  # Hadoop's reader hides the mark.
-            refuse_other_mark(source.name, stream.read(4), run.settings.encoding)
-    yield from opener.text(source, "")
-
-
 def shell(run: Run) -> Shell:
     from invindex.hadoop.container import task_shell
 
     return task_shell(run.locale, run.root)
 
 
-def standard_input(run: Run, path: str) -> Source:
-    settings, variable = run.settings, os.environ.get
+def open_standard_input(run: Run, opener: Opener) -> Iterator[Source]:
+    refuse_what_a_stream_cannot_give(run)
+    start = int(os.environ.get("mapreduce_map_input_start", 0))
+    first_line = 0 if start else 1
+    blocks = blocks_of(sys.stdin.buffer)
+    source = Source(name_of_input(run), blocks, start, first_line, not start and reaches_end())
+    opener.report.start_reading(source.name, counted_from=start)
+    if start:
+        yield source
+        return
+    opener.report.counters[INPUTS] += 1
+    if run.id and not is_utf8(run.settings.encoding):
+        with shell(run).cat([glob_escape(input_file())]) as stream:  # Hadoop hides the mark.
+            refuse_other_mark(source.name, stream.read(4), run.settings.encoding)
+    yield from opener.text(source, "")
+
+
+def is_fed_by_hadoop() -> bool:
+    """A person who sets the variable with the file's name does not set this one."""
+    return "mapreduce_map_input_start" in os.environ
+
+
+def reaches_end() -> bool:
+    """Whether a split that starts a file is known to hold all of it."""
+    if not is_fed_by_hadoop() or os.environ.get("mapreduce_job_maps") == "1":
+        return True
+    length = int(os.environ.get("mapreduce_map_input_length", 0))
+    return length < int(os.environ.get("mapreduce_input_fileinputformat_split_minsize", 0))
+
+
+def refuse_what_a_stream_cannot_give(run: Run) -> None:
+    settings = run.settings
     if not run.root and (settings.convert or settings.include or settings.exclude):
         raise InputError("--convert, --include and --exclude need files as arguments, not a stream")
-    start = variable("mapreduce_map_input_start")  # a person who sets the name does not set this
-    if start and not is_like_ascii(settings.encoding):
+    if is_fed_by_hadoop() and not is_like_ascii(settings.encoding):
         raise InputError(f"Hadoop's line reader corrupts {settings.encoding}: use run_streaming.sh")
-    if run.id and "?" in path:  # the launcher batches names with a real one
-        raise InputError(f"Java has made '{path}' ASCII: add -D mapreduce.map.env=LC_ALL=C.UTF-8")
-    below_root = len(path_of(run.root).rstrip("/")) + 1
-    name = path_of(path)[below_root:] if run.root and path else mapper.name_of_stdin()
-    length = int(variable("mapreduce_map_input_length", 0))
-    least = int(variable("mapreduce_input_fileinputformat_split_minsize", 0))
-    offset = int(start or 0)
-    whole = not offset and (not start or variable("mapreduce_job_maps") == "1" or length < least)
-    return Source(name, blocks_of(sys.stdin.buffer), offset, int(not offset), whole)
+    if "Combine" in os.environ.get("mapred_input_format_class", ""):
+        raise InputError("CombineTextInputFormat names only the first file of a split: drop it")
+    locale = os.environ.get("LC_ALL") or os.environ.get("LANG", "")
+    # The launcher puts a name with a real question mark into a batch.
+    may_be_real = "utf" in locale.lower() and not run.id
+    if "?" in input_file() and is_fed_by_hadoop() and not may_be_real:
+        advice = "add -D mapreduce.map.env=LC_ALL=C.UTF-8"
+        raise InputError(f"Java has made '{path_of(input_file())}' ASCII: {advice}")
+
+
+def name_of_input(run: Run) -> str:
+    """The name that document_name() of mapper.py gives, unless the launcher has said otherwise."""
+    if not input_file():
+        return "stdin"
+    path = os.path.abspath(path_of(input_file()))
+    listed = os.environ.get("mapreduce_input_fileinputformat_inputdir", "")
+    inputs = [uri.replace("\\,", ",") for uri in re.split(r"(?<!\\),", listed) if uri]
+    if run.root:
+        inputs = [run.root]
+    tops = [os.path.abspath(path_of(uri)) for uri in inputs]
+    return os.path.relpath(path, os.path.commonpath([os.path.dirname(path), *tops]))

@@ -8,27 +8,28 @@ import subprocess
 import sys
 from typing import IO, Iterator
 
-from invindex.scripts import ARCHIVE
 from invindex.tasks import attempts
 from invindex.tasks.attempts import ATTEMPT_FILES, Attempt
-from invindex.tasks.commands import QUICK_MEMORY, as_exit_status, script_command
+from invindex.tasks.commands import as_exit_status, script_command
 from invindex.tasks.run import Run, this_run
 
 
 def main(script: str) -> int:
     run = this_run()
-    assert run
-    os.environ.setdefault("PATH", f"/usr/local/bin:{os.defpath}")  # a container may have none
-    command, folder = script_command(script, run, sys.executable or run.python, ".")
-    environment = dict(os.environ)
-    if folder == ".":
-        environment.update(QUICK_MEMORY, PYTHONPATH=os.path.abspath(ARCHIVE))
+    os.environ.setdefault("PATH", f"/usr/local/bin:{os.defpath}")  # A container may have none.
+    python = sys.executable or run.python
+    command = script_command(script, run.settings, python, ".")
     try:
-        child = subprocess.Popen(command, stderr=subprocess.PIPE, cwd=folder, env=environment)
+        child = subprocess.Popen(
+            command.words,
+            stderr=subprocess.PIPE,
+            cwd=command.folder,
+            env={**os.environ, **command.variables},
+        )
     except OSError as error:
-        leave(Attempt(script, 127, "", [f"{command[0]}: {error.strerror}"], []), run)
+        leave(Attempt(script, 127, "", [f"{command.words[0]}: {error.strerror}"], []), run)
         return 127
-    os.close(0)  # or a script that died would leave Hadoop writing into a pipe that no one reads
+    os.close(0)  # Otherwise, if the script died, Hadoop would go on writing into the pipe.
     signal.signal(signal.SIGTERM, lambda *_: child.terminate())
     assert child.stderr
     attempt = attempts.from_log(script, passed_on(child.stderr))

@@ -1,0 +1,145 @@
+"""Lists of postings, as records hold them: sorted, with a tab between two, in one bytes object.
+
+A posting has these fields, with a space between: the name and the count; with --positions, the
+positions; and after the pass by document, its length and the square of its norm.
+
+A list may have millions of postings, so only a slice of it is split into objects at a time.
+"""
+
+from __future__ import annotations
+
+import heapq
+import re
+from itertools import groupby, islice
+from operator import itemgetter
+from typing import Iterable, Iterator
+
+from invindex.errors import InputError
+
+SLICE = 1 << 18  # So many bytes of a list are split at a time.
+JOINED_AT_ONCE = 4096
+LONGEST_NUMBER = 20
+SMALL_COUNTS = {b"%d" % count: count for count in range(1000)}  # It is three times int()'s speed.
+
+
+class NotRecords(InputError):
+    kind = "NOT_RECORDS"
+
+    def __init__(self) -> None:
+        super().__init__(r"the input is not the output of mapper.py, as 'cat\ta.txt 1\tb.txt 2' is")
+
+
+def count_postings(postings: bytes) -> int:
+    return postings.count(b"\t") + 1
+
+
+def document_of(posting: bytes) -> bytes:
+    return posting[: posting.find(b" ")]
+
+
+def spans(postings: bytes) -> Iterator[tuple[int, int]]:
+    """Yield where each slice starts and ends. Only a single posting can make a longer one."""
+    start = 0
+    while len(postings) - start > SLICE:
+        end = postings.rfind(b"\t", start, start + SLICE)
+        if end < 0:
+            end = postings.find(b"\t", start)
+        if end < 0:
+            break
+        yield start, end
+        start = end + 1
+    yield start, len(postings)
+
+
+def slices(postings: bytes) -> Iterable[bytes]:
+    if len(postings) <= SLICE:
+        return (postings,)
+    return (postings[start:end] for start, end in spans(postings))
+
+
+def split_fields(postings: bytes, width: int) -> list[bytes]:
+    """Return the fields of all the postings, each of which must have `width` of them."""
+    fields = postings.split()
+    if len(fields) != width * count_postings(postings):
+        raise NotRecords
+    return fields
+
+
+def sum_counts(counts: list[bytes]) -> int:
+    try:
+        return sum(map(SMALL_COUNTS.__getitem__, counts))
+    except KeyError:
+        if not all(map(bytes.isdigit, counts)):
+            raise NotRecords from None
+        return sum(map(int, counts))
+
+
+def one_by_one(postings: bytes) -> Iterator[bytes]:
+    for some in slices(postings):
+        yield from some.split(b"\t")
+
+
+def lazily(postings: bytes) -> Iterator[bytes]:
+    """This is slower than one_by_one(), but holds so little that any number can be merged."""
+    return (match[0] for match in re.finditer(rb"[^\t]+", postings))
+
+
+def joined(postings: Iterator[bytes]) -> bytes:
+    pieces = []
+    while some := list(islice(postings, JOINED_AT_ONCE)):
+        pieces.append(b"\t".join(some))
+    return b"\t".join(pieces)
+
+
+def merge(lists: list[bytes]) -> bytes:
+    """Join sorted lists into one, in which each document stands once. `lists` is emptied."""
+    lists.sort()
+    if all(map(ends_before, lists, lists[1:])):  # Usually each mapper has its own range of names.
+        merged = b"\t".join(lists)
+    elif sum(map(len, lists)) <= SLICE:
+        merged = merge_postings(b"\t".join(lists).split(b"\t"))
+    else:
+        merged = one_for_each_document(heapq.merge(*map(lazily, lists)))
+    lists.clear()
+    return merged
+
+
+def ends_before(postings: bytes, following: bytes) -> bool:
+    start = postings.rfind(b"\t") + 1
+    last_document = postings[start : postings.find(b" ", start)]
+    # "!" sorts after the space that ends that name, and before every longer name.
+    return last_document + b"!" <= following
+
+
+def merge_postings(postings: list[bytes]) -> bytes:
+    """Make one list of single postings, which may be in any order."""
+    postings.sort()
+    if len(set(map(document_of, postings))) == len(postings):
+        return b"\t".join(postings)
+    return one_for_each_document(postings)
+
+
+def one_for_each_document(postings: Iterable[bytes]) -> bytes:
+    by_document = groupby(postings, document_of)
+    return joined(as_one_posting(document, list(some)) for document, some in by_document)
+
+
+def as_one_posting(document: bytes, postings: list[bytes]) -> bytes:
+    """Add up the counts of a document's postings, and put their positions in order."""
+    if len(postings) == 1:
+        return postings[0]
+    counts = []
+    stretches = []  # Each posting covers its own stretch of the document. They can be very long.
+    count_at = len(document) + 1
+    for posting in postings:
+        count, _, positions = posting[count_at : count_at + 2 * LONGEST_NUMBER].partition(b" ")
+        counts.append(count)
+        if positions:
+            first = sum_counts([positions.partition(b",")[0]])
+            stretches.append((first, memoryview(posting)[count_at + len(count) + 1 :]))
+    pieces: list[bytes | memoryview] = [b"%s %d" % (document, sum_counts(counts))]
+    separator = b" "
+    for _, stretch in sorted(stretches, key=itemgetter(0)):
+        pieces += [separator, stretch]
+        separator = b","
+    return b"".join(pieces)

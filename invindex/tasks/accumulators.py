@@ -1,0 +1,224 @@
+"""Three ways to gather the terms of one document: counts of words, counts of n-grams, positions.
+
+These are the hot loops of the map. Each leads from a chunk straight to its term's list of postings,
+so that looking up and counting run in C, with no Python code for a word that has been seen before.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict, deque
+from itertools import islice
+from typing import DefaultDict, Dict, List, Protocol, Sequence
+
+from invindex.analysis.analyzer import Analyzer, Outcome
+from invindex.analysis.memory import Memory
+from invindex.analysis.sequence import Numbering
+
+GAP = 100  # So many positions lie between two records of a document, so no phrase spans them.
+MOST_DIGITS = 1 << 18  # So many positions are kept ready as text.
+
+
+class Postings(List[bytes]):
+    """The postings of one term. It is hashed by its identity, so it can stand for the term."""
+
+    __slots__ = ()
+    __hash__ = object.__hash__  # type: ignore[assignment]
+
+
+PostingsByTerm = DefaultDict[Outcome, Postings]
+
+
+class Accumulator(Protocol):
+    def begin(self, name: str) -> None:
+        """Start a file or a record of the document with this name."""
+
+    def add(self, chunks: list[bytes]) -> None:
+        """Take in some of its text."""
+
+    def add_term(self, postings: Postings) -> None:
+        """Take in one occurrence, at the current place, of a term that is not in the text."""
+
+    def post(self, document: bytes) -> None:
+        """Add a posting to the list of each term that was taken in, and start again."""
+
+    def forget(self) -> None:
+        """Drop all that leads to the lists, which are being dropped."""
+
+
+def make_accumulator(
+    analyzer: Analyzer, by_term: PostingsByTerm, names_repeat: bool
+) -> Accumulator:
+    if analyzer.settings.positions:
+        return Positions(analyzer, by_term, names_repeat)
+    if analyzer.settings.ngram > 1:
+        return NgramCounts(analyzer, by_term)
+    return WordCounts(analyzer, by_term)
+
+
+class ChunkPostings(Dict[bytes, Postings]):
+    """Leads from a chunk to the postings of its term.
+
+    A chunk with several terms, such as "café—bar", leads to a list that only stands in for them.
+    """
+
+    def __init__(self, analyzer: Analyzer, by_term: PostingsByTerm) -> None:
+        self.analyzer = analyzer
+        self.by_term = by_term
+        self.stand_ins: dict[Postings, list[Postings]] = {}
+
+    def __missing__(self, chunk: bytes) -> Postings:
+        terms = self.analyzer.outcomes(chunk)
+        if len(terms) == 1:
+            postings = self.by_term[terms[0]]
+        else:
+            postings = Postings()
+            self.stand_ins[postings] = [self.by_term[term] for term in terms]
+        self[chunk] = postings
+        return postings
+
+
+class WordCounts:
+    def __init__(self, analyzer: Analyzer, by_term: PostingsByTerm) -> None:
+        self.memory = analyzer.memory
+        self.by_term = by_term
+        self.by_chunk = ChunkPostings(analyzer, by_term)
+        self.counts: Counter[Postings] = Counter()
+
+    def begin(self, name: str) -> None:
+        pass
+
+    def add(self, chunks: list[bytes]) -> None:
+        self.counts.update(map(self.by_chunk.__getitem__, chunks))
+
+    def add_term(self, postings: Postings) -> None:
+        self.counts[postings] = self.counts.get(postings, 0) + 1
+
+    def post(self, document: bytes) -> None:
+        counts = self.counts
+        stand_ins = self.by_chunk.stand_ins
+        for stand_in in list(filter(stand_ins.__contains__, counts)):
+            count = counts.pop(stand_in)
+            for postings in stand_ins[stand_in]:
+                counts[postings] = counts.get(postings, 0) + count
+        counts.pop(self.by_term[b""], 0)
+        post_counts(counts, document, self.memory)
+
+    def forget(self) -> None:
+        self.by_chunk.clear()
+        self.by_chunk.stand_ins.clear()
+
+
+class NgramCounts:
+    def __init__(self, analyzer: Analyzer, by_term: PostingsByTerm) -> None:
+        self.memory = analyzer.memory
+        self.by_term = by_term
+        self.numbering = Numbering(analyzer, by_term.__getitem__)
+        self.counts: Counter[Postings] = Counter()
+
+    def begin(self, name: str) -> None:
+        self.numbering.begin(0)
+
+    def add(self, chunks: list[bytes]) -> None:
+        for terms, _ in place(chunks, self.numbering, self.by_term):
+            self.counts.update(terms)
+
+    def add_term(self, postings: Postings) -> None:
+        self.counts[postings] += 1
+
+    def post(self, document: bytes) -> None:
+        post_counts(self.counts, document, self.memory)
+
+    def forget(self) -> None:
+        self.numbering.forget()
+
+
+class Positions:
+    def __init__(self, analyzer: Analyzer, by_term: PostingsByTerm, names_repeat: bool) -> None:
+        self.memory = analyzer.memory
+        self.by_term = by_term
+        self.numbering = Numbering(analyzer, by_term.__getitem__)
+        self.found: dict[Postings, list[bytes]] = defaultdict(list)  # These are the positions.
+        self.digits: list[bytes] = []
+        self.name = ""
+        self.ends = Ends() if names_repeat else None
+
+    def begin(self, name: str) -> None:
+        start = 0
+        if self.ends:
+            self.ends.store(self.name, self.numbering.position)
+            start = self.ends.next_start(name)
+        self.name = name
+        self.numbering.begin(start)
+
+    def add(self, chunks: list[bytes]) -> None:
+        found = self.found
+        known = len(found)
+        for terms, positions in place(chunks, self.numbering, self.by_term):
+            # This appends each position to its term's list, in a loop that runs in C.
+            deque(map(list.append, map(found.__getitem__, terms), self.as_text(positions)), 0)
+            self.memory.hold(0, references=len(terms))
+        new = len(found) - known
+        self.memory.hold(0, new * len(self.name), references=5 * new)
+
+    def add_term(self, postings: Postings) -> None:
+        self.found[postings].append(b"%d" % self.numbering.position)
+        self.memory.hold(1)
+
+    def as_text(self, positions: Sequence[int]) -> list[bytes]:
+        digits = self.digits
+        if isinstance(positions, range) and positions.stop <= MOST_DIGITS:
+            digits += [b"%d" % number for number in range(len(digits), positions.stop)]
+            return digits[positions.start : positions.stop]
+        self.memory.hold(len(positions))
+        return [b"%d" % number for number in positions]
+
+    def post(self, document: bytes) -> None:
+        self.found.pop(self.by_term[b""], None)
+        template = document.replace(b"%", b"%%") + b" %d %s"
+        join = b",".join
+        for postings, positions in self.found.items():
+            postings.append(template % (len(positions), join(positions)))
+        self.found.clear()
+
+    def forget(self) -> None:
+        self.numbering.forget()
+
+
+def post_counts(counts: Counter[Postings], document: bytes, memory: Memory) -> None:
+    """The terms with one count share one bytes object. `counts` is emptied."""
+    posting = {count: b"%s %d" % (document, count) for count in set(counts.values())}
+    for postings, count in counts.items():
+        postings.append(posting[count])
+    memory.hold(len(posting), len(posting) * len(document), len(counts))
+    counts.clear()
+
+
+def place(
+    chunks: list[bytes], numbering: Numbering[Postings], by_term: PostingsByTerm
+) -> list[tuple[list[Postings], Sequence[int]]]:
+    known = len(by_term)
+    placed = numbering.place(chunks)
+    if numbering.has_ngrams:  # The analyzer has counted the memory of their words only.
+        newest = list(islice(reversed(by_term.keys()), len(by_term) - known))
+        size = sum(len(term) for term in newest if isinstance(term, bytes))
+        numbering.analyzer.memory.hold(2 * len(newest), size)
+    return placed
+
+
+class Ends:
+    """Where each document has got to. It is on disk, since there may be any number of them."""
+
+    def __init__(self) -> None:
+        import sqlite3
+
+        self.database = sqlite3.connect("")
+        self.database.execute("CREATE TABLE ends (name PRIMARY KEY, position) WITHOUT ROWID")
+
+    def next_start(self, name: str) -> int:
+        key = name.encode("utf-8", "surrogatepass")
+        row = self.database.execute("SELECT position FROM ends WHERE name = ?", [key]).fetchone()
+        return row[0] + GAP if row else 0
+
+    def store(self, name: str, position: int) -> None:
+        key = name.encode("utf-8", "surrogatepass")
+        self.database.execute("REPLACE INTO ends VALUES (?, ?)", [key, position])
