@@ -1,25 +1,189 @@
 #!/usr/bin/env bash
-if grep -q $'\r' "$0"; then echo "invindex: run_streaming.sh has Windows line ends (CRLF): convert it with dos2unix" >&2; exit 2; fi # this comment swallows the CR
-# Usage: bash run_streaming.sh [OPTIONS] INPUT... OUTPUT      (--help lists the options)
+if grep -q $'\r' "$0"; then echo "invindex: run_streaming.sh has Windows line ends (CRLF): convert it with dos2unix" >&2; exit 2; fi # This comment hides the CR.
+# Usage: bash run_streaming.sh INPUT OUTPUT
+#
+# Builds the inverted index of the files in INPUT, as OUTPUT/part-00000. It runs on Hadoop if there
+# is one, and else through a sort pipe. If the invindex folder is beside this script, the program
+# in that folder does the work instead: it is quicker, and it has options (see --help).
 set -euo pipefail
 
-# Prints the folder that really holds this script.
-own_folder() {
-  local path=$0 target
-  while target=$(readlink "$path"); do
-    case $target in
-      /*) path=$target ;;
-      *) path=$(dirname "$path")/$target ;;
-    esac
-  done
-  (CDPATH='' cd "$(dirname "$path")" && pwd -P)
+# ---- 1. The job on Hadoop ----
+run_on_hadoop() {
+  # The first two settings read sub-folders too, and give each file whole to one mapper. The other
+  # two keep the non-ASCII characters in a file's name, on old and on new Hadoops.
+  hadoop jar "$jar" \
+    -D mapreduce.input.fileinputformat.input.dir.recursive=true \
+    -D mapreduce.input.fileinputformat.split.minsize=9223372036854775807 \
+    -D "mapreduce.admin.map.child.java.opts=-Djava.net.preferIPv4Stack=true -Dfile.encoding=UTF-8" \
+    -D "mapreduce.map.env.LC_ALL=$LC_ALL" \
+    -files mapper.py,combiner.py,reducer.py,stopwords.txt \
+    -input "$input" \
+    -output "$unfinished" \
+    -mapper mapper.py \
+    -combiner combiner.py \
+    -reducer reducer.py \
+    -numReduceTasks 1
 }
 
-if command -v python3 >/dev/null; then
-  package=$(own_folder)
-  [ -f "$package/__main__.py" ] || package=$package/invindex # pip puts this script inside it
-  exec python3 -X utf8 "$package/__main__.py" "$@"
-else
-  echo "invindex: python3 is not on the PATH; it needs Python 3.8 or later (on Windows, in WSL)" >&2
-  exit 2
-fi
+build_on_hadoop() {
+  jar=$(find_jar)
+  # Only a Hadoop without HDFS can see our new folder. Its paths start in the user's folder.
+  if hadoop fs -test -e "$work"; then
+    input=$(absolute "$input")
+    output=$(absolute "$output")
+  fi
+  if hadoop fs -test -e "$output"; then
+    fail "OUTPUT $output exists: choose another, or delete it"
+  fi
+  listing=$(hadoop fs -ls -R "$input") || fail "cannot list INPUT $input on Hadoop"
+  sed -n 's|.* \(.*/[._][^/]*\)$|Skipped, as its name starts with . or _: \1|p' <<<"$listing" >&2
+
+  unfinished=$output.unfinished-$RANDOM$RANDOM
+  trap 'hadoop fs -rm -r -f -skipTrash "$unfinished" >/dev/null; rm -rf "$work"' EXIT
+  run_on_hadoop
+  hadoop fs -mv "$unfinished" "$output"
+}
+
+find_jar() {
+  local home path
+  home=${HADOOP_HOME:-$(real_folder "$(command -v hadoop)")/..}
+  for path in "${HADOOP_STREAMING_JAR:-}" "$home"/share/hadoop/tools/lib/hadoop-streaming*.jar; do
+    if [ -f "$path" ]; then
+      absolute "$path"
+      return
+    fi
+  done
+  fail "there is no hadoop-streaming jar in $home: set HADOOP_STREAMING_JAR to its path"
+}
+
+# ---- 2. The same job without Hadoop ----
+run_locally() {
+  map_all "$input" | LC_ALL=C sort | python3 reducer.py
+}
+
+# Starts a mapper for each file at or below a path, as Hadoop does.
+map_all() {
+  local path
+  if [ -f "$1" ]; then
+    map_file "$1"
+  elif [ -d "$1" ]; then
+    for path in "$1"/*; do
+      case ${path##*/} in
+        .* | _*) echo "Skipped, as its name starts with . or _: $path" >&2 ;;
+        *) map_all "$path" ;;
+      esac
+    done
+  else
+    fail "$1 is neither a file nor a folder"
+  fi
+}
+
+map_file() {
+  export mapreduce_map_input_file=file:$1
+  export mapreduce_input_fileinputformat_inputdir=file:${input//,/\\,}
+  # The lines that start with "reporter:" are meant for Hadoop.
+  unpack "$1" | python3 mapper.py 2> >(grep -v '^reporter:' >&2) | LC_ALL=C sort | python3 combiner.py
+}
+
+unpack() {
+  case $1 in
+    *.gz) gzip -dc "$1" ;;
+    *.bz2) bzip2 -dc "$1" ;;
+    *) cat "$1" ;;
+  esac
+}
+
+build_locally() {
+  input=$(absolute "$input")
+  output=$(absolute "$output")
+  if [ -e "$output" ] || [ -L "$output" ]; then
+    fail "OUTPUT $output exists: choose another, or delete it"
+  fi
+  shopt -s dotglob nullglob # Now * matches hidden names too, and gives nothing in an empty folder.
+  run_locally >part-00000
+
+  unfinished=$output.unfinished-$RANDOM$RANDOM
+  trap 'rm -rf "$unfinished" "$work"' EXIT
+  mkdir -p "$unfinished"
+  mv part-00000 "$unfinished"
+  touch "$unfinished/_SUCCESS"
+  mv "$unfinished" "$output"
+}
+
+# ---- 3. Helpers, and main ----
+fail() {
+  echo "invindex: $1" >&2
+  exit 1
+}
+
+absolute() {
+  case $1 in
+    /* | *://*) echo "$1" ;;
+    *) echo "$start/$1" ;;
+  esac
+}
+
+# Prints the folder that really holds a file, which may be a link.
+real_folder() {
+  python3 -I -S -c 'import os, sys; print(os.path.dirname(os.path.realpath(sys.argv[1])))' "$1"
+}
+
+# Hadoop cannot ship a file from a path with a space, and cannot start a script that has Windows
+# line ends or no #! line. So the job runs on mended copies, in a new folder.
+copy_scripts() {
+  local script
+  cp "$here/stopwords.txt" .
+  for script in mapper.py combiner.py reducer.py; do
+    if [ "$(head -c 2 "$here/$script")" != '#!' ]; then
+      echo '#!/usr/bin/env python3' >"$script"
+    fi
+    tr -d '\r' <"$here/$script" >>"$script"
+    chmod +x "$script"
+  done
+}
+
+# Under any other locale, Java skips or renames files whose names are not ASCII.
+use_utf8() {
+  export LC_ALL=en_US.UTF-8
+  if [[ $(locale -a) =~ C\.(UTF-8|utf8) ]]; then
+    export LC_ALL=C.UTF-8
+  fi
+}
+
+main() {
+  command -v python3 >/dev/null || fail "python3 is not on the PATH; it needs Python 3.8 or later"
+  here=$(dirname "$0")
+  if [ -L "$0" ]; then
+    here=$(real_folder "$0")
+  fi
+  # pip puts this script inside the invindex folder.
+  for program in "$here/invindex/__main__.py" "$here/__main__.py"; do
+    if [ -f "$program" ]; then
+      exec python3 -X utf8 "$program" "$@"
+    fi
+  done
+
+  if [ $# -ne 2 ] || [[ $1 == -* || $2 == -* || -z $1 || -z $2 ]]; then
+    fail "usage: bash run_streaming.sh INPUT OUTPUT (options need the invindex folder beside it)"
+  fi
+  input=$1
+  output=${2%/}
+  start=$PWD
+  here=$(absolute "$here")
+  if [ -n "${HADOOP_HOME:-}" ]; then
+    PATH=$HADOOP_HOME/bin:$PATH
+  fi
+  use_utf8
+  work=$(mktemp -d /tmp/invindex-XXXXXXXX)
+  trap 'rm -rf "$work"' EXIT
+  cd "$work"
+  copy_scripts
+  if command -v hadoop >/dev/null; then
+    build_on_hadoop
+  else
+    build_locally
+  fi
+  echo "The index is in $output" >&2
+}
+
+main "$@"

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
+import reference
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLE = ROOT / "sample_input"
@@ -218,3 +219,13 @@ def peak_mb(*command, **options):
     done = run(sys.executable, "-c", measure, *command, **options)
     done.stdout, _, peak = ("\n" + done.stdout)[:-1].rpartition("\n")
     return int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6, done
+
+
+def assert_five_files_work(cluster, folder):
+    """What a student hands in builds the index on HDFS and YARN, from the C locale."""
+    documents = {"报告 1.txt": "red fox\nblue 索引\n", "sub/a": "Fox"}
+    cluster.fs("-put", write(folder / "in", documents), "/five", env={"LC_ALL": "C.UTF-8"})
+    command = ["bash", five_files(folder / "my work") / "run_streaming.sh", "/five", "/five-out"]
+    assert "number of splits:2" in cluster.run(*command, env={"LC_ALL": "C"}).stderr
+    assert cluster.fs("-cat", "/five-out/part-00000").stdout == reference.frequencies(documents)
+    assert "exists" in error_line(cluster.run(*command, check=False))

@@ -1,6 +1,6 @@
 """HDFS and YARN 3.1.3, 2.10.2 and 2.7.7, as courses have them. Each job takes half a minute."""
 
-from support import LOCAL, ROOT, SAMPLE, index_text, parts, search, write
+from support import LOCAL, ROOT, SAMPLE, assert_five_files_work, index_text, parts, search, write
 
 
 def same_as_local_mode(cluster, output, folder, *arguments):
@@ -13,6 +13,10 @@ def test_the_sample_on_hdfs(course, tmp_path):
     course.fs("-put", SAMPLE, "/input")
     course.run("bash", ROOT / "run_streaming.sh", "/input", "/output")
     assert same_as_local_mode(course, "/output", tmp_path, SAMPLE)
+
+
+def test_the_five_files_alone(course, tmp_path):
+    assert_five_files_work(course, tmp_path)
 
 
 def test_the_sample_from_the_local_disk(course, tmp_path, out):

@@ -14,6 +14,7 @@ from support import (
     LOCAL,
     ROOT,
     SAMPLE,
+    assert_five_files_work,
     error_line,
     fresh_copy,
     held_script,
@@ -112,6 +113,10 @@ def test_a_hand_typed_job(cluster, tmp_path):
     cluster.fs("-put", write(tmp_path / "in", documents), "/tiny")
     assert "number of splits:3" in cluster.by_hand(tmp_path / "job", "/tiny", "/by-hand").stderr
     assert cluster.fs("-cat", "/by-hand/part-00000").stdout == reference.frequencies(documents)
+
+
+def test_the_five_files_alone(cluster, tmp_path):
+    assert_five_files_work(cluster, tmp_path)
 
 
 def test_an_edited_mapper_and_reducer(cluster, tmp_path):

@@ -1,0 +1,65 @@
+"""The five files that a student hands in build the index, with no invindex folder beside them."""
+
+import gzip
+import os
+import shutil
+
+import pytest
+import reference
+from support import AWKWARD_NAMES, LOCAL, SAMPLE, error_line, five_files, index_text, write
+
+DOCUMENTS = {name: f"cat w{n} café" for n, name in enumerate(AWKWARD_NAMES) if "$" not in name}
+DOCUMENTS.update({"a.txt": "The cat\r\n索引", "sub/a.txt": "cat", "empty": ""})
+
+
+def launch(engine, folder, *arguments, **options):
+    if engine is LOCAL and shutil.which("hadoop"):
+        pytest.skip("this machine has a Hadoop of its own")
+    return engine.run("bash", folder / "run_streaming.sh", *arguments, **options)
+
+
+def test_they_build_the_index_in_any_locale(engine, locale, tmp_path):
+    files = {**DOCUMENTS, "packed.gz": gzip.compress(b"cat"), "_notes": "hidden"}
+    write(tmp_path / "my input", files)
+    write(tmp_path, {"mapper.py": "1/0"})
+    folder = five_files(tmp_path / "my work, #1")
+    done = launch(engine, folder, "my input/", "new/out", cwd=tmp_path, env=locale)
+    out = tmp_path / "new/out"
+    assert index_text(out) == reference.frequencies({**DOCUMENTS, "packed.gz": "cat"})
+    assert (out / "_SUCCESS").exists() and os.listdir(out.parent) == ["out"]
+    assert "Skipped" in done.stderr and "_notes" in done.stderr
+    assert ("Running job" in done.stderr) == (engine is not LOCAL)
+    assert engine is not LOCAL or "reporter:" not in done.stderr
+
+
+def test_they_build_it_on_the_real_jar(hadoop, tmp_path, out):
+    launch(hadoop, five_files(tmp_path / "work"), SAMPLE, out)
+    assert index_text(out) == reference.frequencies(reference.read_folder(SAMPLE))
+
+
+def test_edited_scripts_need_no_first_line_and_may_have_crlf(engine, tmp_path, out):
+    folder = five_files(tmp_path / "work")
+    mapper = "import sys\r\nfor word in sys.stdin.read().split():\r\n    print(word + '\\tx 1')\r\n"
+    reducer = (folder / "reducer.py").read_bytes().replace(b"\n", b"\r\n")
+    write(folder, {"mapper.py": mapper, "reducer.py": reducer.replace(b"<total,", b"<all,")})
+    launch(engine, folder, write(tmp_path / "in", {"a": "The The"}) / "a", out)
+    assert index_text(out) == "The\t<x,2>;<all,2>.\n"
+
+
+def test_an_existing_output_is_refused_and_a_failure_leaves_none(engine, tmp_path):
+    folder = five_files(tmp_path / "work")
+    earlier = write(tmp_path / "results/earlier", {"thesis": "mine"})
+    assert "exists" in error_line(launch(engine, folder, SAMPLE, earlier, check=False))
+    source = write(tmp_path / "in", {"a": "cat", "bad": b"caf\xe9", "c": "dog"})
+    for bad, cause in ((source, "'bad': line 1 has a byte"), (tmp_path / "missing", "missing")):
+        done = launch(engine, folder, bad, tmp_path / "results/out", check=False)
+        assert done.returncode and cause in done.stderr
+    assert os.listdir(earlier.parent) == ["earlier"] and os.listdir(earlier) == ["thesis"]
+
+
+@pytest.mark.parametrize(
+    "arguments", [[], ["--stem", "in", "out"], ["--local", "out"], ["", "out"]]
+)
+def test_an_option_is_refused(tmp_path, arguments):
+    done = launch(LOCAL, five_files(tmp_path), *arguments, cwd=tmp_path, check=False)
+    assert "need the invindex folder" in error_line(done)
