@@ -42,8 +42,17 @@ def test_a_task_error_names_its_file(engine, tmp_path, out):
     assert_nothing_left(out)
 
 
-@pytest.mark.parametrize("script", ["mapper.py", "combiner.py", "reducer.py"])
+@pytest.mark.parametrize("script", ["mapper.py", "reducer.py"])
 def test_a_killed_script(engine, tmp_path, out, script):
+    assert_a_kill_is_named(engine, tmp_path, out, script)
+
+
+@pytest.mark.slow
+def test_a_killed_combiner(hadoop, tmp_path, out):
+    assert_a_kill_is_named(hadoop, tmp_path, out, "combiner.py")
+
+
+def assert_a_kill_is_named(engine, tmp_path, out, script):
     # On Hadoop a supervisor starts the script with sys.executable, which this makes a stand-in.
     dies = python_wrapper(tmp_path / "dies", "kill -9 $$")
     start = (

@@ -8,7 +8,7 @@ import re
 from functools import lru_cache
 from itertools import chain, repeat
 from string import Formatter
-from typing import Callable, Iterable, Iterator, NamedTuple
+from typing import Callable, Iterator, NamedTuple
 
 from invindex.formats import names
 from invindex.formats import postings as lists
@@ -89,11 +89,18 @@ class Writer:
     def from_templates(self, term: bytes, postings: bytes) -> Iterator[bytes]:
         layout = self.layout
         width = len(self.columns)
-        # A short list is split only once. A long one is split again for each use.
-        short = list(split_slices(postings, width)) if len(postings) <= lists.SLICE else None
-        total = total_count(short or split_slices(postings, width), width)
-        values = self.line_values(term, lists.count_postings(postings), total)
-        line = layout.line.format(postings=PLACEHOLDER.decode(), **values)
+        short = None  # A short list is split only once. A long one is split again for each use.
+        if len(postings) <= lists.SLICE:
+            fields = lists.split_fields(postings, width)
+            short = [(fields, None)]
+            values = self.line_values(
+                term, len(fields) // width, lists.sum_counts(fields[1::width])
+            )
+        else:
+            values = self.line_values(
+                term, lists.count_postings(postings), total_count(postings, width)
+            )
+        line = layout.line.format_map(values)
         head, *tails = encode(line + "\n").split(PLACEHOLDER)
         yield head
         for tail in tails:
@@ -112,6 +119,7 @@ class Writer:
     def line_values(self, term: bytes, df: int, total: int) -> dict[str, object]:
         values: dict[str, object] = {
             "term": decode(json_string(term) if self.layout.is_json else term),
+            "postings": "\0",  # This becomes PLACEHOLDER.
             "df": df,
             "total": total,
             "docs": self.documents,
@@ -206,9 +214,9 @@ def split_slices(postings: bytes, width: int) -> Iterator[Slice]:
         yield Slice(list(map(bytes, views)), positions)
 
 
-def total_count(slices: Iterable[Slice], width: int) -> int:
+def total_count(postings: bytes, width: int) -> int:
     total = 0
-    for fields, _ in slices:
+    for fields, _ in split_slices(postings, width):
         total += lists.sum_counts(fields[1::width])
     return total
 

@@ -42,7 +42,7 @@ def check(request: Request, console: Console, cleanup: ExitStack) -> Job:
         list_files=list_files,
         source=source,
         output=location,
-        passes=plan_passes(request),
+        passes=plan_passes(request, has_network=bool(hadoop)),
         hadoop=hadoop,
         work=work,
         console=console,

@@ -56,7 +56,7 @@ def pipe_command(job: Job) -> str:
             stages.append("LC_ALL=C sort")
         else:
             stages.append(f"""LC_ALL=C sort -s -t "$(printf '\\t')" -k1,{step.key_fields}""")
-        if step.combiner and COMBINER in own:
+        if step.combiner:
             stages.append(own_stage(job, own[COMBINER]))
         if REDUCER in own:
             stages.append(own_stage(job, own[REDUCER]))

@@ -35,12 +35,12 @@ class Pass(NamedTuple):
     key_fields: int = 1
 
 
-def plan_passes(request: Request) -> list[Pass]:
+def plan_passes(request: Request, has_network: bool) -> list[Pass]:
     settings = request.settings
     needs = needs_of(settings, choose_layout(settings))
-    # Ours knows only our records, and lists of positions would not get shorter.
-    is_ours = not (settings.mapper or settings.reducer or settings.positions)
-    combiner = COMBINER if is_ours or settings.combiner else None
+    # Ours only saves network traffic. It knows only our records, and cannot shorten positions.
+    ours_helps = has_network and not (settings.mapper or settings.reducer or settings.positions)
+    combiner = COMBINER if ours_helps or settings.combiner else None
     only = Pass(
         INDEX, MAPPER, combiner, request.reducers, is_last=True, has_tabs=has_tabs(settings)
     )

@@ -1,7 +1,7 @@
-"""The job without Hadoop: the same three scripts around `sort`, on all cores.
+"""The job without Hadoop: the same scripts around `sort`, on all cores.
 
-each batch:    mapper.py | sort | combiner.py [| deal]   > runs
-each reducer:  sort -m runs | reducer.py                 > part
+each batch:    mapper.py | sort [| the user's combiner] [| deal]   > runs
+each reducer:  sort -m runs | reducer.py                           > part
 """
 
 from __future__ import annotations

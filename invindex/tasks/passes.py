@@ -24,7 +24,7 @@ from invindex.formats.layouts import choose_layout, needs_of
 from invindex.formats.orders import term_key, term_of_key
 from invindex.formats.postings import count_postings, document_of, merge, one_by_one, slices
 from invindex.formats.scores import Scores
-from invindex.formats.writer import Writer, split_slices, total_count
+from invindex.formats.writer import Writer, total_count
 from invindex.tasks.keys import ROUTE_WIDTH, part_of_document, part_of_term, route
 from invindex.tasks.run import LINES, Run
 
@@ -80,7 +80,7 @@ class TermRouter:
         reducers = self.reducers
         df = count_postings(postings)
         for part, own in self.shares(term, postings).items():
-            total = total_count(split_slices(own, self.width), self.width)
+            total = total_count(own, self.width)
             key = term_key(self.settings.sort_terms, term, count_postings(own), total)
             head = b"%s%s\t%d\t" % (route(part, reducers), key, df)
             if not self.is_by_document:
