@@ -30,7 +30,7 @@ from support import (
     write,
 )
 
-from invindex.launch.output import check_output
+from invindex.launch.output_checks import check_output
 from invindex.launch.staging import LocalStaging
 
 

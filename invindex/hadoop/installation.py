@@ -15,7 +15,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from invindex.errors import InputError
-from invindex.hadoop.causes import complaint
+from invindex.hadoop.complaints import complaint
 from invindex.hadoop.shell import SYSTEM, Shell
 
 USUAL_HOMES = ["/usr/local/hadoop", "/opt/hadoop"]

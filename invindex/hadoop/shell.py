@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from typing import IO, Callable, Iterator, NamedTuple
 
 from invindex.errors import InputError
-from invindex.hadoop.causes import DENIED, complaint
-from invindex.hadoop.output import Output
+from invindex.hadoop.cat_stream import CatStream
+from invindex.hadoop.complaints import DENIED, complaint
 from invindex.hadoop.paths import as_argument, glob_escape, without_colons
 
 SYSTEM = re.compile(r"\A([\w+.-]+:(?://[^/]*)?)")
@@ -108,7 +108,7 @@ class Shell(NamedTuple):
                 env=self.environment,
             ) as process:
                 try:
-                    stream = io.BufferedReader(Output(process, log, progress), 1 << 16)
+                    stream = io.BufferedReader(CatStream(process, log, progress), 1 << 16)
                     any(line.endswith(MARK) for line in stream)
                     yield stream
                 finally:

@@ -15,7 +15,7 @@ from invindex.inputs.batches import Planner
 from invindex.inputs.decoding import UNREADABLE, decode
 from invindex.inputs.listing import Input, find_input
 from invindex.inputs.selection import Selection
-from invindex.launch import output
+from invindex.launch import output_checks
 from invindex.launch.arguments import KEY_FIELDS, MAPS, SHUFFLE, Request
 from invindex.launch.console import Console
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job, plan_passes
@@ -144,21 +144,23 @@ def find_input_and_output(request: Request, hadoop: Hadoop | None) -> tuple[Inpu
             from concurrent.futures import ThreadPoolExecutor
 
             system = locations.file_system(locations.candidates(request.inputs[0], hadoop)[0])
-            guess = output.find_output(request.output, system, hadoop)
+            guess = output_checks.find_output(request.output, system, hadoop)
             pool = stack.enter_context(ThreadPoolExecutor(1))
-            early = pool.submit(output.check_output, guess, request.overwrite, hadoop)
+            early = pool.submit(output_checks.check_output, guess, request.overwrite, hadoop)
         source = find_input(request.inputs, Selection(request.settings), hadoop)
         planner = Planner(source.selection.settings, may_split=True)
         for file in source.files:
             if file.size < 0:
                 raise InputError(f"{file.path} is not a regular file")
             planner.document_of(file)  # This refuses a name that --doc-pattern does not fit.
-        location = output.find_output(request.output, locations.file_system(source.root), hadoop)
+        location = output_checks.find_output(
+            request.output, locations.file_system(source.root), hadoop
+        )
         if hadoop and hadoop.workers_share_disks:
-            output.refuse_awkward_parent(location)
-        output.refuse_overlap(source, location, hadoop)
+            output_checks.refuse_awkward_parent(location)
+        output_checks.refuse_overlap(source, location, hadoop)
         if early and guess == location:
             early.result()
         else:
-            output.check_output(location, request.overwrite, hadoop)
+            output_checks.check_output(location, request.overwrite, hadoop)
     return source, location

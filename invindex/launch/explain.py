@@ -9,7 +9,7 @@ from typing import Sequence
 
 from invindex.errors import InputError
 from invindex.formats.postings import NotRecords
-from invindex.hadoop.causes import known_cause
+from invindex.hadoop.complaints import known_cause
 from invindex.inputs.batches import LARGE, count_lines
 from invindex.inputs.containers import HEAD, is_text, not_text
 from invindex.inputs.report import NeedsWholeFile, Note

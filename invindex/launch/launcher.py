@@ -21,7 +21,7 @@ from invindex.launch.console import Console
 from invindex.launch.explain import TaskError
 from invindex.launch.job import Job, Result, StartAgain
 from invindex.launch.local import Local
-from invindex.launch.output import check_output
+from invindex.launch.output_checks import check_output
 from invindex.launch.processes import Interrupted, ignore_stop_signals, raise_on_stop_signals
 from invindex.launch.staging import NOT_WRITTEN, LocalStaging, RemoteStaging, Staging
 from invindex.launch.summary import account, judge_split_files, refuse_empty_result, summary

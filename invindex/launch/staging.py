@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Callable
 from invindex.errors import InputError
 from invindex.formats import metadata
 from invindex.formats.publishing import STAGING
-from invindex.hadoop.causes import complaint
+from invindex.hadoop.complaints import complaint
 from invindex.hadoop.paths import as_argument, glob_escape
 from invindex.launch.permissions import ITSELF, Permissions, give_local, give_remote, kind_of
 from invindex.launch.processes import side_by_side

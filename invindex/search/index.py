@@ -15,7 +15,7 @@ from invindex.formats.layouts import LAYOUTS, has_templates
 from invindex.formats.metadata import Description
 from invindex.formats.readers import Reader
 from invindex.scripts import REDUCER
-from invindex.search import places
+from invindex.search import locating
 from invindex.search.cache import LAYOUT, Cache, Damaged, NotInLayout, Segment
 from invindex.search.cache_tables import Stale
 from invindex.settings import without_edits
@@ -31,7 +31,7 @@ class Index:
         self.start = start
         failed_run = None
         for attempt in range(ATTEMPTS):
-            self.place = places.find(self.location, start)
+            self.place = locating.find(self.location, start)
             self.description = self.read_description()
             try:
                 self.segments = self.open(distrusts)
@@ -49,7 +49,7 @@ class Index:
 
     def current(self) -> Index:
         """Itself, or the index that has replaced it. The description holds the id of its run."""
-        if places.find(self.location, self.start).description == self.place.description:
+        if locating.find(self.location, self.start).description == self.place.description:
             return self
         return self.again(distrusts_cache=False)
 
@@ -58,7 +58,7 @@ class Index:
             return metadata.parse(self.place.description)
         except ValueError as error:
             raise InputError(
-                f"{self.location} is damaged ({metadata.FILE}: {error}): {places.rebuild()}"
+                f"{self.location} is damaged ({metadata.FILE}: {error}): {locating.rebuild()}"
             ) from None
 
     def damaged(self, error: Exception) -> InputError:
@@ -108,7 +108,7 @@ class Index:
             return reader
         raise InputError(
             f"{self.location} {problem}, and search reads frequencies and jsonl, in the usual"
-            f" order: build another with {places.launcher()} --layout jsonl"
+            f" order: build another with {locating.launcher()} --layout jsonl"
         )
 
     def cache_key(self) -> str:

@@ -1,4 +1,4 @@
-"""Parses a query. words.py analyses its words.
+"""Parses a query. query_words.py analyses its words.
 
 query   = all ("OR" all)*
 all     = negated (["AND"] negated)*     without AND, the next must start with NOT
@@ -11,8 +11,8 @@ from __future__ import annotations
 import re
 
 from invindex.search.clauses import Group, Query, group, phrases
+from invindex.search.query_words import WordError, Words
 from invindex.search.syntax import QueryError, Token, tokens
-from invindex.search.words import WordError, Words
 
 MAX_DEPTH = 100
 OPERATORS = {"AND", "OR", "NOT"}

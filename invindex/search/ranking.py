@@ -186,11 +186,11 @@ class Ranker:
             if len(query.placed) > 1 and self.has_positions:
                 return self.phrase_scores(query)
             if len(query.placed) == 1:
-                return add_up(map(self.term_scores, self.terms(query.placed[0][1])))
+                return summed(map(self.term_scores, self.terms(query.placed[0][1])))
             distinct = dict.fromkeys(wanted for _, wanted in query.placed)
             query = Group("AND", [Phrase([(0, wanted)]) for wanted in distinct])
         if query.operator == "OR":
-            return add_up(map(self.scores, query.members))
+            return summed(map(self.scores, query.members))
         if query.operator == "MAYBE":
             total, optional = map(self.scores, query.members)
             return {name: score + optional.get(name, 0.0) for name, score in total.items()}
@@ -273,7 +273,7 @@ def needs_every_name(query: Query) -> bool:
     return is_negation(query) or any(map(needs_every_name, query.members))
 
 
-def add_up(all_scores: Iterable[Scores]) -> Scores:
+def summed(all_scores: Iterable[Scores]) -> Scores:
     total: Scores = {}
     for scores in all_scores:
         for name in total.keys() & scores.keys():

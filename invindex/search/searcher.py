@@ -12,7 +12,7 @@ from itertools import islice, takewhile
 from typing import Callable, Iterable, Iterator, NamedTuple, Sequence, TypeVar
 
 from invindex.errors import InputError, describe, refuse_windows
-from invindex.search import places
+from invindex.search import locating
 from invindex.search.cache_tables import Stale
 from invindex.search.index import ATTEMPTS, Index
 from invindex.search.ranking import Ranker
@@ -163,7 +163,7 @@ class Searcher:
 
     def _look(self) -> None:
         """Open what the locations lead to now. An index that has not changed stays open."""
-        found = (one for typed in self._locations for one in places.expand(typed, self._start))
+        found = (one for typed in self._locations for one in locating.expand(typed, self._start))
         opened = {}
         for location in dict.fromkeys(found):
             known = self._opened.get(location)

@@ -8,9 +8,9 @@ from invindex.errors import InputError
 from invindex.search.clauses import Prefix, Query, phrases
 from invindex.search.index import Index
 from invindex.search.query import parse
+from invindex.search.query_words import Words
 from invindex.search.ranking import Found, Ranker
 from invindex.search.shards import Shards
-from invindex.search.words import Words
 
 
 class Hit(NamedTuple):

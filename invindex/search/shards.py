@@ -15,7 +15,7 @@ from invindex.formats.metadata import Description
 from invindex.scripts import MAPPER, checksum_if_edited
 from invindex.search.cache import Segment
 from invindex.search.index import Index
-from invindex.search.words import Words
+from invindex.search.query_words import Words
 
 ANALYSIS = "tokens token_pattern delete keep_case fold_accents min_length stem stemmer ngram"
 

@@ -10,7 +10,7 @@ import subprocess
 from typing import IO, TYPE_CHECKING, Callable
 
 from invindex.errors import InputError
-from invindex.hadoop.causes import complaint
+from invindex.hadoop.complaints import complaint
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -19,7 +19,7 @@ FAILED_FILE = re.compile(rb"^-?(cat|text): .*\n", re.M)
 LONGEST_SILENCE = 1.0  # seconds without a call of `progress`
 
 
-class Output(io.RawIOBase):
+class CatStream(io.RawIOBase):
     """`progress` is called while it waits too: Hadoop looks up every file before it writes."""
 
     def __init__(
