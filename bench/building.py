@@ -51,7 +51,7 @@ def local(bench: Bench) -> None:
     for name in ("books", "20news", "chinese/utf8"):
         corpus = bench.corpus(name)
         commands = {"invindex": bench.invindex(corpus, "--local", SKIP)}
-        if name != "chinese/utf8":  # neither peer cuts Chinese into words
+        if name != "chinese/utf8":  # Neither peer cuts Chinese into words.
             commands["SQLite FTS5"] = bench.engine("fts5", corpus)
             commands["tantivy"] = bench.engine("tantivy", corpus)
         commands["invindex --positions"] = bench.invindex(corpus, "--local", SKIP, "--positions")
@@ -76,8 +76,10 @@ def yarn(bench: Bench) -> None:
         return
     bench.on_hdfs = True
     news = bench.corpus("20news")
-    one, vocabulary = bench.work / "one.gz", bench.work / "vocabulary.txt"
-    one.write_bytes(subprocess.check_output(["gzip"], input=b"word\n"))  # gzip is never split
+    one = bench.work / "one.gz"
+    vocabulary = bench.work / "vocabulary.txt"
+    # A gzip file is never split.
+    one.write_bytes(subprocess.check_output(["gzip"], input=b"word\n"))
     with vocabulary.open("w") as file:
         file.writelines(f"the w{number}\n" for number in range(6_000_000))
     put = ["hadoop", "fs", *SETTINGS, "-put", "-d", "-t", "8"]

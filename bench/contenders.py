@@ -32,9 +32,9 @@ SHARED_SETTINGS = {
 }
 SETTINGS = [word for key, value in SHARED_SETTINGS.items() for word in ("-D", f"{key}={value}")]
 SKIP = "--skip-unreadable"
-QUICK_JIT = "-XX:TieredStopAtLevel=1"  # as the launcher runs its JVMs
+QUICK_JIT = "-XX:TieredStopAtLevel=1"  # The launcher runs its JVMs so.
 
-Command = Callable[[str], Sequence[object]]  # from the output path
+Command = Callable[[str], Sequence[object]]  # It is made from the output path.
 
 
 class Bench:
@@ -56,7 +56,9 @@ class Bench:
 
     def tenfold(self, name: str) -> Path:
         folder = self.work / f"{name}-x10"
-        for copy in () if folder.exists() else range(10):
+        if folder.exists():
+            return folder
+        for copy in range(10):
             shutil.copytree(self.corpus(name), folder / str(copy), copy_function=os.link)
         return folder
 
@@ -90,7 +92,8 @@ class Bench:
 
     @cached_property
     def jar(self) -> Path:
-        classes, jar = self.work / "classes", self.work / "peers.jar"
+        classes = self.work / "classes"
+        jar = self.work / "peers.jar"
         classpath = subprocess.check_output(["hadoop", "classpath"], text=True).strip()
         sources = sorted(PEERS.glob("*.java"))
         subprocess.run(["javac", "-nowarn", "-cp", classpath, "-d", classes, *sources], check=True)

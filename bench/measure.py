@@ -18,9 +18,9 @@ MB = 1 << 20
 
 class Measurement(NamedTuple):
     seconds: float
-    total_mb: float  # the command's whole process tree
-    python_mb: float  # its largest Python process, or that of a YARN task
-    container_mb: float  # the largest YARN task: its JVM and all below it
+    total_mb: float  # This is the command's whole process tree.
+    python_mb: float  # This is its largest Python process, or that of a YARN task.
+    container_mb: float  # This is the largest YARN task: its JVM and all below it.
 
 
 class Sampler(threading.Thread):
@@ -28,7 +28,9 @@ class Sampler(threading.Thread):
         super().__init__()
         self.root = root
         self.done = threading.Event()
-        self.total = self.python = self.container = 0
+        self.total = 0
+        self.python = 0
+        self.container = 0
         self.seen: set[int] = set()
 
     def run(self) -> None:
@@ -36,7 +38,9 @@ class Sampler(threading.Thread):
             self.sample()
 
     def sample(self) -> None:
-        children, resident, names = defaultdict(list), {}, {}
+        children = defaultdict(list)
+        resident = {}
+        names = {}
         for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
             with suppress(OSError):
                 head, _, rest = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")

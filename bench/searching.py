@@ -75,7 +75,8 @@ def scored(command: Sequence[object], judgements: Path, *names: str) -> list[str
 
 
 def quality(bench: Bench) -> None:
-    npl, peer = bench.corpus("npl"), [sys.executable, PEERS / "bm25s_run.py"]
+    npl = bench.corpus("npl")
+    peer = [sys.executable, PEERS / "bm25s_run.py"]
     ours = bench.keep(bench.invindex(npl / "documents.tsv", "--local", "--input=tsv", "--stem"))
     theirs = bench.keep(lambda output: [*peer, "build", npl / "documents.tsv", output])
     commands: dict[str, list[object]] = {

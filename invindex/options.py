@@ -10,6 +10,7 @@ from typing import Iterable, NamedTuple, NoReturn, Sequence
 from invindex.analysis import tokenizers
 from invindex.errors import InputError
 from invindex.formats import layouts, orders
+from invindex.formats.templates import check_template
 from invindex.inputs.encodings import is_like_ascii
 from invindex.inputs.kinds import KINDS, input_kind
 from invindex.inputs.patterns import compiled
@@ -18,8 +19,13 @@ from invindex.inputs.selection import Selection
 from invindex.scripts import VERSION
 from invindex.settings import DEFAULTS, FOLDING, PRESETS, Settings, is_english, updated
 
-FILES, RECORDS, ANALYSIS, OUTPUT, JOB = "files", "records", "analysis", "output", "the job"
-MAPPER_GROUPS, REDUCER_GROUPS = (FILES, RECORDS, ANALYSIS), (OUTPUT,)
+FILES = "files"
+RECORDS = "records"
+ANALYSIS = "analysis"
+OUTPUT = "output"
+JOB = "the job"
+MAPPER_GROUPS = (FILES, RECORDS, ANALYSIS)
+REDUCER_GROUPS = (OUTPUT,)
 ALL_GROUPS = (JOB, *MAPPER_GROUPS, OUTPUT)
 
 
@@ -35,6 +41,10 @@ class Option(NamedTuple):
     @property
     def field(self) -> str:
         return self.name[2:].replace("-", "_")
+
+
+def with_fields(fields: Iterable[str]) -> str:
+    return "with " + " ".join(f"{{{field}}}" for field in fields)
 
 
 OPTIONS = [
@@ -77,10 +87,8 @@ OPTIONS = [
     Option(
         OUTPUT, "--layout", None, "default: frequencies, or jsonl with positions", layouts.LAYOUTS
     ),
-    Option(OUTPUT, "--line", "T", "with " + " ".join(map("{{{}}}".format, layouts.LINE_FIELDS))),
-    Option(
-        OUTPUT, "--posting", "T", "with " + " ".join(map("{{{}}}".format, layouts.POSTING_FIELDS))
-    ),
+    Option(OUTPUT, "--line", "T", with_fields(layouts.LINE_FIELDS)),
+    Option(OUTPUT, "--posting", "T", with_fields(layouts.POSTING_FIELDS)),
     Option(OUTPUT, "--separator", "S", r"between postings; \t is a tab and \n a line end"),
     Option(OUTPUT, "--idf", "EXPR", "from docs and df (default: log10(docs/df))"),
     Option(OUTPUT, "--weight", "EXPR", "from tf, idf, docs, df and length (default: tf*idf)"),
@@ -88,8 +96,23 @@ OPTIONS = [
     Option(OUTPUT, "--sort-postings", None, "count is descending", orders.POSTING_ORDERS),
     Option(OUTPUT, "--sort-terms", None, "the order within each part", orders.TERM_ORDERS),
 ]
-LONGEST_FIELD = 1000  # characters
-VALUE = "\0"  # goes before a value that argparse would take for an option
+LONGEST_FIELD = 1000  # This is a number of characters.
+VALUE = "\0"  # This goes before a value that argparse would take for an option.
+
+
+def declare(section: argparse._ArgumentGroup, option: Option, meaning: str) -> None:
+    default = getattr(DEFAULTS, option.field, False)
+    if isinstance(default, bool):
+        section.add_argument(option.name, action="store_true", default=None, help=meaning)
+        return
+    section.add_argument(
+        option.name,
+        action="append" if isinstance(default, tuple) else "store",
+        type=int if isinstance(default, int) else None,  # type: ignore[arg-type]
+        choices=option.choices,
+        metavar=option.metavar,
+        help=meaning,
+    )
 
 
 class Parser(argparse.ArgumentParser):
@@ -112,22 +135,10 @@ class Parser(argparse.ArgumentParser):
         self.register("type", None, lambda text: text.lstrip(VALUE))
         self.options = [option for option in OPTIONS if option.group in groups]
         self.add_argument("--preset", choices=PRESETS, help="a classic job; options override it")
-        for group in groups:
-            add = self.add_argument_group(group).add_argument
-            for option in (option for option in self.options if option.group == group):
-                meaning = option.help if not shown or option.name in shown else argparse.SUPPRESS
-                default = getattr(DEFAULTS, option.field, False)
-                if isinstance(default, bool):
-                    add(option.name, action="store_true", default=None, help=meaning)
-                    continue
-                add(
-                    option.name,
-                    action="append" if isinstance(default, tuple) else "store",
-                    type=int if isinstance(default, int) else None,  # type: ignore[arg-type]
-                    choices=option.choices,
-                    metavar=option.metavar,
-                    help=meaning,
-                )
+        sections = {group: self.add_argument_group(group) for group in groups}
+        for option in self.options:
+            meaning = option.help if not shown or option.name in shown else argparse.SUPPRESS
+            declare(sections[option.group], option, meaning)
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message.replace(VALUE, '')} (see --help)")
@@ -138,11 +149,13 @@ class Parser(argparse.ArgumentParser):
         words = list(argv)
         for at, word in enumerate(words):
             name, has_value, value = word.partition("=")
-            if name in known and known[name].nargs != 0 and not known[name].type:
-                if has_value and name.startswith("--"):
-                    words[at] = f"{name}={VALUE}{value}"
-                elif not has_value and words[at + 1 :] and words[at + 1] not in known:
-                    words[at + 1] = VALUE + words[at + 1]
+            takes_text = name in known and known[name].nargs != 0 and not known[name].type
+            if not takes_text:
+                continue
+            if has_value and name.startswith("--"):
+                words[at] = f"{name}={VALUE}{value}"
+            elif not has_value and at + 1 < len(words) and words[at + 1] not in known:
+                words[at + 1] = VALUE + words[at + 1]
         return self.parse_intermixed_args(words)
 
     def settings(self, parsed: argparse.Namespace, has_positions: bool = False) -> Settings:
@@ -170,7 +183,7 @@ class Parser(argparse.ArgumentParser):
 def implied(settings: Settings, has_layout: bool, no_stopwords: bool) -> Settings:
     if no_stopwords or settings.stopwords:
         settings = settings._replace(stop_list="none" if no_stopwords else "file")
-    elif not is_english(settings):  # the lists that come with invindex are English
+    elif not is_english(settings):  # The lists that come with invindex are English.
         settings = settings._replace(stop_list="none")
     elif settings.positions and not settings.preset:
         settings = settings._replace(stop_list="queries")
@@ -214,7 +227,7 @@ def check_files(settings: Settings) -> None:
         raise InputError("--include and --exclude need a glob")
     if not 1 <= settings.convert_timeout < 10**9:
         raise InputError("--convert-timeout starts at 1, and has at most nine digits")
-    Selection(settings)
+    Selection(settings)  # This compiles the globs.
 
 
 def check_records(settings: Settings) -> None:
@@ -239,9 +252,7 @@ def check_records(settings: Settings) -> None:
     if settings.line_id != DEFAULTS.line_id:
         if not kind.has_line_ids:
             raise InputError("--line-id needs --input lines")
-        used = layouts.check_template(
-            "--line-id", settings.line_id, {"file": "a", "line": 1, "offset": 0}
-        )
+        used = check_template("--line-id", settings.line_id, {"file": "a", "line": 1, "offset": 0})
         if not used or ("offset" in used and not is_like_ascii(settings.encoding)):
             raise InputError("--line-id needs a field, and {offset} an encoding like UTF-8")
 
@@ -254,9 +265,10 @@ def check_analysis(settings: Settings) -> None:
         ("--delete", settings.delete),
         ("--doc-pattern", settings.doc_pattern),
     ):
-        groups = pattern is None or compiled(option, pattern).groups
-        if not groups and option == "--doc-pattern":
-            raise InputError(rf"{option} needs a group around the name, as in '(.*)\.txt'")
+        if pattern is not None:
+            compiled(option, pattern)
+    if settings.doc_pattern and not compiled("--doc-pattern", settings.doc_pattern).groups:
+        raise InputError(r"--doc-pattern needs a group around the name, as in '(.*)\.txt'")
     if settings.stemmer is not None:
         from invindex.analysis import snowball
 
@@ -278,17 +290,24 @@ def check_output(settings: Settings) -> None:
 def as_arguments(settings: Settings, groups: Sequence[str]) -> list[str]:
     """The options of these groups that give the settings again."""
     start = PRESETS.get(settings.preset or "", DEFAULTS)
-    words = [f"--preset={settings.preset}"] if settings.preset else []
     if settings.positions and not layouts.has_templates(settings):
         start = start._replace(layout="jsonl")
-    for option in (option for option in OPTIONS if option.group in groups):
-        if option.field == "no_stopwords":
-            words += [option.name] * (settings.stop_list == "none" != start.stop_list)
-        elif (value := getattr(settings, option.field)) != getattr(start, option.field):
-            items = value if isinstance(value, tuple) else [value]
-            words += [
-                option.name if item is True else f"{option.name}={item}"
-                for item in items
-                if item is not False
-            ]
+    words = [f"--preset={settings.preset}"] if settings.preset else []
+    for option in OPTIONS:
+        if option.group in groups:
+            words += arguments_for(option, settings, start)
     return words
+
+
+def arguments_for(option: Option, settings: Settings, start: Settings) -> list[str]:
+    if option.field == "no_stopwords":
+        has_dropped_list = settings.stop_list == "none" and start.stop_list != "none"
+        return [option.name] if has_dropped_list else []
+    value = getattr(settings, option.field)
+    if value == getattr(start, option.field) or value is False:
+        return []
+    if value is True:
+        return [option.name]
+    if isinstance(value, tuple):
+        return [f"{option.name}={item}" for item in value]
+    return [f"{option.name}={value}"]

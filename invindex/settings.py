@@ -15,7 +15,7 @@ class Settings(NamedTuple):
     """
 
     preset: str | None = None
-    # Which files, and how they are read.
+    # These say which files are read, and how.
     hidden: bool = False
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
@@ -24,7 +24,7 @@ class Settings(NamedTuple):
     encoding: str = "utf-8"
     skip_unreadable: bool = False
     unreadable_separates: bool = False
-    # What a document is.
+    # These say what a document is.
     input: str = "files"
     id_field: str | None = None
     text_field: tuple[str, ...] = ()
@@ -34,23 +34,24 @@ class Settings(NamedTuple):
     backslash_escapes: bool = False
     doc_pattern: str | None = None
     line_id: str = "{file}:{line}"
-    # What a term is.
+    # These say what a term is.
     strip_html: bool = False
     delete: str | None = None
     tokens: str = "words"
     token_pattern: str | None = None
     keep_case: bool = False
     fold_accents: bool = False
-    folding: int = 1  # the revision of that option's rules, which a new job sets to FOLDING
-    stop_list: str = "file"  # or "lucene", "none", or "queries": the file, for queries alone
-    stopwords: str | None = None  # that file, if it is not stopwords.txt
+    folding: int = 1  # This is the revision of that option's rules. A new job sets it to FOLDING.
+    # It is "file", "lucene", "none", or "queries", which uses the file for queries alone.
+    stop_list: str = "file"
+    stopwords: str | None = None  # This names that file, if it is not stopwords.txt.
     min_length: int = 1
     stem: bool = False
     stemmer: str | None = None
     ngram: int = 1
     only_terms: str | None = None
     positions: bool = False
-    # What is written.
+    # These say what is written.
     layout: str = "frequencies"
     line: str | None = None
     posting: str | None = None
@@ -63,7 +64,7 @@ class Settings(NamedTuple):
     partition: str = "term"
     compress: bool = False
     sequencefile: bool = False
-    # The user's own scripts.
+    # These are the user's own scripts.
     mapper: str | None = None
     combiner: str | None = None
     reducer: str | None = None
@@ -122,7 +123,8 @@ def updated(settings: Settings, values: Mapping[str, object]) -> Settings:
         default = getattr(DEFAULTS, name)
         if isinstance(value, list) and all(isinstance(item, str) for item in value):
             value = tuple(value)
-        if type(value) not in (type(default), str if default is None else None):
+        is_text_for_none = default is None and isinstance(value, str)
+        if type(value) is not type(default) and not is_text_for_none:
             raise TypeError(f"the setting '{name}' cannot be {value!r}")
         fields[name] = value
     return Settings(**fields)

@@ -67,7 +67,7 @@ def local_runner(version):
     install = ["bash", ROOT / "tests/hadoop/install.sh", version]
     if version < "3.3" and not os.environ.get("JAVA8_HOME"):
         need(shutil.which("micromamba"), "an old Hadoop needs JAVA8_HOME, or micromamba")
-    with open(install[1]) as lock:  # the tests run in two processes
+    with open(install[1]) as lock:  # The tests run in two processes.
         fcntl.flock(lock, fcntl.LOCK_EX)
         home = subprocess.check_output(install, text=True).strip()
     return Engine("--hadoop", {"HADOOP_HOME": home, "PATH": f"{home}/bin:{ENVIRONMENT['PATH']}"})

@@ -164,7 +164,7 @@ def five_files(folder):
 
 
 def fresh_copy(folder):
-    indexes = [marker.parent.name for marker in ROOT.glob("*/_SUCCESS")]  # from trying the README
+    indexes = [marker.parent.name for marker in ROOT.glob("*/_SUCCESS")]  # From trying the README.
     leave_out = shutil.ignore_patterns(".*", "__pycache__", "dist", "stored", *indexes)
     return shutil.copytree(ROOT, folder / "project", ignore=leave_out)
 

@@ -28,7 +28,7 @@ def replay(page, folder, env):
     for command, printed in commands:
         done = shell(command, cwd=folder, env=env)
         pattern = ".*".join(map(re.escape, printed.split("...")))
-        pattern = pattern.replace("\n.*\\\n", "\n(?s:.*)\n")  # alone on a line, it is any lines
+        pattern = pattern.replace("\n.*\\\n", "\n(?s:.*)\n")  # Alone on a line, it is any lines.
         assert re.fullmatch(pattern, done.stderr + done.stdout), (
             command,
             done.stderr + done.stdout,
@@ -89,7 +89,7 @@ def test_the_ranked_recipe_gives_a_students_output(engine, corpus, out):
     engine.launch(*options, "input", out, cwd=plays)
     assert bool(shell(bare_pipe).stdout == index_text(out))
 
-    def as_sets(text):  # that job sorted the counts as text
+    def as_sets(text):  # That job sorted the counts as text.
         return {
             term: set(rest.split(", "))
             for term, rest in (line.split(": ") for line in text.splitlines())

@@ -476,4 +476,4 @@ def test_20news_in_an_archive(engine, corpus, tmp_path, out, kind):
     launch = ["bash", ROOT / "run_streaming.sh", engine.flag, "--skip-unreadable", archive, out]
     peak, _ = peak_mb(*launch, env=engine.env)
     assert bool(parts(out) == parts(tmp_path / "expected"))
-    assert peak < 200 or engine is not LOCAL  # there it is Java's
+    assert peak < 200 or engine is not LOCAL  # There it is Java's.

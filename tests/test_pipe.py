@@ -375,4 +375,4 @@ def test_a_fifo_in_a_folder_is_refused_and_a_deep_folder_is_read(tmp_path):
     try:
         assert pipe(tmp_path / "d").stdout == f"cat\t<{deep[2:]}x,1>;<total,1>.\n"
     finally:
-        run("rm", "-r", tmp_path / "d")  # pytest cannot
+        run("rm", "-r", tmp_path / "d")  # Pytest cannot.

@@ -240,7 +240,7 @@ def test_questions_in_chinese(tmp_path, options):
 
 @pytest.mark.slow
 def test_ties_keep_their_order_in_an_evaluation(tmp_path):
-    import ir_measures  # only the whole tier installs it
+    import ir_measures  # Only the whole tier installs it.
 
     index = built(tmp_path, {f"d{n:02}": "coal" for n in range(30)})
     text = search(index, "--queries", write(tmp_path, {"q": "1\tcoal"}) / "q").stdout

@@ -27,8 +27,9 @@ from support import (
 )
 
 ONE_ATTEMPT = "-Dmapreduce.map.maxattempts=1"
-TWO_ATTEMPTS = "-Dmapreduce.map.maxattempts=2"  # the client is told why an attempt is retried
-NO_YARN = "-Dmapreduce.framework.name=local"  # HDFS with the local runner, as many students have it
+TWO_ATTEMPTS = "-Dmapreduce.map.maxattempts=2"  # The client is told why an attempt is retried.
+# HDFS with the local runner, as many students have it.
+NO_YARN = "-Dmapreduce.framework.name=local"
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +82,7 @@ def test_hdfs_to_hdfs_with_small_and_large_files(cluster, tmp_path):
 
 
 def test_local_to_local_with_a_retried_task(cluster, tmp_path, out):
-    text = "不 red fox\r\nblue"  # in UTF-16, 不 holds the byte of a CR
+    text = "不 red fox\r\nblue"  # In UTF-16, 不 holds the byte of a CR.
     source = write(tmp_path / "in", {"t:1": text.encode("utf-16"), "报告": "cat".encode("utf-16")})
     first_attempt = "$mapreduce_task_attempt_id = *_0 && $* != *combiner*"
     finish_then_fail = f'{sys.executable} "$@"; touch {tmp_path}/failed-$script; exit 1'
@@ -109,7 +110,7 @@ def test_the_lab_job_with_its_stop_list_on_hdfs(cluster, corpus):
 
 
 def test_a_hand_typed_job(cluster, tmp_path):
-    documents = {"a": "red fox\nblue fox\n"}  # a cluster cuts even this up
+    documents = {"a": "red fox\nblue fox\n"}  # A cluster cuts even this up.
     cluster.fs("-put", write(tmp_path / "in", documents), "/tiny")
     assert "number of splits:3" in cluster.by_hand(tmp_path / "job", "/tiny", "/by-hand").stderr
     assert cluster.fs("-cat", "/by-hand/part-00000").stdout == reference.frequencies(documents)

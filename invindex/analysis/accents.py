@@ -20,17 +20,17 @@ TYPED_AS = {
     "vy": "ꝡ",
 }  # fmt: skip
 ARABIC = {
-    "\u0640": "",  # the tatweel only stretches a word
-    "\u06a9": "\u0643",  # the Persian kaf
-    "\u06cc": "\u064a",  # the Persian yeh
-    "\u0649": "\u064a",  # the dotless yeh
-    "\u0629": "\u0647",  # teh marbuta, which is typed as heh
-    "\u0671": "\u0627",  # alef wasla
+    "\u0640": "",  # The tatweel only stretches a word.
+    "\u06a9": "\u0643",  # This is the Persian kaf.
+    "\u06cc": "\u064a",  # This is the Persian yeh.
+    "\u0649": "\u064a",  # This is the dotless yeh.
+    "\u0629": "\u0647",  # Teh marbuta is typed as heh.
+    "\u0671": "\u0627",  # This is alef wasla.
 }
 SAME = {
     **{letter: plain for plain, letters in TYPED_AS.items() for letter in letters},
     **ARABIC,
-    "\u02bc": "",  # these two are marks that stand beside a letter
+    "\u02bc": "",  # These two are marks that stand beside a letter.
     "\u02be": "",
 }
 SAME_IN_FOLDING_1 = str.maketrans("øØłŁđĐħĦŧŦı\u06a9\u06cc", "oOlLdDhHtTi\u0643\u064a", "\u0640")
@@ -48,7 +48,8 @@ def fold_accents_1(word: str) -> str:
 
 
 def without_marks(word: str) -> str:
-    kept, drops_marks = [], False
+    kept = []
+    drops_marks = False
     for character in unicodedata.normalize("NFD", word):
         if unicodedata.category(character)[0] != "M":
             drops_marks = unicodedata.name(character, "").startswith(FOLDED_SCRIPTS)
@@ -67,8 +68,11 @@ def plain_character(character: str) -> str:
         return character
     # Ligatures and wide letters are still there, unless the tokens are words.
     usual = unicodedata.normalize("NFKC", character)
-    if usual != character and usual.isalnum() and (plain := fold_accents(usual)).isascii():
-        return plain
-    if "CIRCLED" in unicodedata.name(character, "") and character.isnumeric():
+    if usual != character and usual.isalnum():
+        plain = fold_accents(usual)
+        if plain.isascii():
+            return plain
+    is_circled_number = "CIRCLED" in unicodedata.name(character, "") and character.isnumeric()
+    if is_circled_number or character.isdecimal():
         return str(int(unicodedata.numeric(character)))
-    return str(int(character)) if character.isdecimal() else character
+    return character

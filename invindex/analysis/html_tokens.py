@@ -18,15 +18,17 @@ RAW_TEXT = {"script", "style", "iframe", "noscript", "noembed", "noframes", "tex
 CDATA = "<![CDATA["
 MARKUP = re.compile(r"<(/?)([a-zA-Z][^\s/>]*)|<[!?/]")
 COMMENT_END = re.compile(r"--!?>")
+CDATA_END = re.compile(r"\]\]>")
+DECLARATION_END = re.compile(">")
 TAG_END_OR_VALUE = re.compile(r""">|=\s*(["'])""")
-UNFINISHED = re.compile(r"(?:<|&#?\w*)\Z")  # the next block may go on with it
+UNFINISHED = re.compile(r"(?:<|&#?\w*)\Z")  # The next block may go on with it.
 LONG_NUMBER = re.compile(r"&#([0-9]{8,})")
 
 
 class Tag(NamedTuple):
-    name: str  # in lower case
+    name: str  # It is in lower case.
     is_end: bool
-    attributes: str = ""  # as they were written
+    attributes: str = ""  # They are as they were written.
 
     @property
     def is_empty(self) -> bool:
@@ -39,14 +41,16 @@ Token = Union[str, Tag]
 
 def tokens(text: Iterable[str]) -> Iterator[Token]:
     """Text comes with its entities decoded. Comments and declarations are left out."""
-    held, waiting = "", ""
+    held = ""
+    waiting = ""
     for block in text:
         waiting += block
         if len(waiting) >= len(held) or len(held) + len(waiting) > MAX_LINE:
             # What is held is scanned again, so that happens only when the text has doubled.
             scanner = Scanner(held + waiting, is_last=False)
             yield from scanner.tokens()
-            held, waiting = scanner.text[scanner.at :], ""
+            held = scanner.text[scanner.at :]
+            waiting = ""
         if len(held) > MAX_LINE:
             raise InputError(f"a tag, script or comment has over {MAX_LINE:,} characters")
     yield from Scanner(held + waiting, is_last=True).tokens()
@@ -56,7 +60,8 @@ class Scanner:
     """Unless the text is the last, it stops before anything that is not complete."""
 
     def __init__(self, text: str, is_last: bool) -> None:
-        self.text, self.is_last = text, is_last
+        self.text = text
+        self.is_last = is_last
         self.at = 0
 
     def tokens(self) -> Iterator[Token]:
@@ -69,7 +74,7 @@ class Scanner:
             if found is None:
                 break
             yield from found
-        if self.is_last:  # a tag that never ends was no tag, as in i<n
+        if self.is_last:  # A tag that never ends was no tag, as in i<n.
             yield decoded(text[self.at :])
         elif not opening:
             unfinished = UNFINISHED.search(text, self.at)
@@ -78,7 +83,7 @@ class Scanner:
             self.at = end
 
     def tag(self, opening: re.Match[str]) -> list[Token] | None:
-        """Read the tag at the current place, and any raw text after it. None if it does not end."""
+        """Read the tag at the current place, and any raw text after it, if it ends."""
         end = self.end_of_tag(opening.end())
         if end is None:
             return None
@@ -104,25 +109,26 @@ class Scanner:
         return None
 
     def other_markup(self) -> Iterable[Token] | None:
-        """Read a comment, a CDATA section or a declaration. None if it does not end."""
-        text, start = self.text, self.at
-        inside = ""
+        """Read a comment, a CDATA section or a declaration. Return None if it does not end."""
+        text = self.text
+        start = self.at
+        is_cdata = text.startswith(CDATA, start)
         if text.startswith("<!--", start):
-            closing = COMMENT_END.search(text, start + 2)
-            end = closing.end() if closing else None
-        elif text.startswith(CDATA, start):  # feeds put text there, which may be HTML again
-            closing_at = text.find("]]>", start)
-            end = closing_at + 3 if closing_at >= 0 else None
-            if end or self.is_last:
-                inside = text[start : closing_at if end else None].replace(CDATA, " ")[1:]
+            closing = COMMENT_END.search(text, start + len("<!"))
+        elif is_cdata:
+            closing = CDATA_END.search(text, start)
         else:
-            end = text.find(">", start) + 1
-            if not end:
+            closing = DECLARATION_END.search(text, start)
+            if not closing:
                 return None
-        if end is None and not self.is_last:
+        if not closing and not self.is_last:
             return None
-        self.at = end or len(text)
-        return Scanner(inside, is_last=True).tokens()
+        self.at = closing.end() if closing else len(text)
+        if not is_cdata:
+            return []
+        # Feeds put text there, which may be HTML again.
+        inside = text[start + len(CDATA) : closing.start() if closing else None]
+        return Scanner(inside.replace(CDATA, " "), is_last=True).tokens()
 
 
 def decoded(text: str) -> str:

@@ -8,7 +8,7 @@ from invindex.analysis.analyzer import Analyzer
 from invindex.messages import counted
 from invindex.settings import Settings, WordLists
 
-SHOWN = 10  # entries
+SHOWN = 10  # So many entries are named.
 
 
 def notes_on_lists(settings: Settings, lists: WordLists) -> list[str]:
@@ -34,10 +34,10 @@ def words_of(entry: str, analyzer: Analyzer) -> list[str]:
 
 
 def about_stop_words(entries: tuple[str, ...], analyzer: Analyzer) -> list[str]:
-    """Some are never a word here, such as don't."""
+    """Name the entries that are never one word here, such as don't."""
     useless = []
     for entry in entries:
-        if re.search("[,;]", entry):  # its parts are entries too
+        if re.search("[,;]", entry):  # Its parts are entries too.
             continue
         words = words_of(entry, analyzer)
         if words and (len(words) > 1 or analyzer.lower(words[0]) not in analyzer.stopwords):
@@ -54,7 +54,8 @@ def about_stop_words(entries: tuple[str, ...], analyzer: Analyzer) -> list[str]:
 def about_only_terms(entries: tuple[str, ...], analyzer: Analyzer) -> list[str]:
     """New York is two terms, and C++ is the term c."""
     size = analyzer.settings.ngram
-    never, changed = [], []
+    never = []
+    changed = []
     for entry in entries:
         words = words_of(entry, analyzer)
         kept = [word for word in words if analyzer.term(word)]

@@ -19,9 +19,9 @@ INLINE = names(
     "a abbr b bdi bdo big cite code data del dfn em font i ins kbd mark nobr s samp small span"
     " strike strong sub time tt u var wbr ruby rb rp rt rtc"
 )
-WITHIN_LINE = names("sup td th img q")  # these end a word, but not the line
+WITHIN_LINE = names("sup td th img q")  # These end a word, but not the line.
 NO_CONTENT = names("area base br col embed frame hr img input link meta param source track wbr")
-WHOLE_PAGE = names("html body")  # if one of these is hidden, a script shows it
+WHOLE_PAGE = names("html body")  # If one of these is hidden, a script shows it.
 ROWS = names("tr tbody tfoot thead")
 CELLS = ROWS | names("td th")
 BLOCKS = CELLS | names(
@@ -42,7 +42,7 @@ ENDED_BY = {
 }
 ENDERS = frozenset().union(*ENDED_BY.values())
 ATTRIBUTE = re.compile(r"""([^\s/=]+)(?:\s*=\s*("[^"]*"|'[^']*'|\S*))?""")
-MOST_DEPTH = 512  # as in browsers
+MOST_DEPTH = 512  # Browsers have the same limit.
 
 
 def is_unshown(tag: Tag) -> bool:
@@ -60,9 +60,9 @@ class Page:
 
     def __init__(self) -> None:
         self.open: list[str] = []
-        self.hidden_at: int | None = None  # the depth of the outermost hidden element
+        self.hidden_at: int | None = None  # The outermost hidden element is so deep.
         self.shown: list[str] = []
-        self.size = 0  # of that text
+        self.size = 0  # That text has so many characters.
         # The reading above a Japanese word would cut it in two, so it waits for the line's end.
         self.readings: list[str] = []
 
@@ -86,7 +86,7 @@ class Page:
         self.separate(tag.name)
         if tag.name in NO_CONTENT or tag.is_empty:
             return
-        if len(self.open) >= MOST_DEPTH:  # tags that are never closed pile up
+        if len(self.open) >= MOST_DEPTH:  # Tags that are never closed pile up.
             if self.hidden_at is not None:
                 return
             del self.open[: MOST_DEPTH // 2]

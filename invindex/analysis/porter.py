@@ -25,7 +25,8 @@ STEPS = [
     (tuple(table), table, least_measure)
     for table, least_measure in ((DOUBLE_SUFFIXES, 1), (DERIVED_SUFFIXES, 1), (LAST_SUFFIXES, 2))
 ]
-VOWELS = bytes(ord("v" if c in b"aeiou" else "y" if c in b"y" else "c") for c in range(256))
+CONSONANTS = bytes(code for code in range(256) if code not in b"aeiouy")
+VOWELS = bytes.maketrans(b"aeiou" + CONSONANTS, b"vvvvv" + b"c" * len(CONSONANTS))
 
 
 def shape(word: str) -> bytes:
@@ -52,20 +53,30 @@ def ends_short(word: str) -> bool:
 def strip_plural(word: str) -> str:
     if word.endswith(("sses", "ies")):
         return word[:-2]
-    return word[:-1] if word.endswith("s") and not word.endswith("ss") else word
+    if word.endswith("s") and not word.endswith("ss"):
+        return word[:-1]
+    return word
 
 
 def strip_participle(word: str) -> str:
     if word.endswith("eed"):
         return word[:-1] if measure(word[:-3]) else word
-    base = word[:-2] if word.endswith("ed") else word[:-3] if word.endswith("ing") else ""
-    if not base or b"v" not in shape(base):
+    if word.endswith("ed"):
+        base = word[:-2]
+    elif word.endswith("ing"):
+        base = word[:-3]
+    else:
+        return word
+    if b"v" not in shape(base):
         return word
     if base.endswith(("at", "bl", "iz")):
         return base + "e"
-    if base[-1] == base[-2:-1] and shape(base).endswith(b"c"):
+    ends_double = base[-1] == base[-2:-1] and shape(base).endswith(b"c")
+    if ends_double:
         return base if base[-1] in "lsz" else base[:-1]
-    return base + "e" if measure(base) == 1 and ends_short(base) else base
+    if measure(base) == 1 and ends_short(base):
+        return base + "e"
+    return base
 
 
 def stem(word: str) -> str:
@@ -80,6 +91,10 @@ def stem(word: str) -> str:
             base = word[: -len(suffix)]
             if measure(base) >= least_measure and (suffix != "ion" or base.endswith(("s", "t"))):
                 word = base + replacements[suffix]
-    if word.endswith("e") and measure(word) > (1 if ends_short(word[:-1]) else 0):
+    if word.endswith("e"):
+        least_measure = 2 if ends_short(word[:-1]) else 1
+        if measure(word) >= least_measure:
+            word = word[:-1]
+    if word.endswith("ll") and measure(word) > 1:
         word = word[:-1]
-    return word[:-1] if word.endswith("ll") and measure(word) > 1 else word
+    return word

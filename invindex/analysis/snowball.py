@@ -17,7 +17,8 @@ PACKAGE = "snowballstemmer"
 
 
 def folder() -> str:
-    if not (spec := find_spec(PACKAGE)) or not spec.origin:
+    spec = find_spec(PACKAGE)
+    if not spec or not spec.origin:
         install = shlex.join([sys.executable or "python3", "-m", "pip", "install", PACKAGE])
         raise InputError(f"--stemmer needs the extra 'invindex[languages]', which is: {install}")
     return os.path.dirname(spec.origin)
@@ -36,7 +37,7 @@ def files_to_ship(language: str) -> list[str]:
 
 
 def letters(language: str) -> set[str]:
-    """Those beyond ASCII that a stemmer's rules name. Some releases write them as escapes."""
+    """The letters beyond ASCII that a stemmer's rules name. Some releases write them as escapes."""
     with open(f"{folder()}/{language}_stemmer.py", encoding="utf-8") as file:
         source = re.sub(r"\\u([0-9A-Fa-f]{4})", lambda code: chr(int(code[1], 16)), file.read())
     return {c for c in set(source) if c.isalpha() and not c.isascii()}
@@ -48,7 +49,7 @@ def version() -> str:
 
     try:
         return metadata.version(PACKAGE)
-    except metadata.PackageNotFoundError:  # a bare copy of the folder
+    except metadata.PackageNotFoundError:  # A bare copy of the folder has no metadata.
         return "unknown"
 
 
@@ -58,7 +59,6 @@ def stemmer(language: str) -> Callable[[str], str]:
     except ImportError:
         check_language(language)
         raise
-    stem: Callable[[str], str] = getattr(
-        module, f"{language.title().replace('_', '')}Stemmer"
-    )().stemWord
+    stemmer_class = getattr(module, language.title().replace("_", "") + "Stemmer")
+    stem: Callable[[str], str] = stemmer_class().stemWord
     return stem

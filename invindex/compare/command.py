@@ -21,9 +21,13 @@ from invindex.formats.parsing import LineParser
 from invindex.messages import counted, printable
 from invindex.scripts import IS_INSTALLED
 
-SAME, DIFFERENT, ERROR = 0, 1, 2
-EXAMPLES = 3  # of each kind of difference
-UNFIT, MISSING, EXTRA = "lines that do not fit the template", "missing terms", "extra terms"
+SAME = 0
+DIFFERENT = 1
+ERROR = 2
+EXAMPLES = 3  # So many are shown of each kind of difference.
+UNFIT = "lines that do not fit the template"
+MISSING = "missing terms"
+EXTRA = "extra terms"
 REPEATED = "terms on several lines of one file, in only one of the two"
 KINDS = [UNFIT, MISSING, EXTRA, REPEATED, differences.MISSING, differences.EXTRA]
 KINDS += [differences.DIFFERENT, differences.FIELDS]
@@ -36,7 +40,8 @@ def compare(
     found[UNFIT] = expected.unfit + got.unfit
     found[MISSING] = sorted(expected.lines.keys() - got.lines.keys())
     found[EXTRA] = sorted(got.lines.keys() - expected.lines.keys())
-    found[REPEATED] = [] if may_repeat else sorted(expected.repeated ^ got.repeated)
+    if not may_repeat:
+        found[REPEATED] = sorted(expected.repeated ^ got.repeated)
     comparison = differences.Comparison(tolerance, expected.parser.has_line_for_each)
     for term in sorted(expected.lines.keys() & got.lines.keys()):
         if sorted(expected.lines[term]) != sorted(got.lines[term]):
@@ -63,7 +68,8 @@ def run(argv: list[str]) -> int:
         raise InputError("--tolerance is from 0 to below 1, such as 1e-9")
     settings = parser.settings(given, has_positions="{positions" in (given.posting or ""))
     line_parser = LineParser(choose_layout(settings))
-    expected, got = (Output(path, line_parser) for path in given.paths)
+    expected = Output(given.paths[0], line_parser)
+    got = Output(given.paths[1], line_parser)
     if expected.unfit and not expected.lines:
         raise InputError(
             f"no line of EXPECTED fits the layout ({expected.unfit[0]}): give the job's --preset,"
@@ -74,16 +80,19 @@ def run(argv: list[str]) -> int:
         print(f"{kind.capitalize()}: {len(items):,}")
         for item in items[:EXAMPLES]:
             print(f"  {printable(item[:300])}")
-    sizes = [
-        f"{counted(len(one.lines), 'term')} and {counted(one.postings, 'posting')}"
-        for one in (expected, got)
-    ]
-    print(f"Different: expected {sizes[0]}, got {sizes[1]}" if found else f"Same: {sizes[0]}")
-    return DIFFERENT if found else SAME
+    if found:
+        print(f"Different: expected {size_of(expected)}, got {size_of(got)}")
+        return DIFFERENT
+    print(f"Same: {size_of(expected)}")
+    return SAME
+
+
+def size_of(output: Output) -> str:
+    return f"{counted(len(output.lines), 'term')} and {counted(output.postings, 'posting')}"
 
 
 def main() -> int:
-    if hasattr(signal, "SIGPIPE"):  # Windows has none, and comparing needs nothing else of Unix
+    if hasattr(signal, "SIGPIPE"):  # Windows has none, and comparing needs nothing else of Unix.
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]

@@ -8,14 +8,16 @@ from typing import Iterator, NamedTuple
 
 from invindex.formats.parsing import Entry, Fields, Value
 
-SUMS = ("df", "total")  # of a term whose postings are spread over parts
-MISSING, EXTRA, DIFFERENT = "missing postings", "extra postings", "differing postings"
+SUMS = ("df", "total")  # These are added up if a term's postings are spread over parts.
+MISSING = "missing postings"
+EXTRA = "extra postings"
+DIFFERENT = "differing postings"
 FIELDS = "terms with other totals"
 
 
 class Comparison(NamedTuple):
     tolerance: float
-    has_line_for_each: bool  # posting
+    has_line_for_each: bool  # Each posting has a line of its own.
 
     def is_same(self, one: Value, other: Value) -> bool:
         if isinstance(one, float) and isinstance(other, float):
@@ -27,40 +29,56 @@ class Comparison(NamedTuple):
         return ", ".join(f"{name} is {got[name]}, not {expected[name]}" for name in names)
 
     def differences(self, expected: list[Entry], got: list[Entry]) -> Iterator[tuple[str, str]]:
-        """The kind of each, and the difference in words."""
+        """Yield the kind of each difference, and the difference in words."""
         if changed := self.line_changes(expected, got):
             yield FIELDS, changed
-        wanted, found = by_document(expected), by_document(got)
+        wanted = by_document(expected)
+        found = by_document(got)
         for document in sorted(wanted.keys() | found.keys()):
-            ours, theirs = wanted[document], found[document]
+            ours = wanted[document]
+            theirs = found[document]
             for one, other in zip(ours, theirs):
                 if changed := self.changes(one, other):
                     yield DIFFERENT, f"{document or 'a posting'}: {changed}"
-            if ours and theirs and len(ours) != len(theirs):
-                kind = MISSING if len(ours) > len(theirs) else EXTRA
+            if len(ours) == len(theirs):
+                continue
+            kind = MISSING if len(ours) > len(theirs) else EXTRA
+            if ours and theirs:
                 yield kind, f"{document or 'postings'} {len(theirs)} times, not {len(ours)}"
-            elif len(ours) != len(theirs):
-                yield MISSING if ours else EXTRA, document
+            else:
+                yield kind, document
 
     def line_changes(self, expected: list[Entry], got: list[Entry]) -> str:
-        wanted, found = self.of_term(expected), self.of_term(got)
-        pairs = [(one, found[0]) for one in wanted] + [(wanted[0], other) for other in found]
+        wanted = self.of_term(expected)
+        found = self.of_term(got)
         if len(wanted) == len(found):
             pairs = list(zip(wanted, found))
-        return next(filter(None, (self.changes(*pair) for pair in pairs)), "")
+        else:  # Each line is then compared with the first of the other side.
+            pairs = [(one, found[0]) for one in wanted] + [(wanted[0], other) for other in found]
+        for one, other in pairs:
+            if changed := self.changes(one, other):
+                return changed
+        return ""
 
     def of_term(self, entries: list[Entry]) -> list[Fields]:
         """The fields of each line, with those that describe its part made the whole term's."""
         lines = [dict(entry.fields) for entry in entries]
         if len(lines) > 1 and not self.has_line_for_each:
-            whole: Fields = {n: sum(int(line[n]) for line in lines) for n in SUMS if n in lines[0]}
-            if "avg" in lines[0]:
-                sizes = [len(entry.postings) or int(entry.fields.get("df", 1)) for entry in entries]
-                whole["avg"] = math.fsum(
-                    float(one["avg"]) * n for one, n in zip(lines, sizes)
-                ) / sum(sizes)
+            whole = over_all_parts(entries)
             lines = [{**line, **whole} for line in lines]
         return sorted(lines, key=lambda line: list(line.values()))
+
+
+def over_all_parts(entries: list[Entry]) -> Fields:
+    whole: Fields = {}
+    for name in SUMS:
+        if name in entries[0].fields:
+            whole[name] = sum(int(entry.fields[name]) for entry in entries)
+    if "avg" in entries[0].fields:
+        sizes = [len(entry.postings) or int(entry.fields.get("df", 1)) for entry in entries]
+        totals = [float(entry.fields["avg"]) * size for entry, size in zip(entries, sizes)]
+        whole["avg"] = math.fsum(totals) / sum(sizes)
+    return whole
 
 
 def by_document(entries: list[Entry]) -> dict[str, list[Fields]]:

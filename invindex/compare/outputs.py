@@ -17,23 +17,29 @@ from invindex.inputs.walking import is_hidden
 class Output:
     def __init__(self, path: str, parser: LineParser) -> None:
         self.parser = parser
-        self.lines: dict[str, list[str]] = defaultdict(list)  # parsed again only where they differ
+        # The lines are parsed again only where they differ.
+        self.lines: dict[str, list[str]] = defaultdict(list)
         self.unfit: list[str] = []
-        self.repeated: set[str] = set()  # terms with more than one line in a file
+        self.repeated: set[str] = set()  # These terms have more than one line in a file.
         self.postings = 0
         for file in files_of(path):
-            seen: set[str] = set()
-            for number, line in enumerate(read_lines(file), 1):
-                entries = parser.parse(line) if line else []
-                if entries is None:
-                    self.unfit.append(f"{file}, line {number}: {line[:100]!r}")
-                    continue
-                self.postings += sum(len(entry.postings) for entry in entries)
-                for term in {entry.term for entry in entries}:
-                    self.lines[term].append(line)
-                    if term in seen and not parser.has_line_for_each:
-                        self.repeated.add(term)
-                    seen.add(term)
+            self.read(file)
+
+    def read(self, file: str) -> None:
+        seen: set[str] = set()
+        for number, line in enumerate(read_lines(file), 1):
+            if not line:
+                continue
+            entries = self.parser.parse(line)
+            if entries is None:
+                self.unfit.append(f"{file}, line {number}: {line[:100]!r}")
+                continue
+            self.postings += sum(len(entry.postings) for entry in entries)
+            for term in {entry.term for entry in entries}:
+                self.lines[term].append(line)
+                if term in seen and not self.parser.has_line_for_each:
+                    self.repeated.add(term)
+                seen.add(term)
 
     def entries(self, term: str) -> list[Entry]:
         parsed = (self.parser.parse(line) or [] for line in self.lines[term])

@@ -27,12 +27,13 @@ OPERATORS: dict[type, Callable[[float, float], float]] = {
     ast.Pow: math.pow,
 }
 NAMES = {"--idf": ("docs", "df"), "--weight": ("tf", "idf", "docs", "df", "length")}
-LONGEST = 500  # characters
+LONGEST = 500  # This is a number of characters.
 
 
 class Formula:
     def __init__(self, option: str, text: str) -> None:
-        self.option, self.text = option, text
+        self.option = option
+        self.text = text
         self.names: set[str] = set()
         if len(text) > LONGEST:
             raise InputError(f"{option} has over {LONGEST} characters")
@@ -54,10 +55,12 @@ class Formula:
             self.names.add(node.id)
             return operator.itemgetter(node.id)
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, (ast.USub, ast.UAdd)):
-            sign, inner = -1 if isinstance(node.op, ast.USub) else 1, self.compiled(node.operand)
+            sign = -1 if isinstance(node.op, ast.USub) else 1
+            inner = self.compiled(node.operand)
             return lambda values: sign * inner(values)
         if isinstance(node, ast.BinOp) and (apply := OPERATORS.get(type(node.op))):
-            left, right = self.compiled(node.left), self.compiled(node.right)
+            left = self.compiled(node.left)
+            right = self.compiled(node.right)
             return lambda values: apply(left(values), right(values))
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
             function = FUNCTIONS.get(node.func.id)

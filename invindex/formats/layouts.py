@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import re
-from string import Formatter
 from typing import NamedTuple
 
 from invindex.errors import InputError
 from invindex.formats import readers
+from invindex.formats.templates import check_template, fields_of
 from invindex.settings import DEFAULTS, Settings
 
 
 class Layout(NamedTuple):
     line: str
     posting: str = ""
-    separator: str | None = ""  # None: a line for each posting
-    repeats: bool = False  # a posting is written once for each occurrence
-    is_json: bool = False  # terms and names are JSON strings
-    with_positions: str | None = None  # the posting, if there are positions
-    reader: readers.Reader | None = None  # if search can open it
+    separator: str | None = ""  # With None, each posting gets a line of its own.
+    repeats: bool = False  # A posting is written once for each occurrence.
+    is_json: bool = False  # Terms and names are JSON strings.
+    with_positions: str | None = None  # This replaces the posting if there are positions.
+    reader: readers.Reader | None = None  # Search can open only a layout that has one.
 
     @property
     def is_key_and_value(self) -> bool:
@@ -51,15 +51,12 @@ LAYOUTS = {
         reader=readers.JSONL,
     ),
 }
-# Each field, with a value of its type.
+# Each field has a value of its type here.
 SHARED_FIELDS: dict[str, object] = {"term": "a", "df": 1, "docs": 1, "idf": 1.0}
 LINE_FIELDS = {**SHARED_FIELDS, "total": 1, "avg": 1.0, "postings": "a"}
-POSTING_FIELDS = {"doc": "a", "tf": 1, "positions": "0", **SHARED_FIELDS}
-POSTING_FIELDS.update(length=1, weight=1.0, norm=1.0, norm2=1.0)
-
-
-def fields_of(template: str) -> set[str]:
-    return {name for _, name, _, _ in Formatter().parse(template) if name is not None}
+DOCUMENT_FIELDS: dict[str, object] = {"length": 1, "weight": 1.0, "norm": 1.0, "norm2": 1.0}
+POSTING_FIELDS = {"doc": "a", "tf": 1, "positions": "0", **SHARED_FIELDS, **DOCUMENT_FIELDS}
+TEMPLATE_ESCAPES = {"t": "\t", "n": "\n", "\\": "\\"}
 
 
 def has_templates(settings: Settings) -> bool:
@@ -69,7 +66,7 @@ def has_templates(settings: Settings) -> bool:
 def unescaped(template: str) -> str:
     if "\r" in template:
         raise InputError("a template cannot hold a carriage return")
-    return re.sub(r"\\([tn\\])", lambda match: {"t": "\t", "n": "\n"}.get(match[1], "\\"), template)
+    return re.sub(r"\\([tn\\])", lambda match: TEMPLATE_ESCAPES[match[1]], template)
 
 
 def choose_layout(settings: Settings) -> Layout:
@@ -79,12 +76,13 @@ def choose_layout(settings: Settings) -> Layout:
         layout = layout._replace(posting=layout.with_positions)
     if not has_templates(settings):
         return layout
-    layout = layout._replace(
-        line=layout.line if settings.line is None else unescaped(settings.line),
-        posting=layout.posting if settings.posting is None else unescaped(settings.posting),
-        separator=layout.separator if settings.separator is None else unescaped(settings.separator),
-        reader=None,
-    )
+    layout = layout._replace(reader=None)
+    if settings.line is not None:
+        layout = layout._replace(line=unescaped(settings.line))
+    if settings.posting is not None:
+        layout = layout._replace(posting=unescaped(settings.posting))
+    if settings.separator is not None:
+        layout = layout._replace(separator=unescaped(settings.separator))
     in_line = check_template("--line", layout.line, LINE_FIELDS)
     in_posting = check_template("--posting", layout.posting, POSTING_FIELDS)
     if "postings" not in in_line and (settings.posting, settings.separator) != (None, None):
@@ -94,44 +92,6 @@ def choose_layout(settings: Settings) -> Layout:
     if "positions" in in_posting and not settings.positions:
         raise InputError("--posting has {positions}, so the mapper needs --positions")
     return layout
-
-
-def check_template(option: str, template: str, examples: dict[str, object]) -> set[str]:
-    """Return the fields that a template uses."""
-    a_field = rf"\{{(?:{'|'.join(examples)})(?:[!:][^{{}}]*)?\}}"
-    shown = template.replace("\t", r"\t").replace("\n", r"\n")
-    doubled = re.sub(f"({a_field})|[{{}}]", lambda match: match[1] or 2 * match[0], shown)
-    braces = f"; a brace that is meant as text is written twice: '{doubled}'"
-    try:
-        parts = list(Formatter().parse(template))
-    except ValueError as error:
-        raise InputError(f"{option} '{shown}': {error}{braces}") from None
-    fields = [(name, spec, conversion) for _, name, spec, conversion in parts if name is not None]
-    problem = None
-    for name, spec, conversion in fields:
-        if name not in examples:
-            known = " ".join(f"{{{known}}}" for known in examples)
-            problem = f"{{{name}}} is not one of {known}{'' if name.isidentifier() else braces}"
-        elif "{" in (spec or "") or (name == "postings" and (spec or conversion)):
-            problem = f"{{{name}}} cannot take that format{braces}"
-        elif re.search(r"[^\D0]\d{4}", spec or ""):
-            problem = f"the width and the precision of {{{name}}} can be at most 9999"
-        elif (spec or "").endswith("c"):  # it would fail on a number that is no character
-            problem = f"{{{name}}} cannot be written as a character"
-    in_text = re.search(
-        a_field, "".join(text + (" " if name else "") for text, name, _, _ in parts)
-    )
-    if not problem and in_text and in_text[0][1:-1] not in {name for name, _, _ in fields}:
-        problem = f"it would write {in_text[0]} itself; for braces around the field, write three"
-    if not problem and not fields and (template or option == "--line"):
-        problem = f"it has no field, such as {{{next(iter(examples))}}}"
-    try:
-        if not problem:
-            template.format(**examples)
-            return {name for name, _, _ in fields}
-    except ValueError as error:
-        problem = str(error)
-    raise InputError(f"{option} '{shown}': {problem}")
 
 
 class Needs(NamedTuple):
@@ -149,21 +109,27 @@ class Needs(NamedTuple):
 
 
 def needs_of(settings: Settings, layout: Layout) -> Needs:
-    names = layout.fields
-    norms = not names.isdisjoint({"norm", "norm2"})
-    in_formulas: set[str] = set()
-    for field, option, text, default in (
-        ("weight", "--weight", settings.weight, DEFAULTS.weight),
-        ("idf", "--idf", settings.idf, DEFAULTS.idf),
-    ):
-        is_used = field in names | in_formulas or (norms and field == "weight")
-        if is_used or text != default:
-            from invindex.formats.formulas import Formula
-
-            in_formulas |= Formula(option, text).names
-        if text != default and not is_used:
-            raise InputError(f"{option} has no effect: put {{{field}}} in a template")
-    collection = "docs" in names | in_formulas or (
-        settings.partition == "doc" and "df" in in_formulas
+    used = layout.fields
+    norms = not used.isdisjoint({"norm", "norm2"})
+    of_weight = formula_names("weight", settings.weight, DEFAULTS.weight, norms or "weight" in used)
+    of_idf = formula_names("idf", settings.idf, DEFAULTS.idf, "idf" in used | of_weight)
+    in_formulas = of_weight | of_idf
+    needs_df_of_all_parts = settings.partition == "doc" and "df" in in_formulas
+    return Needs(
+        collection="docs" in used | in_formulas or needs_df_of_all_parts,
+        lengths="length" in used | in_formulas,
+        norms=norms,
+        order=settings.sort_terms != "term",
     )
-    return Needs(collection, "length" in names | in_formulas, norms, settings.sort_terms != "term")
+
+
+def formula_names(field: str, formula: str, default: str, is_used: bool) -> set[str]:
+    """Return what a formula takes, if it is used. One that was given and is not used is refused."""
+    if formula == default and not is_used:
+        return set()
+    from invindex.formats.formulas import Formula
+
+    names = Formula(f"--{field}", formula).names
+    if not is_used:
+        raise InputError(f"--{field} has no effect: put {{{field}}} in a template")
+    return names

@@ -65,28 +65,49 @@ def from_version_1(stored: Json) -> Json:
     return {**stored, "settings": settings, "source": {**source, "inputs": [source["input"]]}}
 
 
-MIGRATIONS: dict[int, Callable[[Json], Json]] = {1: from_version_1}  # each to the next version
+# Each function leads to the next version.
+MIGRATIONS: dict[int, Callable[[Json], Json]] = {1: from_version_1}
 
 
-def a(kind: type[Item], value: object) -> Item:
+def of_type(kind: type[Item], value: object) -> Item:
     if not isinstance(value, kind):
         raise TypeError(f"{value!r:.40} is no {kind.__name__}")
     return value
 
 
 def an_object(value: object) -> Json:
-    return a(dict, value)
+    return of_type(dict, value)
 
 
 def strings(value: object) -> list[str]:
-    return [a(str, item) for item in a(list, value)]
+    return [of_type(str, item) for item in of_type(list, value)]
+
+
+def as_description(stored: Json) -> Description:
+    source = an_object(stored["source"])
+    lists = WordLists(tuple(strings(stored["stopwords"])))
+    if stored.get("only_terms") is not None:
+        lists = lists._replace(only_terms=tuple(strings(stored["only_terms"])))
+    stemmer_version = stored.get("stemmer_version")
+    return Description(
+        run_id=of_type(str, stored["run_id"]),
+        inputs=strings(source["inputs"]),
+        root=of_type(str, source["root"]),
+        settings=updated(Settings(), an_object(stored["settings"])),
+        lists=lists,
+        parts=strings(stored["parts"]),
+        counters={
+            name: of_type(int, count) for name, count in an_object(stored["counters"]).items()
+        },
+        stemmer_version=None if stemmer_version is None else of_type(str, stemmer_version),
+    )
 
 
 def parse(text: bytes) -> Description:
     """Raises ValueError if it is damaged, and InputError if it is from a later release."""
     try:
         stored = an_object(json.loads(text))
-        version = a(int, stored["format_version"])
+        version = of_type(int, stored["format_version"])
         if version > FORMAT_VERSION:
             raise InputError(
                 f"the index has format version {version}, and this release reads up to"
@@ -94,23 +115,7 @@ def parse(text: bytes) -> Description:
             )
         for older in range(version, FORMAT_VERSION):
             stored = MIGRATIONS[older](stored)
-        source, only, stemmer = (
-            an_object(stored["source"]),
-            stored.get("only_terms"),
-            stored.get("stemmer_version"),
-        )
-        description = Description(
-            a(str, stored["run_id"]),
-            strings(source["inputs"]),
-            a(str, source["root"]),
-            updated(Settings(), an_object(stored["settings"])),
-            WordLists(
-                tuple(strings(stored["stopwords"])), None if only is None else tuple(strings(only))
-            ),
-            strings(stored["parts"]),
-            {name: a(int, count) for name, count in an_object(stored["counters"]).items()},
-            None if stemmer is None else a(str, stemmer),
-        )
+        description = as_description(stored)
     except KeyError as error:
         raise ValueError(f"it lacks {error}") from None
     except (TypeError, RecursionError) as error:

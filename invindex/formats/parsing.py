@@ -8,7 +8,8 @@ from string import Formatter
 from typing import Dict, NamedTuple, Union
 
 from invindex.errors import InputError
-from invindex.formats.layouts import LINE_FIELDS, POSTING_FIELDS, Layout, fields_of
+from invindex.formats.layouts import LINE_FIELDS, POSTING_FIELDS, Layout
+from invindex.formats.templates import fields_of
 
 Value = Union[str, int, float]
 Fields = Dict[str, Value]
@@ -31,20 +32,24 @@ class Template:
         """`then` is a pattern for what must follow."""
         self.names: list[str] = []
         self.is_json = is_json
-        pattern, previous, previous_spec = "", None, ""
+        pattern = ""
+        previous = None
+        previous_spec = ""
         for literal, name, spec, conversion in Formatter().parse(text):
             pattern += re.escape(literal)
             if name is None:
                 previous = None
                 continue
             is_marked = literal or (is_json and {previous, name} & {"term", "doc"})
-            if previous and not is_marked and not re.match(r".?[<>]?[1-9]", spec or previous_spec):
+            has_width = re.match(r".?[<>]?[1-9]", spec or previous_spec)
+            if previous and not is_marked and not has_width:
                 raise cannot(f"nothing stands between {{{previous}}} and {{{name}}} in {option}")
             if conversion or re.search("[bcnoxX]$", spec or ""):
                 raise cannot(f"{{{name}}} has a format in {option} that it cannot undo")
             pattern += self.field_pattern(name, spec or "")
             self.names.append(name)
-            previous, previous_spec = name, spec or ""
+            previous = name
+            previous_spec = spec or ""
         self.pattern = re.compile(pattern + then, re.S)
 
     def field_pattern(self, name: str, spec: str) -> str:
@@ -63,22 +68,22 @@ class Template:
         padding = f"{re.escape(width[1] or ' ')}*" if width and width[2] else ""
         return f"{padding}({own}){padding}"
 
-    def values(self, match: re.Match[str]) -> Fields | None:
+    def values(self, match: re.Match[str] | None) -> Fields:
+        if not match:
+            raise ValueError("the text does not fit")
         found: Fields = {}
         for name, text in zip(self.names, match.groups()):
             value = self.value(name, text)
             if found.setdefault(name, value) != value:
-                return None
+                raise ValueError("a field has two values")
         return found
 
     def value(self, name: str, text: str) -> Value:
         if not isinstance(EXAMPLES[name], str):
             digits = re.sub("[,_%]", "", text)
-            return (
-                int(digits)
-                if isinstance(EXAMPLES[name], int) and digits.isdigit()
-                else float(digits)
-            )
+            if isinstance(EXAMPLES[name], int) and digits.isdigit():
+                return int(digits)
+            return float(digits)
         if self.is_json and name in ("term", "doc"):
             return str(json.loads(text, strict=False))
         return text.replace(" ", "") if name == "positions" else text
@@ -92,60 +97,53 @@ def cannot(reason: str) -> InputError:
 
 class LineParser:
     def __init__(self, layout: Layout) -> None:
-        line, posting, separator = layout.line, layout.posting, layout.separator
-        has_postings = "postings" in fields_of(line)
-        if separator == "\n" and line != "{postings}" and has_postings:
-            raise cannot("a term goes over several lines")
-        self.has_line_for_each = has_postings and separator in (None, "\n")
-        separator = "" if self.has_line_for_each else separator or ""
-        if "\n" in line + posting + separator:
+        has_postings = "postings" in fields_of(layout.line)
+        self.has_line_for_each = has_postings and layout.separator in (None, "\n")
+        separator = "" if self.has_line_for_each else layout.separator or ""
+        breaks_line = has_postings and layout.separator == "\n" and layout.line != "{postings}"
+        if breaks_line or "\n" in layout.line + layout.posting + separator:
             raise cannot("a term goes over several lines")
         if "term" not in layout.fields:
             raise cannot("it has no {term}")
-        parts = list(Formatter().parse(posting))
-        if has_postings and not (
-            separator or self.has_line_for_each or parts[0][0] or parts[-1][1] is None
-        ):
-            raise cannot("nothing stands between two postings")
-        # What starts the first posting helps to show where the postings are.
-        self.opening = parts[0][0] if has_postings else ""
+        self.opening = ""  # What starts the first posting helps to show where the postings are.
+        self.posting = None
+        if has_postings:
+            parts = list(Formatter().parse(layout.posting))
+            self.opening = parts[0][0]
+            ends_with_text = parts[-1][1] is None
+            if not (separator or self.has_line_for_each or self.opening or ends_with_text):
+                raise cannot("nothing stands between two postings")
+            then = r"\Z" if self.has_line_for_each else rf"(?:\Z|{re.escape(separator)}(?!\Z))"
+            self.posting = Template("--posting", layout.posting, layout.is_json, then)
         opening = self.opening.replace("{", "{{").replace("}", "}}")
-        self.line = Template(
-            "--line", line.replace("{postings}", opening + "{postings}"), layout.is_json
-        )
-        then = f"(?:\\Z|{re.escape(separator)}(?!\\Z))" if not self.has_line_for_each else r"\Z"
-        self.posting = (
-            Template("--posting", posting, layout.is_json, then) if has_postings else None
-        )
+        line = layout.line.replace("{postings}", opening + "{postings}")
+        self.line = Template("--line", line, layout.is_json)
 
     def parse(self, text: str) -> list[Entry] | None:
-        """None if the line does not fit."""
+        """Return None if the line does not fit."""
         try:
-            match = self.line.pattern.fullmatch(text)
-            fields = match and self.line.values(match)
-            if fields is None:
-                return None
-            postings = (
-                self.postings(f"{self.opening}{fields.pop('postings')}") if self.posting else []
-            )
+            fields = self.line.values(self.line.pattern.fullmatch(text))
+            postings = []
+            if self.posting:
+                postings = parse_postings(self.posting, f"{self.opening}{fields.pop('postings')}")
         except ValueError:
             return None
-        if postings is None:
-            return None
-        if "term" in fields:
-            term = str(fields.pop("term"))
-            fits = all(posting.pop("term", term) == term for posting in postings)
-            return [Entry(term, fields, postings)] if fits else None
-        return [Entry(str(posting.pop("term")), fields, [posting]) for posting in postings]
-
-    def postings(self, text: str) -> list[Fields] | None:
-        assert self.posting
-        found: list[Fields] = []
-        at = 0
-        while at < len(text) or not found:
-            match = self.posting.pattern.match(text, at)
-            if not match or match.end() == at or (values := self.posting.values(match)) is None:
+        if "term" not in fields:
+            return [Entry(str(posting.pop("term")), fields, [posting]) for posting in postings]
+        term = str(fields.pop("term"))
+        for posting in postings:
+            if posting.pop("term", term) != term:
                 return None
-            found.append(values)
-            at = match.end()
-        return found
+        return [Entry(term, fields, postings)]
+
+
+def parse_postings(template: Template, text: str) -> list[Fields]:
+    found: list[Fields] = []
+    at = 0
+    while at < len(text) or not found:
+        match = template.pattern.match(text, at)
+        if not match or match.end() == at:
+            raise ValueError("a posting does not fit")
+        found.append(template.values(match))
+        at = match.end()
+    return found

@@ -11,7 +11,7 @@ import shlex
 
 from invindex.hadoop.paths import glob_escape
 
-STAGING = ".invindex-"  # and the run's id
+STAGING = ".invindex-"  # The run's id follows.
 
 
 def stranded_pattern(output: str) -> str:

@@ -9,6 +9,7 @@ from typing import Callable, Iterable, Iterator, NamedTuple
 from invindex.formats.names import from_line
 
 JSON_HEAD = rb'\{"term": ("(?:[^"\\]|\\.)*"), "df": \d+, "total": \d+, "postings": \[\{"doc": "'
+LONGEST_TAIL = 64
 
 
 class Columns(NamedTuple):
@@ -16,13 +17,14 @@ class Columns(NamedTuple):
 
     names: list[bytes]
     counts: list[bytes]
-    positions: list[bytes]  # numbers with commas between, if the index has them
+    positions: list[bytes]  # If the index has them, each is numbers with commas between.
 
 
 class Reader(NamedTuple):
-    head: Callable[[bytes], tuple[bytes, int]]  # the term, and where the first name starts
-    joint: bytes  # stands between two postings, and in no name
-    tail: bytes  # the last of these follows the last posting
+    # It gives the term, and where the first name starts.
+    head: Callable[[bytes], tuple[bytes, int]]
+    joint: bytes  # It stands between two postings, and in no name.
+    tail: bytes  # The last of these follows the last posting.
     columns: Callable[[bytes], Columns]
 
     def postings(self, pieces: Iterable[bytes]) -> Iterator[Columns]:
@@ -30,7 +32,8 @@ class Reader(NamedTuple):
         held: list[bytes] = []
         for piece in pieces:
             # A long piece shows that what is held has none of the line's tail.
-            if held and len(piece) > 64 and (end := held[-1].rfind(self.joint)) >= 0:
+            end = held[-1].rfind(self.joint) if held and len(piece) > LONGEST_TAIL else -1
+            if end >= 0:
                 last = held.pop()
                 yield self.columns(b"".join([*held, last[:end]]))
                 held = [last[end + len(self.joint) :]]
@@ -47,10 +50,12 @@ def frequencies_head(line: bytes) -> tuple[bytes, int]:
 def frequencies_columns(text: bytes) -> Columns:
     fields = text.replace(b">;<", b",").split(b",")
     if len(fields) == 2 * text.count(b">;<") + 2:
-        names, counts = fields[::2], fields[1::2]
-    else:  # a name has a comma
+        names = fields[::2]
+        counts = fields[1::2]
+    else:  # A name has a comma.
         entries = [entry.rpartition(b",") for entry in text.split(b">;<")]
-        names, counts = [entry[0] for entry in entries], [entry[2] for entry in entries]
+        names = [entry[0] for entry in entries]
+        counts = [entry[2] for entry in entries]
     if b"\\" in text:
         names = list(map(from_line, names))
     return Columns(names, counts, [])
@@ -69,17 +74,19 @@ def jsonl_head(line: bytes) -> tuple[bytes, int]:
 
 
 def jsonl_columns(text: bytes) -> Columns:
-    width = 3 if text.endswith(b"]") else 2
+    """Three calls of replace() and a split are many times quicker than parsing the JSON."""
+    has_positions = text.endswith(b"]")
     text = text.replace(b'", "tf": ', b"\0")
-    if width == 3:
-        text = text[:-1].replace(b', "positions": [', b"\0").replace(b']}, {"doc": "', b"\0")
+    if has_positions:
+        text = text[:-1].replace(b', "positions": [', b"\0")
+        fields = text.replace(b']}, {"doc": "', b"\0").split(b"\0")
+        columns = Columns(fields[::3], fields[1::3], fields[2::3])
     else:
-        text = text.replace(b'}, {"doc": "', b"\0")
-    fields = text.split(b"\0")
-    names = fields[::width]
+        fields = text.replace(b'}, {"doc": "', b"\0").split(b"\0")
+        columns = Columns(fields[::2], fields[1::2], [])
     if b"\\" in text:
-        names = [from_json(b'"%s"' % name) for name in names]
-    return Columns(names, fields[1::width], fields[2::3] if width == 3 else [])
+        columns = columns._replace(names=[from_json(b'"%s"' % name) for name in columns.names])
+    return columns
 
 
 FREQUENCIES = Reader(frequencies_head, b">;<", b">;<total,", frequencies_columns)

@@ -6,6 +6,9 @@ import re
 
 from invindex.settings import Settings
 
+DEFAULT_PRECISION = 6
+FLOAT_DIGITS = 400  # No float has more digits before its point.
+
 
 class Scores:
     """The formulas of the settings, for one term at a time."""
@@ -19,7 +22,8 @@ class Scores:
         self.values: dict[str, float] = {}
 
     def begin(self, term: bytes, documents: int, df: int) -> None:
-        self.term, self.values = term, {"docs": documents, "df": df}
+        self.term = term
+        self.values = {"docs": documents, "df": df}
 
     def idf(self) -> float:
         if "idf" not in self.values:
@@ -40,12 +44,18 @@ class HalfUp(float):
         from decimal import ROUND_HALF_UP, Context, Decimal
 
         given = re.search(r"(?:\.(\d+))?([a-zA-Z%]?)$", spec)
-        if not given or not (given[1] or given[2]):
+        assert given
+        precision, kind = given.groups()
+        if not (precision or kind):
             return format(float(self), spec)
-        digits, kind, exact = int(given[1] or 6), given[2].lower(), Decimal(repr(float(self)))
-        if kind in ("f", "%"):
-            step = Decimal(1).scaleb(-digits - 2 * (kind == "%"))
-            exact = exact.quantize(step, ROUND_HALF_UP, Context(prec=digits + 400))
-            return format(exact, spec if given[1] else f"{spec[:-1]}.6{spec[-1]}")
-        rounded = Context(max(1, digits + (kind == "e")), ROUND_HALF_UP).plus(exact)
-        return format(float(rounded), spec)
+        digits = int(precision or DEFAULT_PRECISION)
+        exact = Decimal(repr(float(self)))
+        if kind in ("f", "F", "%"):
+            decimals = digits + 2 if kind == "%" else digits
+            step = Decimal(1).scaleb(-decimals)
+            rounded = exact.quantize(step, ROUND_HALF_UP, Context(prec=digits + FLOAT_DIGITS))
+            if not precision:  # A Decimal has no default precision.
+                spec = f"{spec[:-1]}.{DEFAULT_PRECISION}{kind}"
+            return format(rounded, spec)
+        significant = digits + 1 if kind in ("e", "E") else max(1, digits)
+        return format(float(Context(significant, ROUND_HALF_UP).plus(exact)), spec)

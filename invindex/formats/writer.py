@@ -151,7 +151,7 @@ class Writer:
     def texts(
         self, fields: list[bytes], values: dict[str, object], separator: bytes
     ) -> Iterator[bytes]:
-        """Some postings as text, in pieces that need the separator between them."""
+        """Yield some postings as text, in pieces that need the separator between them."""
         width = len(self.columns)
         if self.quick:  # One % then writes them all.
             template, used = self.quick

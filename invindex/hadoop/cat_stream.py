@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 FAILED_FILE = re.compile(rb"^-?(cat|text): .*\n", re.M)
-LONGEST_SILENCE = 1.0  # seconds without a call of `progress`
+LONGEST_SILENCE = 1.0  # At most so many seconds pass between two calls of `progress`.
 
 
 class CatStream(io.RawIOBase):
@@ -26,9 +26,11 @@ class CatStream(io.RawIOBase):
         self, process: subprocess.Popen[bytes], log: IO[bytes], progress: Callable[[], None]
     ) -> None:
         assert process.stdout
-        self.process, self.progress = process, progress
-        self.pipe, self.log = process.stdout.fileno(), log.fileno()
-        self.checked = 0  # bytes of the log
+        self.process = process
+        self.progress = progress
+        self.pipe = process.stdout.fileno()
+        self.log = log.fileno()
+        self.checked = 0  # So many bytes of the log have been checked.
         self.selector = selectors.PollSelector()
         self.selector.register(self.pipe, selectors.EVENT_READ)
 

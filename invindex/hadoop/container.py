@@ -16,10 +16,12 @@ LAUNCHERS_COMMAND = "INVINDEX_FS"
 SMALL_JVM = (
     "-Xss512k -XX:+IgnoreUnrecognizedVMOptions -XX:+UseSerialGC -XX:TieredStopAtLevel=1"
     " -XX:CompressedClassSpaceSize=32m -XX:ReservedCodeCacheSize=32m"
-    " -Dlog4j.defaultInitOverride=true"  # a jar on the classpath may send the log to stdout
+    " -Dlog4j.defaultInitOverride=true"  # A jar on the classpath may send the log to stdout.
 )
-HEAP_TO_READ, HEAP_TO_WRITE = 96, 256  # MB; an object store's connector buffers what it writes
-USUAL_CONTAINER = 1024  # MB. In a larger one those heaps grow too
+# These are MB. An object store's connector buffers what it writes.
+HEAP_TO_READ = 96
+HEAP_TO_WRITE = 256
+USUAL_CONTAINER = 1024  # This is in MB. In a larger container those heaps grow too.
 # S3A's other streams read ahead into the heap, by more than it holds.
 PLAIN_S3_STREAM = {"input.stream.type": "classic", "prefetch.enabled": "false"}
 
@@ -38,7 +40,8 @@ def task_shell(locale: str, root: str, heap: int = HEAP_TO_READ) -> Shell:
         heap = max(heap, heap * int(container) // USUAL_CONTAINER)
     java = [os.path.join(environment["JAVA_HOME"], "bin", "java"), f"-Xmx{heap}m"]
     fs = ["org.apache.hadoop.fs.FsShell", "-conf", "job.xml"]
-    if bucket := re.match(r"s3[an]?://([^/]+)", root):  # a bucket's own setting wins over any other
+    # A bucket's own setting wins over any other.
+    if bucket := re.match(r"s3[an]?://([^/]+)", root):
         fs += [
             f"-Dfs.s3a.bucket.{bucket[1]}.{key}={value}" for key, value in PLAIN_S3_STREAM.items()
         ]

@@ -37,8 +37,10 @@ QUICK_CLOSE = {
     "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": "10",
     "dfs.client.block.write.locateFollowingBlock.retries": "12",
 }
-PLAIN_PATH = re.compile(r"[A-Za-z0-9_./@+-]+")  # what Hadoop's -files and -mapper take as it is
+# Hadoop's -files and -mapper take only such a path as it is.
+PLAIN_PATH = re.compile(r"[A-Za-z0-9_./@+-]+")
 COMPRESS = "mapreduce.output.fileoutputformat.compress"
+END_OF_PROPERTIES = b"STREAM: ====\n"
 WORKING_FOLDER = "mapreduce.job.working.dir"
 
 
@@ -46,8 +48,10 @@ def find_hadoop(properties: dict[str, str]) -> Hadoop | None:
     homes = [os.environ.get("HADOOP_HOME"), os.environ.get("HADOOP_PREFIX")]
     named = [f"{home}/bin/hadoop" for home in homes if home]
     candidates = [*named, "hadoop", *(f"{home}/bin/hadoop" for home in USUAL_HOMES)]
-    found = next(filter(None, map(shutil.which, candidates)), None)
-    return Hadoop(os.path.abspath(found), properties) if found else None
+    for candidate in candidates:
+        if found := shutil.which(candidate):
+            return Hadoop(os.path.abspath(found), properties)
+    return None
 
 
 def as_options(properties: dict[str, str]) -> list[str]:
@@ -80,7 +84,7 @@ def utf8_locale() -> str:
 class Hadoop:
     def __init__(self, command: str, properties: dict[str, str]) -> None:
         self.command = command
-        self.properties = properties  # the user's -D options
+        self.properties = properties  # These are the user's -D options.
         self.home = os.path.dirname(os.path.dirname(os.path.realpath(command)))
         self.locale = utf8_locale()
         fs = [command, "fs", *as_options({**QUICK_CLOSE, **properties})]
@@ -92,7 +96,7 @@ class Hadoop:
         return {
             **os.environ,
             "LC_ALL": self.locale,
-            "HADOOP_ROOT_LOGGER": "INFO,console",  # progress and counters come through the log
+            "HADOOP_ROOT_LOGGER": "INFO,console",  # Progress and counters come through the log.
             "HADOOP_CLIENT_OPTS": " ".join([*ours, os.environ.get("HADOOP_CLIENT_OPTS", "")]),
         }
 
@@ -118,16 +122,17 @@ class Hadoop:
     def site(self) -> dict[str, str]:
         """The properties that a job would get, with the user's -D but without ours."""
         may_move_job = re.search(r"fs\.default|framework", " ".join(self.properties))
-        return (
-            self.ask_for_properties() if may_move_job or self.is_configured() else self.properties
-        )
+        if may_move_job or self.is_configured():
+            return self.ask_for_properties()
+        return self.properties
 
     def is_configured(self) -> bool:
         """Whether any file sets anything. Finding that out takes no JVM."""
         _, printed, _ = Shell([self.command], self.environment()).call("classpath")
         usual = os.environ.get("HADOOP_CONF_DIR") or f"{self.home}/etc/hadoop"
         texts = []
-        for folder in (printed.strip().rpartition("\n")[2] or usual).split(":"):
+        classpath = printed.strip().rpartition("\n")[2] or usual
+        for folder in classpath.split(":"):
             for path in glob.glob(f"{glob.escape(folder)}/*-site.xml"):
                 with suppress(OSError), open(path, errors="replace") as file:
                     texts.append(file.read())
@@ -151,7 +156,8 @@ class Hadoop:
             )
             stack.enter_context(process)
             stack.callback(stop, process)
-            printed = b"".join(takewhile(b"STREAM: ====\n".__ne__, process.stdout or ()))
+            assert process.stdout
+            printed = b"".join(takewhile(lambda line: line != END_OF_PROPERTIES, process.stdout))
             log.seek(0)
             said = log.read()
         listed = printed.decode("utf-8", "replace").partition("==== JobConf properties:")[2]
@@ -162,9 +168,11 @@ class Hadoop:
 
     @property
     def default_fs(self) -> str | None:
-        """Such as hdfs://host:9000, or None for the local disk."""
+        """It is such as hdfs://host:9000, or None for the local disk."""
         system = SYSTEM.split(self.site.get(WORKING_FOLDER, "file:/"))[1]
-        return None if system.startswith("file:") else system if "//" in system else f"{system}//"
+        if system.startswith("file:"):
+            return None
+        return system if "//" in system else f"{system}//"
 
     @property
     def user_folder(self) -> str:

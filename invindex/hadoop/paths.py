@@ -35,7 +35,8 @@ def without_colons(globs: list[str]) -> tuple[list[str], list[str]]:
     """
     from urllib.parse import quote
 
-    options, usable = [], []
+    options = []
+    usable = []
     for number, glob in enumerate(globs):
         if not has_colon(glob):
             usable.append(glob)
@@ -43,7 +44,8 @@ def without_colons(globs: list[str]) -> tuple[list[str], list[str]]:
         scheme, _, host, escaped = glob.split("/", 3)
         path = glob_unescape(escaped)
         target = f"{scheme}//{host}/{quote(os.fsencode(path))}"
-        name = f"{number}-" + re.sub(r"[^a-zA-Z0-9.-]", "_", os.path.basename(path))  # for errors
+        # The file's own name is kept in it, so that Hadoop's errors show it.
+        name = f"{number}-" + re.sub(r"[^a-zA-Z0-9.-]", "_", os.path.basename(path))
         options.append(f"-Dfs.viewfs.mounttable.invindex.link./{name}={target}")
         usable.append(f"viewfs://invindex/{name}")
     return options, usable

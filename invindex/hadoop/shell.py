@@ -21,6 +21,7 @@ MODE = r"^([-d])([-rwxsStT]{9})(\+?) "
 # Object stores may leave out the owner and the group.
 LISTED = re.compile(rf"{MODE} *\S+ (?:(.*?) )??(\d+) \d{{4}}-\d\d-\d\d \d\d:\d\d ", re.M)
 ACL_ENTRY = re.compile(r"^(?:default:)?(?:user|group|mask|other):[^:\n]*:[-rwx]{3}", re.M)
+MODE_BITS = str.maketrans("rwxst-ST", "11111000")
 MISSING = re.compile(r"^\w+: `.*No such file or directory", re.M)
 MARK = b"invindex: what follows is Hadoop's\n"
 
@@ -41,8 +42,8 @@ class Entry(NamedTuple):
 
 class Listing(NamedTuple):
     entries: list[Entry]
-    is_missing: bool  # a pattern matched nothing
-    denied: dict[str, str]  # the error for each path that could not be entered
+    is_missing: bool  # A pattern matched nothing.
+    denied: dict[str, str]  # This has the error for each path that could not be entered.
 
 
 @contextmanager
@@ -64,7 +65,7 @@ class Shell(NamedTuple):
             input=data,
             capture_output=True,
             env=self.environment,
-            start_new_session=True,  # Ctrl-C is for the launcher to handle
+            start_new_session=True,  # Ctrl-C is for the launcher to handle.
         )
         printed = done.stdout.decode("utf-8", "surrogateescape")
         return done.returncode, printed, done.stderr.decode("utf-8", "replace")
@@ -109,7 +110,9 @@ class Shell(NamedTuple):
             ) as process:
                 try:
                     stream = io.BufferedReader(CatStream(process, log, progress), 1 << 16)
-                    any(line.endswith(MARK) for line in stream)
+                    for line in stream:
+                        if line.endswith(MARK):
+                            break
                     yield stream
                 finally:
                     process.kill()
@@ -126,15 +129,7 @@ class Shell(NamedTuple):
             raise ColonInName(complaint(said))
         if (status and not is_explained) or not has_mark:
             raise InputError(complaint(said))
-        unread, *fields = LISTED.split(listing)
-        system = "".join(SYSTEM.findall(patterns[0]))  # as the caller spells it, not as Hadoop does
-        entries = []
-        for kind, mode, plus, owners, size, uri in zip(*[iter(fields)] * 6):
-            path = system + SYSTEM.sub("", uri[:-1])
-            owner, _, group = (owners or "").strip().partition(" ")
-            entries.append(
-                Entry(path, int(size), kind == "d", as_mode(mode), bool(plus), owner, group.strip())
-            )
+        unread, entries = parse_listing(listing, system_of(patterns[0]))
         # A further line is part of a name only if there is such a file.
         long_names = [entry.path for entry in entries if "\n" in entry.path]
         if long_names and not self.succeeds("-ls", "-d", *map(glob_escape, long_names)):
@@ -150,7 +145,7 @@ class Shell(NamedTuple):
 
     def acls(self, folder: str) -> dict[str, str]:
         """The ACL of a folder and of all in it, by path, as -setfacl takes one."""
-        system = "".join(SYSTEM.findall(folder))
+        system = system_of(folder)
         found = {}
         for listed in self.run("-getfacl", "-R", glob_escape(folder)).split("# file: ")[1:]:
             uri, _, entries = listed.partition("\n")
@@ -158,9 +153,35 @@ class Shell(NamedTuple):
         return found
 
 
+def system_of(uri: str) -> str:
+    match = SYSTEM.match(uri)
+    return match[1] if match else ""
+
+
+def parse_listing(listing: str, system: str) -> tuple[str, list[Entry]]:
+    """Return what stands before the first entry, and the entries.
+
+    Their paths start with `system`, since Hadoop may spell it in another way than the caller.
+    """
+    unread, *fields = LISTED.split(listing)
+    width = LISTED.groups + 1
+    entries = []
+    for start in range(0, len(fields), width):
+        kind, mode, plus, owners, size, uri = fields[start : start + width]
+        owner, _, group = (owners or "").strip().partition(" ")
+        entry = Entry(
+            path=system + SYSTEM.sub("", uri[:-1]),
+            size=int(size),
+            is_folder=kind == "d",
+            mode=as_mode(mode),
+            has_acl=bool(plus),
+            owner=owner,
+            group=group.strip(),
+        )
+        entries.append(entry)
+    return unread, entries
+
+
 def as_mode(letters: str) -> int:
     sticky = stat.S_ISVTX if letters[-1] in "tT" else 0
     return sticky | int(letters.translate(MODE_BITS), 2)
-
-
-MODE_BITS = str.maketrans("rwxst-ST", "11111000")

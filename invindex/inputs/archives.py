@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from bisect import bisect_left
 from contextlib import suppress
-from itertools import takewhile
+from itertools import chain
 from typing import IO, Iterator, NamedTuple, Union
 
 from invindex.errors import InputError
@@ -21,14 +21,16 @@ from invindex.inputs.selection import Selection, folders_of
 from invindex.inputs.streams import Allowance, blocks_of, next_blocks
 
 MOST_MEMBERS = 1_000_000
-MOST_LINKS = 40  # on the way to one file, as in Linux
-MOST_FOLDER_LINKS = 8  # one inside another's folder; more is a circle
-ENCRYPTED = 0x1  # a flag in a zip
-GNU_FOLDER_AND_LABEL = (b"D", b"V")  # types of member that `tar -g` and `tar -V` write
+MOST_LINKS = 40  # Linux follows as many on the way to one file.
+MOST_FOLDER_LINKS = 8  # More links than this, one inside another's folder, are taken for a circle.
+ENCRYPTED = 0x1  # This is a flag in a zip.
+MAGIC_FIELD = slice(257, 265)  # These two are fields of a tar's header.
+PREFIX_FIELD = slice(345, 500)
+GNU_FOLDER_AND_LABEL = (b"D", b"V")  # `tar -g` and `tar -V` write members of these types.
 # zipfile raises RuntimeError for a feature that it lacks.
 DAMAGE: tuple[type[Exception], ...]
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, UnicodeError, RuntimeError, EOFError, zlib.error)
-with suppress(ImportError):  # a Python that was built by hand often lacks it
+with suppress(ImportError):  # A Python that was built by hand often lacks it.
     from lzma import LZMAError
 
     DAMAGE += (LZMAError,)
@@ -41,8 +43,9 @@ class Span(NamedTuple):
     size: int
 
 
+File = Union[Span, tarfile.TarInfo, zipfile.ZipInfo]
 # A str is a symbolic link's target, and None a device or a link that leads nowhere.
-Member = Union[Span, tarfile.TarInfo, zipfile.ZipInfo, str, None]
+Member = Union[File, str, None]
 
 
 def clean(path: str) -> str:
@@ -51,7 +54,9 @@ def clean(path: str) -> str:
 
 class Archive:
     def __init__(self, file: IO[bytes], prefix: str, report: Report) -> None:
-        self.file, self.prefix, self.report = file, prefix, report
+        self.file = file
+        self.prefix = prefix
+        self.report = report
         self.members: dict[str, Member] = {}
         self.count = 0
 
@@ -71,7 +76,8 @@ class Archive:
         self.report.skip(Note("SKIPPED_MEMBERS", reason, self.prefix + path))
 
     def read_tar(self) -> None:
-        self.tar = tar = tarfile.open(fileobj=self.file, mode="r:")  # noqa: SIM115
+        tar = tarfile.open(fileobj=self.file, mode="r:")  # noqa: SIM115
+        self.tar = tar
         while info := tar.next():
             tar.members.clear()  # type: ignore[attr-defined]
             name = self.tar_name(info)
@@ -84,14 +90,15 @@ class Archive:
         # tarfile takes a damaged header, or none, for the end. The real end is zeros and no more.
         self.file.seek(tar.offset)
         rest = blocks_of(self.file)
-        if not (first := next(rest, b"")) or any(first) or any(map(any, rest)):
+        first = next(rest, b"")
+        if not first or any(block.strip(b"\0") for block in chain([first], rest)):
             raise InputError(f"it is damaged or cut off at byte {tar.offset:,} of the tar")
 
     def tar_name(self, info: tarfile.TarInfo) -> str:
         """`tar -g` stores a time where other tars store a name's folder. tarfile mixes them up."""
         header = os.pread(self.file.fileno(), tarfile.BLOCKSIZE, info.offset)
-        time = os.fsdecode(header[345:500].partition(b"\0")[0])
-        is_gnu = header[257:265] == tarfile.GNU_MAGIC
+        time = os.fsdecode(header[PREFIX_FIELD].partition(b"\0")[0])
+        is_gnu = header[MAGIC_FIELD] == tarfile.GNU_MAGIC
         if is_gnu and time and info.name.startswith(f"{time}/"):
             return info.name[len(time) + 1 :]
         return info.name
@@ -110,17 +117,22 @@ class Archive:
     def resolve(self, path: str) -> str | None:
         """The path with every link followed, if it stays inside."""
         for _ in range(MOST_LINKS):
-            for way in [*folders_of(path), path]:
-                if isinstance(target := self.members.get(way), str):
-                    path = posixpath.join(posixpath.dirname(way), target) + path[len(way) :]
-                    path = posixpath.normpath(path)
-                    break
-            else:
+            followed = self.follow_first_link(path)
+            if followed is None:
                 return None if path.startswith(("/", "../")) else path
+            path = followed
+        return None
+
+    def follow_first_link(self, path: str) -> str | None:
+        for way in [*folders_of(path), path]:
+            target = self.members.get(way)
+            if isinstance(target, str):
+                start = posixpath.join(posixpath.dirname(way), target)
+                return posixpath.normpath(start + path[len(way) :])
         return None
 
     def files(self) -> Iterator[tuple[str, Member]]:
-        """Each name with what it leads to. A link to a folder gives that folder's files again."""
+        """Yield each name with its member. A link to a folder gives that folder's files again."""
         paths = sorted(self.members)
         waiting = [(path, path, 0) for path in paths]
         while waiting:
@@ -130,20 +142,16 @@ class Archive:
                 continue
             real = self.resolve(path) or "/"
             folder = f"{real}/"
-            after = map(paths.__getitem__, range(bisect_left(paths, folder), len(paths)))
-            inside = list(takewhile(lambda other: other.startswith(folder), after))  # noqa: B023
+            # The character after "/" is "0", so the paths inside the folder end before that.
+            inside = paths[bisect_left(paths, folder) : bisect_left(paths, f"{real}0")]
             self.count += len(inside)
-            if (
-                not inside
-                or path.startswith(folder)
-                or links > MOST_FOLDER_LINKS
-                or self.count > MOST_MEMBERS
-            ):
+            is_circle = path.startswith(folder) or links > MOST_FOLDER_LINKS
+            if not inside or is_circle or self.count > MOST_MEMBERS:
                 yield name, self.members.get(real)
             else:
                 waiting += [(name + one[len(real) :], one, links + 1) for one in inside]
 
-    def read(self, member: Span | tarfile.TarInfo | zipfile.ZipInfo) -> Iterator[bytes]:
+    def read(self, member: File) -> Iterator[bytes]:
         if isinstance(member, Span):
             self.file.seek(member.offset)
             yield from next_blocks(self.file, member.size)
@@ -159,7 +167,7 @@ class Archive:
     def open_zipped(self, member: zipfile.ZipInfo) -> IO[bytes]:
         try:
             return self.zip.open(member)
-        except RuntimeError as error:  # for a password, and for a method that zipfile lacks
+        except RuntimeError as error:  # It needs a password, or a method that zipfile lacks.
             raise Unreadable(cannot_unpack(error)) from None
 
 
@@ -170,6 +178,32 @@ def cannot_unpack(error: Exception) -> str:
 
 def damaged(error: Exception) -> InputError:
     return InputError(f"{cannot_unpack(error)}: leave it out with --exclude")
+
+
+def choose_members(
+    archive: Archive, selection: Selection, report: Report
+) -> list[tuple[str, File]]:
+    omitted: dict[str, str] = {}
+    chosen = []
+    for path, member in sorted(archive.files(), key=lambda file: file[0]):
+        if found := omitted_at(archive.prefix + path, len(archive.prefix), selection):
+            name, counter = found
+            omitted[name] = counter
+        elif member is None or isinstance(member, str):
+            archive.skip(path, "it is neither a file nor a link to one in the archive")
+        else:
+            chosen.append((path, member))
+    for name, counter in omitted.items():
+        report.skip(Note(counter, file=name))
+    return chosen
+
+
+def omitted_at(name: str, start: int, selection: Selection) -> tuple[str, str] | None:
+    """Return the folder that is left out on the way to a file, or the file, with its counter."""
+    for way in [*folders_of(name, start), name]:
+        if counter := selection.why_omitted(way, is_folder=way != name):
+            return way, counter
+    return None
 
 
 def members(
@@ -192,21 +226,7 @@ def members(
         if archive.count:
             raise damaged(error) from None
         raise Unreadable(cannot_unpack(error)) from None
-    omitted: dict[str, str] = {}
-    chosen = []
-    for path, member in sorted(archive.files(), key=lambda file: file[0]):
-        name = prefix + path
-        for way in [*folders_of(name, len(prefix)), name]:
-            if counter := selection.why_omitted(way, way != name):
-                omitted[way] = counter
-                break
-        else:
-            if member is None or isinstance(member, str):
-                archive.skip(path, "it is neither a file nor a link to one in the archive")
-            else:
-                chosen.append((path, member))
-    for name, counter in omitted.items():
-        report.skip(Note(counter, file=name))
+    chosen = choose_members(archive, selection, report)
     # What was unpacked to get at a tar is paid for, but links and holes make more of it.
     sizes = (m.file_size if isinstance(m, zipfile.ZipInfo) else m.size for _, m in chosen)
     allowance.spend(max(0, sum(sizes) - os.fstat(file.fileno()).st_size))

@@ -7,36 +7,38 @@ import math
 import re
 from typing import IO, Iterator
 
-from invindex.inputs.containers import BINARY, HEAD, is_text
 from invindex.inputs.documents import document_name
 from invindex.inputs.feeder import opened
 from invindex.inputs.kinds import input_kind, needs_whole_files
 from invindex.inputs.listing import Piece
 from invindex.inputs.locations import is_local, path_of
+from invindex.inputs.not_text import BINARY, HEAD, is_text
 from invindex.inputs.selection import Selection
 from invindex.inputs.unpacking import suffix
 from invindex.settings import Settings
 
 MB = 1 << 20
-MOST_PER_TASK = 128 * MB  # an HDFS block
+MOST_PER_TASK = 128 * MB  # This is one HDFS block.
 LEAST_PER_TASK = 1 * MB
-FILE_COST = 2048  # opening a file takes about as long as indexing this many bytes
+FILE_COST = 2048  # Opening a file takes about as long as indexing this many bytes.
 REMOTE_FILE_COST = 8192
-LARGE = 32 * MB  # from here on a file on HDFS is worth tasks of its own
+LARGE = 32 * MB  # From here on a file on HDFS is worth tasks of its own.
 COMPRESSION_RATIO = 3
-MANGLED_BY_HADOOP = re.compile(r"[\x00-\x1f\\,*?\[\]{}$:]|/[._][^/]*$")  # in a job's inputs
+# Hadoop misreads these in a job's list of inputs.
+MANGLED_BY_HADOOP = re.compile(r"[\x00-\x1f\\,*?\[\]{}$:]|/[._][^/]*$")
 
 
 class Planner:
     def __init__(self, settings: Settings, may_split: bool) -> None:
-        self.settings, self.may_split = settings, may_split
+        self.settings = settings
+        self.may_split = may_split
         self.selection = Selection(settings)
 
     def weight(self, piece: Piece) -> int:
         cost = FILE_COST if is_local(piece.path) else REMOTE_FILE_COST
-        return cost + piece.size * (
-            COMPRESSION_RATIO if self.selection.is_packed(piece.name) else 1
-        )
+        if self.selection.is_packed(piece.name):
+            return cost + piece.size * COMPRESSION_RATIO
+        return cost + piece.size
 
     def can_split(self, file: Piece) -> bool:
         return (
@@ -70,24 +72,29 @@ class Planner:
         count *= max(1, math.ceil(total / (count * MOST_PER_TASK)))
         share = total / count
         batches: list[list[Piece]] = [[]]
-        done, previous = 0, None
+        done = 0
+        previous = None
         for document, file, weight in ordered:
-            for piece in self.cut(file, int(share)) if file.size > share else [file]:
-                weight = weight if piece.whole else piece.size
+            for piece in self.cut(file, int(share)):
+                work = weight if piece.whole else piece.size
                 # One mapper must number all the positions of a document.
                 must_stay = self.settings.positions and document == previous
-                if batches[-1] and done + weight / 2 > share * len(batches) and not must_stay:
+                is_full = done + work / 2 > share * len(batches)
+                if batches[-1] and is_full and not must_stay:
                     batches.append([])
                 batches[-1].append(piece)
-                done, previous = done + weight, document
+                done += work
+                previous = document
         return batches
 
     def cut(self, file: Piece, share: int) -> Iterator[Piece]:
         """Cut a large local file between lines."""
-        if not (is_local(file.path) and self.can_split(file)):
+        if file.size <= share or not (is_local(file.path) and self.can_split(file)):
             yield file
             return
-        count, start, line = math.ceil(file.size / share), 0, 1
+        count = math.ceil(file.size / share)
+        start = 0
+        line = 1
         with open(file.path, "rb") as stream:
             if not is_text(file.name, stream.read(HEAD)):
                 yield file
@@ -98,22 +105,32 @@ class Planner:
                 if start + size >= file.size:
                     break
                 yield file._replace(start=start, size=size, line=line, whole=False)
-                start, line = start + size, line + lines
+                start += size
+                line += lines
         yield file._replace(start=start, size=file.size - start, line=line, whole=not start)
 
 
 def count_lines(stream: IO[bytes], size: int, head: bytes = b"") -> tuple[int, int]:
     """Count lines and bytes up to `size`, and on through the next LF. `head` is read already."""
-    lines, done, last = 0, 0, b""
-    while data := head or (
-        stream.read(min(MB, size - done)) if done < size else stream.readline(MB)
-    ):
+
+    def read_more() -> bytes:
+        if done < size:
+            return stream.read(min(MB, size - done))
+        return stream.readline(MB)
+
+    lines = 0
+    done = 0
+    last = b""
+    data = head or read_more()
+    while data:
         lines += data.count(b"\n")
-        if b"\r" in data or last == b"\r":
+        if b"\r" in data or last == b"\r":  # A CR ends a line too, but a CRLF ends only one.
             lines += data.count(b"\r") - (last + data).count(b"\r\n")
-        done, last, head = done + len(data), data[-1:], b""
+        done += len(data)
+        last = data[-1:]
         if done > size and last == b"\n":
             break
+        data = read_more()
     return lines, done
 
 

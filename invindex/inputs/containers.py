@@ -3,38 +3,26 @@
 from __future__ import annotations
 
 import os
-import re
-import shlex
 from contextlib import nullcontext
 from typing import IO, Iterator
 
 from invindex.errors import InputError
-from invindex.hadoop.paths import glob_escape
 from invindex.inputs.documents import Source
-from invindex.inputs.encodings import is_like_ascii, marked_encoding, refuse_other_mark
+from invindex.inputs.encodings import is_like_ascii, refuse_other_mark
+from invindex.inputs.not_text import HEAD, OR_SKIP, is_text, not_text
 from invindex.inputs.report import NeedsWholeFile, Note, Report, Unreadable
 from invindex.inputs.selection import TAR, Selection
 from invindex.inputs.streams import Allowance, peek, spooled
 from invindex.inputs.unpacking import COMPRESSIONS, suffix, unpack
 
-MOST_LAYERS = 8  # of archives and compression, one inside another
-HEAD = 8192  # bytes in which a NUL shows that a file is not text
-# Formats whose first bytes need hold no NUL, and a converter for those that have a usual one.
-BINARY = dict.fromkeys([".snappy", ".lzo", ".lzma", ".br", ".z", ".parquet", ".orc", ".avro"], "")
-BINARY.update(
-    {".7z": "", ".rar": "", ".zst": "zstd -dc", ".lz4": "lz4 -dc", ".pdf": "pdftotext - -"}
-)
-OR_SKIP = "or skip all such files with --skip-unreadable"
-NULS_TO_SPACES = r'tr "\000" " "'
-CONVERTERS = {**BINARY, ".docx": "pandoc -f docx -t plain", ".odt": "pandoc -f odt -t plain"}
-
-
+MOST_LAYERS = 8  # So many archives and compressions may be one inside another.
+TAR_MAGIC_AT = 257
 TAR_COMPRESSIONS = {b"\x1f\x8b": ".gz", b"BZh": ".bz2", b"\xfd7zXZ": ".xz"}
 
 
 def compression_of_tar(head: bytes) -> str:
     """As tar itself does, go by the content: browsers unpack a .tar.gz and keep its name."""
-    if head[257:262] != b"ustar":
+    if not head.startswith(b"ustar", TAR_MAGIC_AT):
         for magic, compression in TAR_COMPRESSIONS.items():
             if head.startswith(magic):
                 return compression
@@ -43,11 +31,12 @@ def compression_of_tar(head: bytes) -> str:
 
 class Opener:
     def __init__(self, selection: Selection, report: Report, is_one_file: bool) -> None:
-        self.selection, self.report = selection, report
-        self.settings = settings = selection.settings
-        self.is_one_file = is_one_file  # if that is an archive, its name is no part of the names
+        self.selection = selection
+        self.report = report
+        self.settings = selection.settings
+        self.is_one_file = is_one_file  # If that is an archive, its name is no part of the names.
         self.has_entered = False
-        self.has_wide_characters = not is_like_ascii(settings.encoding)
+        self.has_wide_characters = not is_like_ascii(self.settings.encoding)
 
     def sources(self, source: Source, file: IO[bytes] | None = None) -> Iterator[Source]:
         """`file` has the same bytes, if they can be read in any order."""
@@ -100,7 +89,7 @@ class Opener:
 
         prefix = "" if self.is_one_file and not self.has_entered else f"{source.name}/"
         self.has_entered = True
-        if file:  # it is read in place, so its blocks earn nothing
+        if file:  # It is read in place, so its blocks earn nothing.
             file.seek(0)
             allowance.earn(os.fstat(file.fileno()).st_size)
         with nullcontext(file) if file else spooled(source.blocks, self.report) as whole:
@@ -121,55 +110,15 @@ class Opener:
     def text(self, source: Source, name: str) -> Iterator[Source]:
         head, blocks = peek(source.blocks, HEAD)
         is_wide = self.has_wide_characters and not source.encoding
-        if not is_text(name, head, self.settings.encoding if is_wide else "latin-1"):
-            if source.encoding:
-                raise Unreadable("its converter must write UTF-8 text to standard output")
-            if not self.settings.skip_unreadable:
-                raise InputError(not_text(source.name, name or source.name, head))
-            if not source.whole:
-                raise NeedsWholeFile("skipping a file that is not text")
-            self.report.skip(Note("NOT_TEXT_FILES", file=source.name))
-        else:
+        if is_text(name, head, self.settings.encoding if is_wide else "latin-1"):
             refuse_other_mark(name or source.name, head, source.encoding or self.settings.encoding)
             self.report.counters["FILES"] += 1
             yield source._replace(blocks=blocks)
-
-
-def is_text(name: str, head: bytes, encoding: str = "latin-1") -> bool:
-    has_nul = "\0" in head[:HEAD].decode(encoding, "replace")
-    return not (has_nul or head.startswith(b"%PDF-") or suffix(name) in BINARY)
-
-
-def not_text(name: str, unpacked_name: str, head: bytes) -> str:
-    """The error for a file that is not text, with the ways on that fit it."""
-
-    def like(name: str) -> str:
-        extension = os.path.splitext(name)[1]
-        is_layer = suffix(name) in COMPRESSIONS
-        return (
-            f"*{extension}" if extension and not is_layer else glob_escape(os.path.basename(name))
-        )
-
-    def converting(command: str, glob: str = like(unpacked_name)) -> str:
-        return f"--convert {shlex.quote(f'{glob}={command}')}"
-
-    kind = ".pdf" if head.startswith(b"%PDF-") else suffix(unpacked_name)
-    wide = (marked_encoding(head) or "")[:6]
-    if wide in ("utf-16", "utf-32"):
-        one = converting(f"iconv -f {wide} -t utf-8", glob_escape(os.path.basename(unpacked_name)))
-        return f"it is {wide} text: if all files are, use --encoding {wide}, and else {one}"
-    if 3 * head[1:HEAD:2].count(0) > len(head[:HEAD]) and not head[:HEAD:2].count(0):
-        return "it is not UTF-8 text, and may be UTF-16: try --encoding utf-16-le"
-    cause = f" (it has a NUL at byte {head.index(0)})" if 0 in head[:HEAD] else ""
-    if head.startswith(b"SEQ") or kind == ".snappy":
-        read = "write it out with `hadoop fs -text` and index that"
-    elif command := CONVERTERS.get(kind):
-        read = f"read it with {converting(command)}"
-    elif not re.search(rb"[\1-\10\16-\32]", head[:HEAD]):  # a log with a hole, say
-        read = f"make spaces of its NULs with {converting(NULS_TO_SPACES)}"
-    else:
-        read = f"name a program that makes text of it with {converting('COMMAND')}"
-    return (
-        f"it is not text{cause}: {read}, leave it out with --exclude {shlex.quote(like(name))},"
-        f" {OR_SKIP}"
-    )
+        elif source.encoding:
+            raise Unreadable("its converter must write UTF-8 text to standard output")
+        elif not self.settings.skip_unreadable:
+            raise InputError(not_text(source.name, name or source.name, head))
+        elif not source.whole:
+            raise NeedsWholeFile("skipping a file that is not text")
+        else:
+            self.report.skip(Note("NOT_TEXT_FILES", file=source.name))

@@ -63,7 +63,8 @@ def watch(
 ) -> None:
     waiter = threading.Thread(target=process.wait, daemon=True)
     waiter.start()
-    written, deadline = 0, time.monotonic() + timeout
+    written = 0
+    deadline = time.monotonic() + timeout
     while waiter.is_alive():
         waiter.join(0.05)
         report.progress()

@@ -9,17 +9,21 @@ from typing import Iterable, Iterator, List, Tuple, Union
 from invindex.errors import InputError
 from invindex.inputs.decoding import MAX_LINE
 from invindex.inputs.documents import Document, Source
-from invindex.inputs.records import Record, Skip, as_documents, label, text_lines
+from invindex.inputs.records import LONGEST_LABEL, Record, Skip, as_documents, label, text_lines
 from invindex.inputs.report import Report
 from invindex.settings import Settings
 
-TOP_ROWS, TOP_SIZE = 20, 1_000_000  # a header is looked for in so many rows or characters
+# A header is looked for in so many rows or characters.
+TOP_ROWS = 20
+TOP_SIZE = 1_000_000
 DELIMITERS = {"\t": "a tab", ";": "';'", ",": "','", "|": "'|'"}
 ID_LABELS = {"id", "docid", "documentid", "docno"}
 QUOTED_BREAKS = r"for quoted line breaks, use --input csv --delimiter '\t'"
-# What a backslash and a letter stand for in MySQL and PostgreSQL. Control characters are gaps.
+# MySQL and PostgreSQL write these after a backslash. Control characters are gaps.
 ESCAPED = {"\\": "\\", "n": "\n", "r": "\n", "t": "\t", "N": "N", **dict.fromkeys("0bfvZ", " ")}
 ESCAPE = re.compile(r"\\([\\nrtN0bfvZ])")
+SHORT_LABEL = r" *[^\d ]{0,30}( [^\d ]{1,20})? *"
+NUMBER = r" *[-+]?\d[\d.]* *"
 NULL = r"\N"
 
 Row = Tuple[int, Union[List[str], Skip]]
@@ -76,13 +80,14 @@ def csv_rows(
     import csv
 
     csv.field_size_limit(MAX_LINE)
-    has_backslash_quote = False  # in the row that is being read
+    has_backslash_quote = False  # This is about the row that is being read.
 
     def ended() -> Iterator[str]:
         nonlocal has_backslash_quote
         for line in lines:
             has_backslash_quote |= '\\"' in line and not has_escapes
-            if has_escapes:  # csv takes one backslash off, and unescaped() needs to see one
+            # The csv module takes one backslash off, and unescaped() needs to see one.
+            if has_escapes:
                 line = ESCAPE.sub(lambda escape: escape[0].replace("\\", "\\\\"), line)
             yield line.rstrip(" ") + "\n"
 
@@ -95,7 +100,8 @@ def csv_rows(
         skipinitialspace=True,
     )
     while True:
-        number, has_backslash_quote = reader.line_num + 1, False
+        number = reader.line_num + 1
+        has_backslash_quote = False
         try:
             cells = next(reader)
             if not has_quotes:
@@ -107,7 +113,7 @@ def csv_rows(
             if has_backslash_quote:
                 advice = r"a quote is written as \", as Spark and MySQL do: add --backslash-escapes"
                 raise InputError(f"line {number}: {advice}") from None
-            if reader.line_num > number:  # skipping it would take the rows that it swallowed
+            if reader.line_num > number:  # Skipping it would take the rows that it swallowed.
                 raise InputError(f"line {number}: a quote is not closed ({error})") from None
             yield number, Skip(f"bad quoting ({error}); is --delimiter right?")
 
@@ -135,11 +141,12 @@ def read_table(
         for number, _ in top[:index]:
             yield number, Skip("it is above the header", "TITLE_ROWS")
         top = top[index + 1 :]
-    labels = [label(cell[:200]) for cell in header]
-    id_column, *columns = (int(f) - 1 if f.isdecimal() else labels.index(label(f)) for f in fields)
+    labels = [label(cell[:LONGEST_LABEL]) for cell in header]
+    id_column, *columns = [column_of(field, labels) for field in fields]
     check_top_rows(top, id_column, header, delimiter, settings)
     note_top_rows(top, id_column, settings, report)
-    least = max(id_column, *columns) + 1 if columns else max(id_column + 1, 2)
+    least = max(id_column, *(columns or [1])) + 1  # A row needs an id and some text.
+    may_shift = bool(header and (columns or id_column))
     for number, cells in chain(drained(top), rows):
         if isinstance(cells, Skip):
             yield number, cells
@@ -148,15 +155,24 @@ def read_table(
         elif len(cells) < least:
             hint = other_delimiter("".join(cells), delimiter)
             yield number, Skip(f"it has {len(cells)} of the {least} fields needed{hint}")
-        elif header and (columns or id_column) and any(map(str.strip, cells[len(header) :])):
+        elif may_shift and any(map(str.strip, cells[len(header) :])):
             yield number, Skip("it has more fields than the header, so they may have shifted")
         else:
-            rest = cells[:id_column] + cells[id_column + 1 :]
-            yield number, (cells[id_column], "\n".join([cells[c] for c in columns] or rest))
+            texts = [cells[column] for column in columns]
+            if not columns:
+                texts = cells[:id_column] + cells[id_column + 1 :]
+            yield number, (cells[id_column], "\n".join(texts))
+
+
+def column_of(field: str, labels: list[str]) -> int:
+    if field.isdecimal():
+        return int(field) - 1
+    return labels.index(label(field))
 
 
 def top_rows(rows: Iterator[Row]) -> list[Row]:
-    top, size = [], 0
+    top = []
+    size = 0
     for row in rows:
         top.append(row)
         size += sum(map(len, row[1]))
@@ -175,25 +191,31 @@ def find_header(top: list[Row], fields: list[str], delimiter: str) -> tuple[int,
     names = [field for field in fields if not field.isdecimal()]
     rows = [(index, cells) for index, (_, cells) in enumerate(top) if not isinstance(cells, Skip)]
     first = rows[0][1] if rows else []
+    others = [other for other in DELIMITERS if other != delimiter]
     for index, cells in rows:
-        labels = [label(cell[:200]) for cell in cells]
-        # pandas leaves the first name empty.
-        is_wide = len(set(labels) - {""}) > 1 or (len(labels) > 1 and all(labels[1:]))
-        if set(labels).issuperset(map(label, names)) and (names or is_wide):
-            others = (other for other in DELIMITERS if other != delimiter)
-            if names or not index or not any(d in first[0] and d in cells[0] for d in others):
+        labels = [label(cell[:LONGEST_LABEL]) for cell in cells]
+        if names:
+            if set(labels).issuperset(map(label, names)):
                 return index, cells
-            break  # the row above is the header, and has another delimiter
+        elif is_wide(labels):
+            if index and any(other in first[0] and other in cells[0] for other in others):
+                break  # The row above is the header, and has another delimiter.
+            return index, cells
     wanted = "names " + ", ".join(map(repr, names)) if names else "has two fields"
     hint = other_delimiter("".join(first), delimiter) if len(first) == 1 else ""
     raise InputError(f"no header {wanted}; the first row is {delimiter.join(first)[:80]!r}{hint}")
+
+
+def is_wide(labels: list[str]) -> bool:
+    """A title has one field. A header has more, although pandas leaves the first one empty."""
+    return len(set(labels) - {""}) > 1 or (len(labels) > 1 and all(labels[1:]))
 
 
 def check_top_rows(
     top: list[Row], id_column: int, header: list[str], delimiter: str, settings: Settings
 ) -> None:
     """Refuse the mistakes that give records which look good."""
-    labelled_id = [cell for cell in header if label(cell[:200]) in ID_LABELS]
+    labelled_id = [cell for cell in header if label(cell[:LONGEST_LABEL]) in ID_LABELS]
     if labelled_id and not settings.id_field and header[0] not in labelled_id:
         raise InputError(f"the id could be '{header[0]}' or '{labelled_id[0]}': give --id-field")
     rows = [(n, cells) for n, cells in top if not isinstance(cells, Skip) and cells != header]
@@ -231,12 +253,9 @@ def note_top_rows(top: list[Row], id_column: int, settings: Settings, report: Re
 
 def heads_numbers(first: list[str], below: list[list[str]]) -> bool:
     """Whether a row of short labels stands above a column of numbers."""
-    if not below or not all(
-        re.fullmatch(r" *[^\d ]{0,30}( [^\d ]{1,20})? *", cell) for cell in first
-    ):
+    if not below or not all(re.fullmatch(SHORT_LABEL, cell) for cell in first):
         return False
-    columns = zip(first, zip(*below))
-    return any(
-        name.strip() and all(re.fullmatch(r" *[-+]?\d[\d.]* *", cell) for cell in cells)
-        for name, cells in columns
-    )
+    for name, column in zip(first, zip(*below)):
+        if name.strip() and all(re.fullmatch(NUMBER, cell) for cell in column):
+            return True
+    return False

@@ -11,7 +11,7 @@ from invindex.hadoop.paths import glob_escape
 
 MARKS = {
     codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32-le",  # it starts with the mark of utf-16-le, so it comes first
+    codecs.BOM_UTF32_LE: "utf-32-le",  # It starts with the mark of utf-16-le, so it comes first.
     codecs.BOM_UTF32_BE: "utf-32-be",
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",

@@ -12,7 +12,6 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections import deque
 from contextlib import contextmanager
 from itertools import groupby
 from typing import IO, TYPE_CHECKING, Callable, Iterable, Iterator, Optional, Tuple
@@ -28,11 +27,14 @@ from invindex.inputs.streams import blocks_of, next_blocks
 if TYPE_CHECKING:
     from invindex.hadoop.shell import Shell
 
-FEW_FILES, SMALL_FOLDER = 20, 3000  # entries; between these a listing pays
-WORD_COST = 16  # bytes of a command line: a pointer, the end of a word, and a longer number
+# A listing pays for a folder whose number of entries is between these.
+FEW_FILES = 20
+SMALL_FOLDER = 3000
+# Each word of a command line also takes a pointer, an end, and maybe a longer number.
+WORD_COST = 16
 CHANGED = "changed while the job ran: start again when nothing writes to it"
 
-Fed = Tuple[Source, Optional[IO[bytes]]]  # with the open file, if it is local
+Fed = Tuple[Source, Optional[IO[bytes]]]  # The open file comes with it if it is local.
 
 
 def read_batches(
@@ -62,19 +64,25 @@ def read_local(pieces: Iterable[Piece]) -> Iterator[Fed]:
 
 @contextmanager
 def opened(piece: Piece) -> Iterator[tuple[Iterator[bytes], IO[bytes] | None]]:
-    """One version of a file: the listed one for a piece, and for a whole file the one opened."""
+    """Read one version of a file: for a piece the listed one, for a whole file the one opened."""
     with open(piece.path, "rb", buffering=0) as file:
-        if piece.size < 0:  # a pipe
+        if piece.size < 0:  # It is a pipe.
             yield blocks_of(file), None
             return
-        version = version_of(os.fstat(file.fileno()))
+        version = piece.version
         if piece.whole:
+            version = version_of(os.fstat(file.fileno()))
             yield blocks_of(file), file
-        elif version == piece.version:
+        else:
+            refuse_change(file, version, piece)
             file.seek(piece.start)
             yield next_blocks(file, piece.size), None
-        if version_of(os.fstat(file.fileno())) != (version if piece.whole else piece.version):
-            raise InputError(f"{piece.name} {CHANGED}")
+        refuse_change(file, version, piece)
+
+
+def refuse_change(file: IO[bytes], version: int, piece: Piece) -> None:
+    if version_of(os.fstat(file.fileno())) != version:
+        raise InputError(f"{piece.name} {CHANGED}")
 
 
 def read_remote(
@@ -85,7 +93,8 @@ def read_remote(
         for piece in pieces:
             blocks = next_blocks(stream, piece.size)
             yield as_source(piece, blocks), None
-            deque(blocks, 0)  # what was not wanted
+            for _ in blocks:  # This skips what the caller did not read.
+                pass
         if stream.read(1):
             raise InputError(
                 f"a file from {pieces[0].name} to {pieces[-1].name} is larger than it was listed:"
@@ -100,9 +109,8 @@ def patterns(pieces: list[Piece]) -> Iterator[str]:
         names = [file.path[len(folder) + 1 :] for file in files]
         is_cheap = FEW_FILES < files[0].siblings <= min(SMALL_FOLDER, 4 * len(files))
         # Matches come sorted. For such names Java's order is ours.
-        is_in_order = names == sorted(names) and re.fullmatch(
-            r"[\w.-]{1,60000}", "".join(names), re.A
-        )
+        is_plain = re.fullmatch(r"[\w.-]{1,60000}", "".join(names), re.A)
+        is_in_order = is_plain and names == sorted(names)
         if is_cheap and is_in_order:
             yield f"{glob_escape(folder)}/{{{','.join(names)}}}"
         else:
@@ -118,7 +126,8 @@ def command_lines(pieces: list[Piece]) -> Iterator[list[Piece]]:
         needed = sum(len(os.fsencode(word)) + WORD_COST for word in mounts + globs)
         if group and length + needed > limit:
             yield group
-            group, length = [], 0
+            group = []
+            length = 0
         group.append(piece)
         length += needed
     yield group

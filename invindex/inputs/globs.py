@@ -10,19 +10,20 @@ from invindex.hadoop.paths import glob_escape, glob_unescape
 
 MOST_ALTERNATIVES = 1000
 PART = re.compile(r"(?s)\\.|\[[!^]?\]?[^]]*\]|\*+|.")
-BRACES = re.compile(r"(?s)\\.|\{((?:\\.|[^\\{}])*,(?:\\.|[^\\{}])*)\}")  # the innermost pair
+# This finds the innermost pair of braces.
+BRACES = re.compile(r"(?s)\\.|\{((?:\\.|[^\\{}])*,(?:\\.|[^\\{}])*)\}")
 
 
 def alternatives(glob: str) -> list[str]:
     """The globs without braces that it stands for."""
-    waiting, done = [glob], []
+    waiting = [glob]
+    done = []
     while waiting:
         text = waiting.pop()
-        if braces := next((found for found in BRACES.finditer(text) if found[1]), None):
-            choices = re.split(r"(?<!\\),", braces[1])
-            waiting += [
-                text[: braces.start()] + choice + text[braces.end() :] for choice in choices
-            ]
+        pairs = [found for found in BRACES.finditer(text) if found[1]]
+        if pairs:
+            for choice in re.split(r"(?<!\\),", pairs[0][1]):
+                waiting.append(text[: pairs[0].start()] + choice + text[pairs[0].end() :])
         else:
             done.append(text)
         if len(waiting) + len(done) > MOST_ALTERNATIVES:
@@ -56,8 +57,11 @@ def pattern(glob: str) -> str:
     whole = []
     for text in alternatives(glob):
         *folders, last = text.split("/")
-        above = ("(?:[^/]+/)*" if name == "**" else segment_pattern(name) + "/" for name in folders)
-        whole.append("".join(above) + (".+" if last == "**" else segment_pattern(last)))
+        pieces = []
+        for name in folders:
+            pieces.append("(?:[^/]+/)*" if name == "**" else segment_pattern(name) + "/")
+        pieces.append(".+" if last == "**" else segment_pattern(last))
+        whole.append("".join(pieces))
     return f"(?:{'|'.join(whole)})"
 
 
@@ -93,7 +97,7 @@ def below(folder: str, glob: str) -> list[str]:
 
 def after_folder(segments: tuple[str, ...], name: str) -> list[tuple[str, ...]]:
     """What may be left of a glob's segments once they have matched a folder."""
-    if not segments:  # it has matched a folder further up, and so all that is in it
+    if not segments:  # It has matched a folder further up, and so all that is in it.
         return [()]
     if segments[0] == "**":
         return [segments, *after_folder(segments[1:], name)]
@@ -116,9 +120,12 @@ def on_the_way(glob: str) -> re.Pattern[str]:
     for text in alternatives(glob):
         rest = ""
         for name in reversed(text.split("/")[:-1]):
-            rest = (
-                ".+" if name == "**" else segment_pattern(name) + (f"(?:/{rest})?" if rest else "")
-            )
+            if name == "**":
+                rest = ".+"
+            elif rest:
+                rest = f"{segment_pattern(name)}(?:/{rest})?"
+            else:
+                rest = segment_pattern(name)
         choices.append(rest)
     return compiled(f"(?:{'|'.join(choices)})\\Z", glob)
 
@@ -127,7 +134,9 @@ def for_hadoop(glob: str) -> list[str]:
     """Globs that Hadoop reads, below whose matches lies all that this one matches."""
 
     def widened(part: str) -> str:
-        return ("*" if part[0] == "*" else "?") if is_wild(part) else glob_escape(literal(part))
+        if not is_wild(part):
+            return glob_escape(literal(part))
+        return "*" if part[0] == "*" else "?"
 
     found = set()
     for text in alternatives(glob):

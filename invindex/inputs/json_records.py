@@ -6,15 +6,17 @@ import json
 import re
 import shlex
 from collections import deque
-from typing import Iterator
+from typing import Iterable, Iterator
 
 from invindex.errors import InputError
 from invindex.inputs.documents import Document, Source
 from invindex.inputs.json_values import Number, values
-from invindex.inputs.records import Record, Skip, as_documents, filled_lines, label
+from invindex.inputs.records import LONGEST_LABEL, Record, Skip, as_documents, filled_lines, label
 from invindex.inputs.report import NeedsWholeFile, Report
 from invindex.settings import Settings
 
+NEARLY_ALL = 0.9
+MOST_KEYS = 1000  # So many keys of a file's records are remembered.
 BODIES = ("contents", "text")
 # Escapes can spell what no text file holds. The mapper's mark for a bad byte, U+DFFF, stays.
 NOT_TEXT = "[\0\ud800-\udffe]"
@@ -31,7 +33,7 @@ def parse_records(source: Source, settings: Settings, report: Report) -> Iterato
             records = reader.records(number, value)
         except RecursionError:
             records = [Skip("it is nested too deep")]
-        del value  # or two large records would be held at once
+        del value  # Otherwise two large records would be held at once.
         for record in records:
             yield number, record
     if reader.count == 1 and reader.first_list and source.whole:
@@ -45,11 +47,15 @@ class RecordReader:
     """Finds the id and the text in each value of one file."""
 
     def __init__(self, source: Source, settings: Settings, report: Report) -> None:
-        self.source, self.settings, self.report = source, settings, report
+        self.source = source
+        self.settings = settings
+        self.report = report
         self.count = 0
-        self.line, self.on_this_line = 0, 0
+        self.line = 0
+        self.on_this_line = 0
         self.seen_fields: set[str] = set()
-        # A list of objects in the first value: its path, and whether it has nearly all the text.
+        # If the first value holds a list of objects, this has the list's path, and whether the list
+        # has nearly all the text.
         self.first_list: tuple[str, bool] | None = None
 
     def records(self, line: int, value: object) -> list[tuple[str, str] | Skip]:
@@ -60,34 +66,39 @@ class RecordReader:
         self.line = line
         if not isinstance(value, (dict, list)):
             return [Skip("it is not a JSON object; --input jsonl needs one on each line")]
-        name = unwrapped(field(value, settings.id_field or "id"))
+        id_field = settings.id_field or "id"
+        name = unwrapped(field(value, id_field))
         is_unnamed = name is None and not settings.id_field and isinstance(value, dict)
         if not (isinstance(name, str) or is_unnamed):
-            return [
-                refusal(value, f"it has no id in '{settings.id_field or 'id'}'; see --id-field")
-            ]
+            return [refusal(value, f"it has no id in '{id_field}'; see --id-field")]
         fields = settings.text_field or default_fields(value)
-        texts = [as_text(field(value, one)) for one in fields]
         has_body = bool(settings.text_field) or fields != ("title",)
-        if is_unnamed and not has_body:  # it is a line of a log
-            path, inner = list_of_objects(value)
-            if inner and is_record(inner[0]):
-                return [Skip(wrapping(path))]
-            text = "\n".join(leaves(value))
-            if inner and self.count == 1:
-                self.first_list = path, len("\n".join(leaves(inner))) > 0.9 * len(text)
-            fields, texts = (), [text]
+        if is_unnamed and not has_body:
+            return [self.log_record(value)]
+
+        texts = [as_text(field(value, one)) for one in fields]
         present = [text for text in texts if text is not None]
-        if not present or (fields and not has_body and not lacks_only_body(value, settings)):
+        if not present or not (has_body or lacks_only_body(value, settings)):
             wanted = " or ".join(settings.text_field or BODIES)
             return [refusal(value, f"it has no text in '{wanted}'; see --text-field")]
         found: list[tuple[str, str] | Skip] = []
         if settings.text_field and len(present) < len(texts):
             found.append(Skip(f"it has no text in '{fields[texts.index(None)]}'", "MISSING_FIELDS"))
-        if isinstance(value, dict) and fields and not settings.text_field:
+        if isinstance(value, dict) and not settings.text_field:
             name_other_text(value, fields, settings, self.seen_fields, self.report)
-        text = re.sub(NOT_TEXT, " ", "\n".join(present)).replace("\r", "\n")
-        return [*found, (self.name_by_line() if is_unnamed else str(name), text)]
+        found.append((self.name_by_line() if is_unnamed else str(name), as_plain_text(present)))
+        return found
+
+    def log_record(self, value: object) -> tuple[str, str] | Skip:
+        """An object with no id and no body is a line of a log, and all its values are text."""
+        path, inner = list_of_objects(value)
+        if inner and is_record(inner[0]):
+            return Skip(wrapping(path))
+        text = as_plain_text(leaves(value))
+        if inner and self.count == 1:
+            is_all_of_it = len(as_plain_text(leaves(inner))) > NEARLY_ALL * len(text)
+            self.first_list = path, is_all_of_it
+        return self.name_by_line(), text
 
     def name_by_line(self) -> str:
         if not self.source.line:
@@ -95,6 +106,10 @@ class RecordReader:
         self.report.counters["NAMED_BY_LINE"] += 1
         name = f"{self.source.name}:{self.line}"
         return f"{name}#{self.on_this_line}" if self.on_this_line > 1 else name
+
+
+def as_plain_text(texts: Iterable[str]) -> str:
+    return re.sub(NOT_TEXT, " ", "\n".join(texts)).replace("\r", "\n")
 
 
 def unwrapped(value: object) -> object:
@@ -110,7 +125,7 @@ def lacks_only_body(record: object, settings: Settings) -> bool:
     """Whether a record with a title has a body of null, or no other field that could be one."""
     if not isinstance(record, dict):
         return False
-    labels = {label(key[:200]): value for key, value in record.items()}
+    labels = {label(key[:LONGEST_LABEL]): value for key, value in record.items()}
     if any(body in labels and labels[body] is None for body in BODIES):
         return True
     used = ("title", label(settings.id_field or "id"))
@@ -122,7 +137,7 @@ def is_record(value: object) -> bool:
 
 
 def list_of_objects(value: object) -> tuple[str, list[object]]:
-    """The nearest one inside an object, as in {"data": [...]}, with its path for jq."""
+    """Find the nearest one inside an object, as in {"data": [...]}, with its path for jq."""
     waiting = deque([("", value)])
     while waiting:
         path, value = waiting.popleft()
@@ -153,7 +168,8 @@ def has_text(value: object) -> bool:
 def default_fields(record: object) -> tuple[str, ...]:
     """The title, and the first body that has any text."""
     bodies = [name for name in BODIES if as_text(field(record, name)) is not None]
-    return ("title", *([name for name in bodies if field(record, name)] or bodies)[:1])
+    filled = [name for name in bodies if field(record, name)]
+    return ("title", *(filled or bodies)[:1])
 
 
 def name_other_text(
@@ -168,7 +184,7 @@ def name_other_text(
         is_text = has_text(record[key])
         if is_text and not is_used:
             report.hint(f"the text in '{key[:80]}' is not indexed; see --text-field")
-        if (is_text or is_used) and len(seen) < 1000:
+        if (is_text or is_used) and len(seen) < MOST_KEYS:
             seen.add(key)
 
 
@@ -178,12 +194,13 @@ def field(value: object, path: str) -> object:
         if path in value:
             return value[path]
         for key in value:
-            if label(key[:200]) == label(path):
+            if label(key[:LONGEST_LABEL]) == label(path):
                 return value[key]
     elif isinstance(value, list):
         step, _, rest = path.partition(".")
-        if not step.isdecimal():  # the field of every item
-            return [found for item in value if (found := field(item, path)) is not None] or None
+        if not step.isdecimal():  # A name picks that field of every item.
+            of_items = [field(item, path) for item in value]
+            return [found for found in of_items if found is not None] or None
         if not rest:
             return value[int(step) - 1] if 0 < int(step) <= len(value) else None
     step, _, rest = path.partition(".")
@@ -202,5 +219,7 @@ def leaves(value: object) -> Iterator[str]:
         value = waiting.pop()
         if isinstance(value, str):
             yield value
-        elif isinstance(value, (dict, list)):
-            waiting += reversed(list(value.values()) if isinstance(value, dict) else value)
+        elif isinstance(value, dict):
+            waiting += reversed(value.values())
+        elif isinstance(value, list):
+            waiting += reversed(value)

@@ -23,7 +23,7 @@ class Number(str):
     __slots__ = ()
 
 
-as_number = lru_cache(1 << 16)(Number)  # a long array then holds each small number only once
+as_number = lru_cache(1 << 16)(Number)  # A long array then holds each small number only once.
 DECODER = json.JSONDecoder(parse_int=as_number, parse_float=as_number, strict=False)
 
 
@@ -35,7 +35,7 @@ def parse(text: str) -> object:
 
 
 def values(filled: Iterator[tuple[int, str]], source: Source) -> Iterator[tuple[int, object]]:
-    """Each record with the line on which it starts. One that does not parse is None."""
+    """Yield each record with the line on which it starts. One that does not parse is None."""
     top = list(islice(filled, 2))
     if top and not source.start and spans_lines([line for _, line in top]):
         if not source.whole:
@@ -57,7 +57,8 @@ def spans_lines(top: list[str]) -> bool:
 
 
 def whole_text(lines: Iterable[tuple[int, str]]) -> str:
-    text, previous = io.StringIO(), 1
+    text = io.StringIO()
+    previous = 1
     for number, line in lines:
         text.write("\n" * (number - previous) + line)
         previous = number
@@ -71,16 +72,22 @@ def whole_text(lines: Iterable[tuple[int, str]]) -> str:
 
 def in_text(text: str, line: int) -> Iterator[tuple[int, object]]:
     """The values of a text, or the items of its arrays of records."""
-    filled, opening = re.compile(r"[^\s,]"), re.compile(LIST_OF_RECORDS)
-    at, counted, is_in_array = 0, 0, False
+    filled = re.compile(r"[^\s,]")
+    opening = re.compile(LIST_OF_RECORDS)
+    at = 0
+    counted = 0
+    is_in_array = False
     while start := filled.search(text, at):
         at = start.start()
         if not is_in_array and (array := opening.match(text, at)):
-            at, is_in_array = array.end(), True
+            at = array.end()
+            is_in_array = True
         elif is_in_array and text[at] == "]":
-            at, is_in_array = at + 1, False
+            at += 1
+            is_in_array = False
         else:
-            line, counted = line + text.count("\n", counted, at), at
+            line += text.count("\n", counted, at)
+            counted = at
             try:
                 value, at = DECODER.raw_decode(text, at)
             except (ValueError, RecursionError) as error:

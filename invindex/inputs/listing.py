@@ -26,11 +26,12 @@ class Piece(NamedTuple):
     name: str
     path: str
     size: int
-    version: int = 0  # on the local disk
+    version: int = 0  # Only a file on the local disk has one.
     start: int = 0
-    line: int = 1  # the number of the first
+    line: int = 1  # This is the number of its first line.
     whole: bool = True
-    siblings: int = 0  # the entries of its folder on Hadoop, if a pattern can pick it from them
+    # Its folder on Hadoop has so many entries. It is 0 if no pattern can pick it from them.
+    siblings: int = 0
 
 
 def version_of(status: os.stat_result) -> int:
@@ -39,11 +40,11 @@ def version_of(status: os.stat_result) -> int:
 
 
 class Input(NamedTuple):
-    locations: list[str]  # as typed, but absolute; they may be globs
-    root: str  # names are the paths below this folder
+    locations: list[str]  # They are as typed, but absolute, and may be globs.
+    root: str  # Names are the paths below this folder.
     files: list[Piece]
-    omitted: dict[str, str]  # the counter of each name that is left out
-    tops: list[str]  # the files and folders that the locations match
+    omitted: dict[str, str]  # This has the counter of each name that is left out.
+    tops: list[str]  # The locations match these files and folders.
     selection: Selection
 
     @property
@@ -52,10 +53,10 @@ class Input(NamedTuple):
 
 
 class Argument(NamedTuple):
-    """One INPUT, found."""
+    """What was found for one INPUT."""
 
-    base: str  # a file or a folder
-    glob: str  # below it, or nothing for all
+    base: str  # It is a file or a folder.
+    glob: str  # It picks files below the base. If it is empty, all are read.
     is_folder: bool
     remote: Listing | None = None
 
@@ -73,7 +74,7 @@ def find_input(texts: Sequence[str], selection: Selection, hadoop: Hadoop | None
     folders = [path_of(a.base if a.is_folder else posixpath.dirname(a.base)) for a in arguments]
     root = systems.pop() + posixpath.commonpath([folder or "/" for folder in folders])
     named_from = [root]
-    if len(arguments) == 1 and not arguments[0].is_folder:  # it may be an archive
+    if len(arguments) == 1 and not arguments[0].is_folder:  # It may be an archive.
         named_from.append(arguments[0].base)
     selection.add_readings(lambda glob: as_names(glob, named_from, hadoop))
     lister = Lister(root, selection, is_alone=len(arguments) == 1)
@@ -90,13 +91,14 @@ def find_input(texts: Sequence[str], selection: Selection, hadoop: Hadoop | None
 
 def as_names(glob: str, roots: list[str], hadoop: Hadoop | None) -> list[str]:
     """Read a glob as a path. Return the globs that match the same files by their names."""
-    if not globs.is_path(glob) or glob.startswith("*"):  # **/test must not match INPUT's own path
+    # A glob such as **/test must not match INPUT's own path.
+    if not globs.is_path(glob) or glob.startswith("*"):
         return []
     starts = [hadoop.user_folder, "/"] if hadoop and not is_local(roots[0]) else [os.getcwd()]
     typed = os.path.expanduser(path_of(glob))
     paths = {posixpath.normpath(posixpath.join(glob_escape(start), typed)) for start in starts}
     folders = set(map(path_of, roots))
-    if is_local(roots[0]):  # either of the two may have been typed through a link
+    if is_local(roots[0]):  # Either of the two may have been typed through a link.
         folders.update(map(os.path.realpath, roots))
         paths.update([with_links_followed(path) for path in paths])
     found = {name for folder in folders for path in paths for name in globs.below(folder, path)}
@@ -104,10 +106,11 @@ def as_names(glob: str, roots: list[str], hadoop: Hadoop | None) -> list[str]:
 
 
 def with_links_followed(glob: str) -> str:
-    """Those in the folders that lead to the matches."""
+    """Follow the links in the folders that lead to the matches."""
     folder, rest = globs.split(glob)
     if not rest:
-        folder, rest = posixpath.dirname(folder), posixpath.basename(glob)
+        folder = posixpath.dirname(folder)
+        rest = posixpath.basename(glob)
     return posixpath.join(glob_escape(os.path.realpath(folder)), rest)
 
 
@@ -119,7 +122,9 @@ def find(text: str, hadoop: Hadoop | None) -> Argument:
     for location, base in zip(tried, candidates(folder or "any/..", hadoop)):
         if hadoop and not is_local(location):
             found = find_remote(base, glob, hadoop)
-            if found := found or (None if base == location else find_remote(location, "", hadoop)):
+            if not found and base != location:  # What looks like a glob may be a plain name.
+                found = find_remote(location, "", hadoop)
+            if found:
                 return found
         elif os.path.exists(location):
             return Argument(location, "", os.path.isdir(location))
@@ -158,7 +163,9 @@ def list_from_above(base: str, hadoop: Hadoop) -> Listing:
 
 class Lister:
     def __init__(self, root: str, selection: Selection, is_alone: bool) -> None:
-        self.root, self.selection, self.is_alone = root, selection, is_alone
+        self.root = root
+        self.selection = selection
+        self.is_alone = is_alone
         self.below_root = len(root.rstrip("/")) + 1
         self.files: dict[str, Piece] = {}
         self.omitted: dict[str, str] = {}
@@ -171,7 +178,8 @@ class Lister:
         matched: set[str] = set() if argument.glob else {argument.base}
         omit = self.within_glob(argument, matched) if argument.glob else self.omit
         known = len(self.omitted)
-        for file in self.remote(argument, omit) if argument.remote else self.local(argument, omit):
+        list_files = self.remote if argument.remote else self.local
+        for file in list_files(argument, omit):
             self.files[file.name] = file
         self.tops |= matched
         if not matched and len(self.omitted) == known:
@@ -199,7 +207,7 @@ class Lister:
         def omit(name: str, is_folder: bool) -> bool:
             match = matches.match(name, below_base)
             if not match and not (is_folder and on_the_way.match(name, below_base)):
-                return True  # it is no part of INPUT, so it is not counted either
+                return True  # It is no part of INPUT, so it is not counted either.
             if self.omit(name, is_folder):
                 return True
             if match:
@@ -211,7 +219,7 @@ class Lister:
     def local(self, argument: Argument, omit: Callable[[str, bool], bool]) -> Iterator[Piece]:
         for path in walk(argument.base, self.root, omit):
             status = os.stat(path)
-            size = status.st_size if stat.S_ISREG(status.st_mode) else -1  # a pipe, named outright
+            size = status.st_size if stat.S_ISREG(status.st_mode) else -1  # A pipe has no size.
             yield Piece(path[self.below_root :], path, size, version_of(status))
 
     def remote(self, argument: Argument, omit: Callable[[str, bool], bool]) -> Iterator[Piece]:
@@ -220,11 +228,11 @@ class Lister:
 
         def is_left_out(path: str, is_folder: bool) -> bool:
             name = path[self.below_root :]
-            if len(name) < start:  # the INPUT itself
+            if len(name) < start:  # It is the INPUT itself.
                 return False
-            return any(omit(above, True) for above in folders_of(name, start)) or omit(
-                name, is_folder
-            )
+            if any(omit(above, True) for above in folders_of(name, start)):
+                return True
+            return omit(name, is_folder)
 
         for path, error in argument.remote.denied.items():
             location = file_system(argument.base) + path
@@ -232,10 +240,10 @@ class Lister:
                 raise InputError(error)
         entries = argument.remote.entries
         siblings = Counter(entry.path.rpartition("/")[0] for entry in entries)
-        if argument.glob:  # its listing may have only some entries of a folder
+        if argument.glob:  # Its listing may have only some entries of a folder.
             siblings.clear()
         for entry in entries:
-            if has_colon(entry.path):  # no pattern can be matched in its folder
+            if has_colon(entry.path):  # No pattern can be matched in its folder.
                 del siblings[entry.path.rpartition("/")[0]]
         for entry in entries:
             if not is_left_out(entry.path, entry.is_folder) and not entry.is_folder:

@@ -45,7 +45,8 @@ def members(name: str, is_negated: bool) -> str:
     else:
         script = "CJK" if name == "Han" else name.upper()
         flags = (unicodedata.name(c, "").partition(" ")[0] == script for c in characters)
-    ranges, start = [], 0
+    ranges = []
+    start = 0
     for flag, run in groupby(flags):
         end = start + sum(1 for _ in run)
         if flag != is_negated:
@@ -59,13 +60,17 @@ def members(name: str, is_negated: bool) -> str:
 
 
 def as_python(pattern: str) -> str:
-    pieces, in_class = [], False
+    pieces = []
+    in_class = False
     for part in re.finditer(PART, pattern):
         if part[1]:
             inside = members(part[2] or part[3], part[1] == "P")
             pieces.append(inside if in_class else f"[{inside}]")
         else:
-            in_class = not part[0].endswith("]") if in_class else part[0][0] == "["
+            if in_class:
+                in_class = not part[0].endswith("]")
+            else:
+                in_class = part[0].startswith("[")
             pieces.append(part[0])
     return "".join(pieces)
 
@@ -76,7 +81,8 @@ def compiled(option: str, pattern: str, flags: int = 0) -> re.Pattern[str]:
         raise InputError(f"{option} is empty")
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("error", FutureWarning)  # [[:alpha:]] and [a-z&&[^x]]
+            # Python only warns of [[:alpha:]] and [a-z&&[^x]], and misreads them.
+            warnings.simplefilter("error", FutureWarning)
             return re.compile(as_python(pattern), flags)
     except FutureWarning:
         problem = r"Python has no class within a class: write \[ for a bracket, or \p{Alpha}"

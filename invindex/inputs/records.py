@@ -16,6 +16,7 @@ from invindex.inputs.report import Note, Report, in_reading_order
 from invindex.inputs.streams import in_blocks
 from invindex.settings import Settings
 
+LONGEST_LABEL = 200  # Only so much of a cell or a key is compared with a field's name.
 MAX_ID = 4096  # An id has at most so many characters.
 NOT_TEXT = "[\0\udd00-\udfff\ud800-\udc7f]"  # The other surrogates are bytes of a file's name.
 # Each piece of a file gives tallies of these kinds. The last two also locate their first line.

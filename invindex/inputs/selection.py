@@ -13,11 +13,11 @@ from invindex.inputs.unpacking import COMPRESSIONS, suffix
 from invindex.inputs.walking import is_hidden
 from invindex.settings import Settings
 
-COMPRESSED = tuple(COMPRESSIONS)
 TAR = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz|tbz2?|txz)\Z", re.I)
 ARCHIVE = re.compile(rf"{TAR.pattern}|\.zip\Z", re.I)
 SLASH = re.compile("/")
-MAC_LITTER = re.compile(r"(^|/)(__MACOSX|\._[^/]*)\Z")  # never a document, even with --hidden
+# These are never documents, even with --hidden.
+MAC_LITTER = re.compile(r"(^|/)(__MACOSX|\._[^/]*)\Z")
 
 
 class Rule(NamedTuple):
@@ -48,8 +48,9 @@ class Selection:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.rules = rules_of(settings)
-        self.matched: set[str] = set()  # the labels of the rules that a name has matched
-        self.readings = {rule.label: {rule.label} for rule in self.rules}  # of each typed rule
+        self.matched: set[str] = set()  # A name has matched the rules with these labels.
+        # Each typed rule has the labels of all its readings here.
+        self.readings = {rule.label: {rule.label} for rule in self.rules}
 
     def add_readings(self, as_names: Callable[[str], list[str]]) -> None:
         """A glob may be a path, as INPUT is. Add what it then means for names, as further rules."""
@@ -84,7 +85,7 @@ class Selection:
 
     def is_packed(self, name: str) -> bool:
         """Whether the file's bytes are not yet its text."""
-        is_compressed = name.lower().endswith(COMPRESSED)
+        is_compressed = suffix(name) in COMPRESSIONS
         return is_compressed or bool(ARCHIVE.search(name) or self.converter(name))
 
     def why_omitted(self, name: str, is_folder: bool) -> str | None:
@@ -94,18 +95,17 @@ class Selection:
             return "HIDDEN_FILES"
         if "exclude" in options:
             return "EXCLUDED_FILES"
-        if self.settings.include and not (
-            is_folder or "include" in options or self.is_archive(name)
-        ):
-            return "EXCLUDED_FILES"
-        return None
+        if not self.settings.include or "include" in options:
+            return None
+        may_hold_match = is_folder or self.is_archive(name)
+        return None if may_hold_match else "EXCLUDED_FILES"
 
     def matching_options(self, name: str, is_folder: bool) -> set[str]:
         """A compressed file also goes by the name that it has when it is unpacked."""
         if not self.rules:
             return set()
         spellings = [unicodedata.normalize("NFC", name)]
-        while not is_folder and suffix(spellings[-1]) in COMPRESSED:
+        while not is_folder and suffix(spellings[-1]) in COMPRESSIONS:
             spellings.append(os.path.splitext(spellings[-1])[0])
         rules = [rule for rule in self.rules if any(map(rule.matcher.search, spellings))]
         self.matched.update(rule.label for rule in rules)

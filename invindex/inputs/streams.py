@@ -15,8 +15,9 @@ if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 BLOCK = 16_384  # The words of so many bytes stay in the processor's cache.
-FREE_BYTES = 256 << 20  # that any file may unpack to
-MOST_GROWTH = 200  # beyond those; text shrinks to a third, and logs to a fiftieth
+FREE_BYTES = 256 << 20  # Any file may unpack to so many bytes.
+# It may also grow so many times. Text shrinks to a third, and logs to a fiftieth.
+MOST_GROWTH = 200
 
 
 def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:

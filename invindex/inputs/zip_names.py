@@ -8,9 +8,9 @@ import zlib
 from contextlib import suppress
 from zipfile import ZipInfo
 
-UTF8_NAMES = 0x800  # a flag
-FROM_DOS = 0  # a system
-UNICODE_PATH = 0x7075  # an extra field
+UTF8_NAMES = 0x800  # This is a flag.
+FROM_DOS = 0  # This is the number of a system.
+UNICODE_PATH = 0x7075  # This is the number of an extra field.
 # In an unknown code page, a backslash after a high byte may be the second half of a character.
 CERTAIN_BACKSLASH = r"(?<![^\0-\x7f])\\"
 
@@ -21,7 +21,8 @@ def member_name(info: ZipInfo, encoding: str) -> str:
     name = decoded(unicode_path(info.extra, stored) or stored, encoding)
     separator = r"\\"
     if name is None:
-        name, separator = stored.decode("cp437"), CERTAIN_BACKSLASH
+        name = stored.decode("cp437")
+        separator = CERTAIN_BACKSLASH
     if info.create_system == FROM_DOS:
         name = re.sub(separator, "/", name)
     return name.partition("\0")[0]

@@ -15,7 +15,7 @@ FAILED_TASK = re.compile(r"Task failed task_(\w+)")
 RETRIED = re.compile(
     r"Task Id : (attempt_\w+), Status : FAILED.*?(?=Task Id : | map \d+% reduce |Job job_|\Z)", re.S
 )
-LONGEST_HISTORY = 50 << 20  # bytes that are read
+LONGEST_HISTORY = 50 << 20  # So many bytes of a job's history are read.
 
 
 def attempts_of_failure(attempts: list[Attempt], log: str, job_id: str) -> list[Attempt]:

@@ -14,7 +14,7 @@ from invindex.launch.job import counter_name
 from invindex.launch.processes import ignore_stop_signals
 from invindex.launch.submission import Submission
 
-MOST_CONNECT_RETRIES = 20  # of a second each; Hadoop itself would go on for 15 minutes
+MOST_CONNECT_RETRIES = 20  # Each takes a second. Hadoop itself would go on for 15 minutes.
 HADOOPS_GROUPS = (
     r"\t|at |File System|Job Counters|Map-Reduce|Shuffle Errors|File (In|Out)put Format"
 )
@@ -25,10 +25,10 @@ class Client:
         self.hadoop = hadoop
         self.console = console
         self.log_path = log_path
-        self.offset = 0  # of the log's first unread line
+        self.offset = 0  # The log's first unread line starts here.
         self.job_id = ""
         self.ended = False
-        self.group = ""  # of the counters that are being listed
+        self.group = ""  # The counters of this group are being listed.
         self.retries = 0
         self.gave_up = ""
         self.counters: Counter[str] = Counter()
@@ -60,7 +60,7 @@ class Client:
                 ignore_stop_signals()
             stop(process)
             self.catch_up()
-            if self.yarn_job and not self.ended:  # a job outlives its client
+            if self.yarn_job and not self.ended:  # A job outlives its client.
                 self.console.step = "killing the job"
                 if not self.hadoop.kill(self.yarn_job):
                     self.console.write(f"invindex: if it runs on: mapred job -kill {self.yarn_job}")
@@ -81,8 +81,10 @@ class Client:
         if self.group and (counter := re.fullmatch(r"\t\t(.*)=(-?\d+)", line)):
             self.counters[counter_name(self.group, counter[1])] = int(counter[2])
             return
-        is_group = self.ended and line[:1] == "\t"  # tasks log their own counters, earlier
-        self.group = line[1:] if is_group and not re.match(HADOOPS_GROUPS, line[1:]) else ""
+        is_group = self.ended and line[:1] == "\t"  # Tasks log their own counters, earlier.
+        self.group = ""
+        if is_group and not re.match(HADOOPS_GROUPS, line[1:]):
+            self.group = line[1:]
         if job := re.search(r"(?:Submitting tokens for job|Running job): (job_\w+)", line):
             self.job_id = job[1]
             self.console.step = "waiting for the job to start"

@@ -30,10 +30,11 @@ from invindex.tasks.attempts import ATTEMPT_FILES, Attempt, read_attempts
 from invindex.tasks.run import PROPERTY
 from invindex.tasks.sources import INPUTS
 
-CLUSTER_SLOTS = 2  # as Hadoop's own default for mapreduce.job.maps
-RUNNER_SLOTS = min(cores(), 4)  # the local runner's tasks share one heap
-UPLOAD_WAVE = 1 << 30  # bytes of packs that wait on the local disk at a time
-MAP_HEAP_FULL = re.compile(  # on YARN, or on the local runner
+CLUSTER_SLOTS = 2  # This is Hadoop's own default for mapreduce.job.maps.
+RUNNER_SLOTS = min(cores(), 4)  # The local runner's tasks share one heap.
+PATHS_AT_ONCE = 1000
+UPLOAD_WAVE = 1 << 30  # So many bytes of packs wait on the local disk at a time.
+MAP_HEAP_FULL = re.compile(  # The first form is YARN's, and the second the local runner's.
     r"_m_\w+, Status : FAILED\s+Error: .*heap space|heap space(\n\tat .*)*LineReader"
 )
 
@@ -44,13 +45,17 @@ class Cluster:
     def __init__(
         self, job: Job, hadoop: Hadoop, stage: str, remote: RemoteStaging | None, may_split: bool
     ) -> None:
-        self.job, self.hadoop, self.stage, self.remote = job, hadoop, stage, remote
+        self.job = job
+        self.hadoop = hadoop
+        self.stage = stage
+        self.remote = remote
         self.staging = remote.location if remote else self.stage
         self.planner = batches.Planner(job.settings, may_split)
         self.large = list(filter(self.planner.suits_hadoops_reader, job.source.files))
 
     def run(self) -> Result:
-        job, source = self.job, f"{self.staging}/batches"
+        job = self.job
+        source = f"{self.staging}/batches"
         versions = self.versions_of_large_files()
         self.stage_batches()
         files = self.ship()
@@ -77,25 +82,33 @@ class Cluster:
         return [f"{self.staging}/shipped/{os.path.basename(path)}" for path in files]
 
     def fetching_attempts(self) -> Callable[[], list[Attempt]]:
-        """It costs a JVM, which can start while the index is completed."""
+        """Fetching them costs a JVM, which can start while the index is completed."""
         pool = self.job.cleanup.enter_context(ThreadPoolExecutor(1))
         return pool.submit(self.attempts).result
 
     def versions_of_large_files(self) -> list[str]:
-        """Each of their splits is opened anew. A file that is batched is opened once."""
+        """A large file could change between two of its splits. A batched file is opened once."""
         versions = []
-        for at in range(0, len(self.large), 1000):
-            versions += self.hadoop.fs.versions([file.path for file in self.large[at : at + 1000]])
+        paths = [file.path for file in self.large]
+        for at in range(0, len(paths), PATHS_AT_ONCE):
+            versions += self.hadoop.fs.versions(paths[at : at + PATHS_AT_ONCE])
         return versions
 
+    def plan_batches(self) -> list[list[Piece]]:
+        large = set(self.large)
+        small = [file for file in self.job.source.files if file not in large]
+        if large and not small:
+            return []
+        if self.job.settings.mapper and small:
+            return [[file] for file in small]
+        slots = RUNNER_SLOTS if self.hadoop.runs_here else CLUSTER_SLOTS
+        return self.planner.plan(small, self.job.request.maps or slots)
+
     def stage_batches(self) -> None:
-        job, remote, stage = self.job, self.remote, self.stage
-        small = sorted(set(job.source.files) - set(self.large)) if self.large else job.source.files
-        slots = job.request.maps or (RUNNER_SLOTS if self.hadoop.runs_here else CLUSTER_SLOTS)
-        if job.settings.mapper and small:
-            planned = [[file] for file in small]
-        else:
-            planned = self.planner.plan(small, slots) if small or not self.large else []
+        job = self.job
+        remote = self.remote
+        stage = self.stage
+        planned = self.plan_batches()
         for folder in ("batches", "packs", "notes", "new", "old"):
             os.makedirs(f"{stage}/{folder}")
         needs_packs = is_local(job.source.root) and not self.hadoop.runs_here
@@ -115,7 +128,8 @@ class Cluster:
             upload(stage, remote)
 
     def run_pass(self, step: Pass, source: str, output: str, files: list[str]) -> Counter[str]:
-        job, hadoop = self.job, self.hadoop
+        job = self.job
+        hadoop = self.hadoop
         python = worker_python(job, hadoop)
         commands = {script: as_command([python, "-S", ARCHIVE, script]) for script in SCRIPTS}
         has_large = step.mapper and self.large
@@ -147,15 +161,16 @@ class Cluster:
         return task_error(attempts, self.job) or TaskError(job_error(log, client.yarn_job))
 
     def properties(self, step: Pass, python: str) -> dict[str, str]:
-        job, hadoop = self.job, self.hadoop
+        job = self.job
+        hadoop = self.hadoop
         run = job.run(step, shipping.as_shipped(job.list_files))
         run = run._replace(
             id=job.id, notes=f"{self.staging}/notes", locale=hadoop.locale, python=python
         )
         properties = {PROPERTY: run.as_text()}
-        if step.mapper:  # more than a batch
+        if step.mapper:  # A batch is smaller than this, so it is never split.
             properties["mapreduce.input.fileinputformat.split.minsize"] = str(8 * batches.MB)
-        if step.mapper and not self.large:  # Hadoop cannot see how far a batch has got
+        if step.mapper and not self.large:  # Hadoop cannot see how far a batch has got.
             properties["mapreduce.map.speculative"] = "false"
         if hadoop.runs_here:
             properties["mapreduce.local.map.tasks.maximum"] = str(RUNNER_SLOTS)
@@ -163,7 +178,7 @@ class Cluster:
             # The usual folders are shared between users, and keep what a killed runner leaves.
             properties["mapreduce.cluster.local.dir"] = f"{job.work}/hadoop"
             properties["mapreduce.jobtracker.staging.root.dir"] = f"{job.work}/hadoop-staging"
-        if system := file_system(job.source.root):  # so that tasks get its Kerberos tokens
+        if system := file_system(job.source.root):  # Tasks then get its Kerberos tokens.
             properties["mapreduce.job.hdfs-servers"] = system
         return properties
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from invindex.messages import printable
 
-TERMINAL_INTERVAL = 0.25  # seconds between updates
+TERMINAL_INTERVAL = 0.25  # So many seconds pass between two updates.
 LOG_INTERVAL = 10
 
 
@@ -19,8 +19,8 @@ class Console:
 
     def __init__(self) -> None:
         self.quiet = False
-        self.heading = ""  # goes before anything else but an error
-        self.stage = ""  # which pass, if there are several
+        self.heading = ""  # It goes before anything else but an error.
+        self.stage = ""  # It names the pass, if there are several.
         self.step = ""
         self.started = time.monotonic()
         self.on_terminal = sys.stderr.isatty()
@@ -29,13 +29,14 @@ class Console:
         threading.Thread(target=self.show_progress, daemon=True).start()
 
     def write(self, line: str, end: str = "\n") -> None:
-        with self.lock, suppress(OSError):  # a closed terminal must not stop the clean-up
+        with self.lock, suppress(OSError):  # A closed terminal must not stop the clean-up.
             print(self.erase + printable(line), end=end, file=sys.stderr, flush=True)
             self.erase = "" if end else "\r\x1b[K"
 
     def say(self, line: str, end: str = "\n") -> None:
         with self.lock:
-            heading, self.heading = self.heading, ""
+            heading = self.heading
+            self.heading = ""
             if heading:
                 self.say(heading)
             if not self.quiet:
@@ -48,11 +49,17 @@ class Console:
             time.sleep(TERMINAL_INTERVAL if self.on_terminal else max(LOG_INTERVAL, elapsed / 20))
             elapsed = time.monotonic() - self.started
             with self.lock:
-                line = f"[{elapsed:.0f} s] {self.stage}{self.stage and ', '}{self.step}"
-                if self.step and self.on_terminal:
-                    self.say(line[: (os.get_terminal_size(2).columns or 80) - 1], end="")
-                elif self.step:
-                    self.say(line)
+                if self.step:
+                    self.show_step(elapsed)
+
+    def show_step(self, elapsed: float) -> None:
+        doing = f"{self.stage}, {self.step}" if self.stage else self.step
+        line = f"[{elapsed:.0f} s] {doing}"
+        if self.on_terminal:
+            columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+            self.say(line[: columns - 1], end="")
+        else:
+            self.say(line)
 
     def end_progress(self) -> None:
         with self.lock:

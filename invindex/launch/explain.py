@@ -11,7 +11,7 @@ from invindex.errors import InputError
 from invindex.formats.postings import NotRecords
 from invindex.hadoop.complaints import known_cause
 from invindex.inputs.batches import LARGE, count_lines
-from invindex.inputs.containers import HEAD, is_text, not_text
+from invindex.inputs.not_text import HEAD, is_text, not_text
 from invindex.inputs.report import NeedsWholeFile, Note
 from invindex.launch.job import Job, StartAgain
 from invindex.scripts import MAPPER
@@ -20,6 +20,7 @@ from invindex.tasks.commands import CLOSED_PIPE, own_scripts
 
 # A script ends with one of these statuses when another has failed first.
 VICTIMS = (CLOSED_PIPE, -signal.SIGPIPE, -signal.SIGTERM)
+OLD_PYTHONS = range(20, 38)  # Under Python 2.0 to 3.7, tasks/start.py ends with such a status.
 
 
 class TaskError(InputError):
@@ -40,7 +41,8 @@ class LineFinder:
 
     def from_start(self, note: Note) -> Note:
         """Return the note with its line counted from the start of the file, if that can be done."""
-        name, start = note.file, note.counted_from
+        name = note.file
+        start = note.counted_from
         if not (start and note.line and self.hadoop and name in self.paths):
             return note
         if (name, start) not in self.lines_before:
@@ -114,18 +116,25 @@ def job_error(log: str, job_id: str) -> str:
     if cause := known_cause(log):
         return cause
     codes = re.findall(r"subprocess failed with code (\d+)|[Ee]xit code:? (?:is )?(\d+)", log)
-    status = int("".join(codes[-1])) if codes else 0
-    if 20 <= status < 38 and codes[-1][0]:  # see tasks/start.py
+    of_script, of_container = codes[-1] if codes else ("", "")
+    status = int(of_script or of_container or 0)
+    if of_script and status in OLD_PYTHONS:
         return f"a worker has Python {status // 10}.{status % 10}: name 3.8+ with --python"
-    application = job_id.replace("job_", "application_")
-    stderr = (
-        f"its stderr is in `yarn logs -applicationId {application}` or, without log aggregation,"
-        f" in userlogs/{application} on the worker"
-        if job_id
-        else "its stderr is in Hadoop's log"
-    )
     if status:
-        return f"a task {exit_reason(status)} before it could say why; {stderr}"
+        return f"a task {exit_reason(status)} before it could say why; {where_stderr_is(job_id)}"
     causes = re.findall(r"(?:Caused by|Error Launching job |Error|due to|Exception): +(\S.*)", log)
-    last = (causes or log.strip().splitlines() or ["Hadoop did not say why"])[-1][:300]
-    return f"the job failed: {last}" + (f"; if a task did, {stderr}" if job_id else "")
+    lines = causes or log.strip().splitlines() or ["Hadoop did not say why"]
+    message = f"the job failed: {lines[-1][:300]}"
+    if job_id:
+        message += f"; if a task did, {where_stderr_is(job_id)}"
+    return message
+
+
+def where_stderr_is(job_id: str) -> str:
+    if not job_id:
+        return "its stderr is in Hadoop's log"
+    application = job_id.replace("job_", "application_")
+    return (
+        f"its stderr is in `yarn logs -applicationId {application}` or, without log aggregation, in"
+        f" userlogs/{application} on the worker"
+    )

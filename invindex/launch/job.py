@@ -106,5 +106,5 @@ def add_counters(total: Counter[str], of_pass: Counter[str]) -> None:
 
 
 def counter_name(group: str, name: str) -> str:
-    """Those of the user's own scripts keep their group."""
+    """The counters of the user's own scripts keep their group."""
     return name if group == "invindex" else f"{group},{name}"

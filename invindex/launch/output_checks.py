@@ -97,7 +97,7 @@ def is_on(system: str, source: Input, hadoop: Hadoop | None) -> bool:
     path = source.files[0].path
     try:
         versions = hadoop.fs.versions([path, system + path_of(path)])
-    except InputError:  # the other system has no such file
+    except InputError:  # The other system has no such file.
         return False
     return len(versions) == 2 and versions[0] == versions[1]
 
@@ -119,14 +119,15 @@ def check_output(output: str, overwrite: bool, hadoop: Hadoop | None) -> Permiss
             path = os.path.join(folder, name)
             names.append(check_entry(output, path, os.path.isdir(path)))
     check_marks(output, names)
-    if extra := sorted(set(filter(re.compile(PART).fullmatch, names)) - own_parts(output, names)):
-        raise not_ours(output, f"holds {extra[0]}")
+    parts = {name for name in names if re.fullmatch(PART, name)}
+    if extra := parts - own_parts(output, names):
+        raise not_ours(output, f"holds {min(extra)}")
     kept = [ITSELF, *(name for name in names if kind_of(name) in KINDS)]
     return by_kind(output, {name: local_access(f"{output}/{name}") for name in kept})
 
 
 def own_parts(output: str, names: list[str]) -> set[str]:
-    """Those that index.json lists. Another job's output, or a damaged one, has no such list."""
+    """Return the parts that index.json lists, or all if it is missing or damaged."""
     with suppress(OSError, ValueError, InputError), open(f"{output}/{metadata.FILE}", "rb") as file:
         return set(metadata.parse(file.read()).parts)
     return set(names)
@@ -135,7 +136,7 @@ def own_parts(output: str, names: list[str]) -> set[str]:
 def check_remote(output: str, overwrite: bool, hadoop: Hadoop) -> Permissions | None:
     try:
         listing = hadoop.fs.ls("-d", glob_escape(output), stranded_pattern(output))
-    except ColonInName:  # a folder beside it has one
+    except ColonInName:  # A folder beside it has one.
         listing = hadoop.fs.ls("-d", glob_escape(output))
     found = [entry for entry in listing.entries if entry.path == output]
     if not found:

@@ -14,7 +14,8 @@ from invindex.hadoop.paths import glob_escape
 if TYPE_CHECKING:
     from invindex.hadoop.shell import Entry, Shell
 
-ITSELF, PARTS = ".", "part-*"
+ITSELF = "."
+PARTS = "part-*"
 # Each kind of entry, and the kind whose permissions it takes if the old OUTPUT had no such entry.
 KINDS = {
     ITSELF: ITSELF,
@@ -23,17 +24,18 @@ KINDS = {
     metadata.FILE: PARTS,
     "_SUCCESS": PARTS,
 }
-READ, ENTER = 0o4, 0o1
+READ = 0o4
+ENTER = 0o1
 
 
 class Access(NamedTuple):
-    owner: str  # a number on the local disk, as the group is
+    owner: str  # On the local disk, the owner and the group are numbers.
     group: str
     mode: int
-    acl: tuple[tuple[str, bytes], ...] = ()  # each with the name of its attribute
+    acl: tuple[tuple[str, bytes], ...] = ()  # Each comes with the name of its attribute.
 
 
-Permissions = Dict[str, Access]  # of each kind of entry
+Permissions = Dict[str, Access]  # There is one for each kind of entry.
 
 
 def kind_of(name: str) -> str:
@@ -60,7 +62,8 @@ def by_kind(output: str, entries: dict[str, Access]) -> Permissions:
 def mode_to_give(old: Access, owner: str, group: str, is_folder: bool) -> int:
     """The old mode. Refuses an owner or a group under which it would let other people read."""
     needed = READ | ENTER if is_folder else READ
-    of_group, of_others = old.mode >> 3 & needed, old.mode & needed
+    of_group = old.mode >> 3 & needed
+    of_others = old.mode & needed
     # With an ACL the bits of the group are only a mask, and say nothing about the group itself.
     group_reads = of_group == needed and (not old.acl or of_others == needed)
     mode = old.mode | (0o700 if is_folder else 0o600)
@@ -97,7 +100,7 @@ def acl_attributes(path: str) -> list[str]:
 
 def give_local(path: str, old: Access) -> None:
     for owner, group in ((-1, int(old.group)), (int(old.owner), -1)):
-        with suppress(OSError):  # what came of it is judged below
+        with suppress(OSError):  # What came of it is judged below.
             os.chown(path, owner, group)
     new = local_access(path)
     mode = mode_to_give(old, new.owner, new.group, os.path.isdir(path))
@@ -105,7 +108,7 @@ def give_local(path: str, old: Access) -> None:
         os.removexattr(path, inherited)
     for name, value in old.acl:
         os.setxattr(path, name, value)
-    if not old.acl or stat.S_IMODE(os.stat(path).st_mode) != mode:  # it may reset an NFS ACL
+    if not old.acl or stat.S_IMODE(os.stat(path).st_mode) != mode:  # It may reset an NFS ACL.
         os.chmod(path, mode)
 
 
@@ -133,13 +136,14 @@ def give_remote(fs: Shell, folder: str, permissions: Permissions) -> None:
             paths = changes.setdefault((permissions[kind], new, entry.is_folder), set())
             paths.add(folder if kind == ITSELF else f"{folder}/{kind}")
     for (old, new, is_folder), paths in changes.items():
-        owner, group = new.owner, new.group
+        owner = new.owner
+        group = new.group
         if group != old.group and fs.succeeds("-chgrp", old.group, *paths):
             group = old.group
         if owner != old.owner and fs.succeeds("-chown", old.owner, *paths):
             owner = old.owner
         mode = mode_to_give(old, owner, group, is_folder)
-        for path in paths:  # -setfacl takes only one
+        for path in paths:  # The command -setfacl takes only one path.
             if new.acl:
                 fs.run("-setfacl", "-b", path)
             for _, entries in old.acl:

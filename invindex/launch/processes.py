@@ -16,7 +16,7 @@ def cores() -> int:
 
 
 def side_by_side(calls: Sequence[Callable[[], Value]]) -> list[Value]:
-    """For calls of `hadoop`, which spend their time in starting a JVM."""
+    """Make calls of `hadoop` at the same time, since each mostly waits for a JVM to start."""
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(4) as pool:
@@ -33,7 +33,8 @@ def raise_on_stop_signals() -> None:
         raise Interrupted(number)
 
     for number in STOP_SIGNALS:
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+        # Under nohup, SIGHUP stays ignored.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, interrupt)
 
 

@@ -7,25 +7,35 @@ import shutil
 import zlib
 from typing import IO
 
-LEAST_BYTES = 1 << 20  # of records, that are worth a process of their own
-LONGEST_TERM = 1 << 18  # bytes
+LEAST_BYTES = 1 << 20  # So many bytes of records are worth a process of their own.
+LONGEST_TERM = 1 << 18  # This is a number of bytes.
 
 
 def term_after(run: IO[bytes], offset: int) -> tuple[bytes | None, int]:
     """The term of the first line that starts at or after an offset, and where it starts."""
     run.seek(max(0, offset - 1))
-    while offset and (skipped := run.readline(1 << 16)) and not skipped.endswith(b"\n"):
-        pass
-    start, line = run.tell(), run.readline(LONGEST_TERM)
-    return line.partition(b"\t")[0] if line else None, start
+    while offset:
+        skipped = run.readline(LONGEST_TERM)
+        if not skipped or skipped.endswith(b"\n"):
+            break
+    start = run.tell()
+    line = run.readline(LONGEST_TERM)
+    if not line:
+        return None, start
+    return line.partition(b"\t")[0], start
 
 
 def start_of(run: IO[bytes], wanted: bytes) -> int:
     """Where the first line starts whose term is not before `wanted`."""
-    low, high = 0, run.seek(0, os.SEEK_END)
+    low = 0
+    high = run.seek(0, os.SEEK_END)
     while low < high:
-        term, start = term_after(run, middle := (low + high) // 2)
-        low, high = (start + 1, high) if term is not None and term < wanted else (low, middle)
+        middle = (low + high) // 2
+        term, start = term_after(run, middle)
+        if term is not None and term < wanted:
+            low = start + 1
+        else:
+            high = middle
     return term_after(run, low)[1]
 
 
@@ -41,11 +51,15 @@ def cut(runs: list[str], count: int) -> list[list[str]]:
     for path in runs:
         with open(path, "r+b") as run:
             for number, bound in reversed(list(enumerate(bounds))):
-                run.seek(start := start_of(run, bound))
+                start = start_of(run, bound)
+                run.seek(start)
                 with open(f"{path}-{number}", "wb") as rest:
                     shutil.copyfileobj(run, rest, 1 << 20)
                 run.truncate(start)
-    return [runs, *([f"{path}-{number}" for path in runs] for number in range(len(bounds)))]
+    shares = [runs]
+    for number in range(len(bounds)):
+        shares.append([f"{path}-{number}" for path in runs])
+    return shares
 
 
 def join(pieces: list[str]) -> int:

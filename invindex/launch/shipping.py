@@ -75,7 +75,7 @@ def task_modules(settings: Settings) -> dict[str, str]:
 
 
 def write_archive(path: str, settings: Settings) -> None:
-    """One file, since HDFS is slow to create many. A worker with our Python need not compile it."""
+    """Ship the package as one file, since HDFS is slow to create many, and with its bytecode."""
     import zipfile
 
     with zipfile.ZipFile(path, "w") as archive:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from invindex.hadoop.shell import Shell
 
 NOT_WRITTEN = "the job did not write {}: the site forces a format; try --compress"
-RENAMES_AT_ONCE = ("hdfs:", "viewfs:", "webhdfs:", "swebhdfs:")  # elsewhere a rename may be a copy
+RENAMES_AT_ONCE = ("hdfs:", "viewfs:", "webhdfs:", "swebhdfs:")  # Elsewhere a rename may be a copy.
 
 
 class Staging(ABC):
@@ -55,7 +55,7 @@ class Staging(ABC):
         try:
             self.move(self.result, self.output)
         except FileExistsError:
-            self.holds_old_output = False  # the other run has replaced it
+            self.holds_old_output = False  # The other run has replaced it.
             raise InputError(f"another run made {self.output} meanwhile, and that stays") from None
         except (OSError, InputError):
             if existing:
@@ -91,7 +91,7 @@ class LocalStaging(Staging):
         if missing := parts.keys() - os.listdir(self.result):
             raise InputError(NOT_WRITTEN.format(min(missing)))
         for name in os.listdir(self.result):
-            if name not in parts:  # with a .crc, Hadoop would refuse to read a part after an edit
+            if name not in parts:  # With a .crc, Hadoop would refuse to read a part after an edit.
                 os.remove(f"{self.result}/{name}")
         shutil.copytree(described, f"{self.result}/{metadata.FOLDER}")
         open(f"{self.result}/_SUCCESS", "w").close()
@@ -150,7 +150,7 @@ class RemoteStaging(Staging):
         side_by_side(calls)
 
     def give(self, existing: Permissions) -> None:
-        if not self.marks_success_late:  # an object store has no modes
+        if not self.marks_success_late:  # An object store has no modes.
             give_remote(self.fs, self.result, existing)
 
     def publish(self, existing: Permissions | None) -> None:

@@ -15,15 +15,18 @@ import zlib
 from contextlib import suppress
 from functools import partial
 from itertools import groupby
-from typing import IO, Callable, Iterator, NamedTuple
+from typing import IO, Any, Callable, Iterator, NamedTuple
 
 from invindex.formats.metadata import FOLDER
 from invindex.formats.readers import Columns, Reader
 from invindex.search.cache_tables import Read, Stale, Table
 
-FOOTER = "<QI"  # the directory's size and CRC
-PIECE = 1 << 20  # bytes of a line that are read at a time
-LAYOUT = 3  # of this file. It is part of the key, so a cache of an earlier release is not read
+FOOTER = "<QI"  # It holds the directory's size and CRC.
+PIECE = 1 << 20  # So many bytes of a line are read at a time.
+LAYOUT = 3  # The file's layout is a part of its key, so a cache of an earlier release is not read.
+NUMBERS_OF_TERM = 5  # They are the last fields of Line.
+NUMBERS_OF_DOCUMENT = 2
+ABANDONED_AFTER = 600  # A half-built cache that is so many seconds old is removed.
 NAME = r"cache-[0-9a-f]{32}-[0-9a-f]{8}"
 
 
@@ -52,7 +55,8 @@ class Line(NamedTuple):
             raise Stale from None
 
     def pieces(self) -> Iterator[bytes]:
-        checksum, start = 0, self.part.base + self.offset
+        checksum = 0
+        start = self.part.base + self.offset
         for done in range(0, self.size, PIECE):
             piece = self.part.read(start + done, min(PIECE, self.size - done))
             checksum = zlib.crc32(piece, checksum)
@@ -72,7 +76,7 @@ class Segment(NamedTuple):
     """Parts that hold all the postings of their documents."""
 
     parts: list[Part]
-    lengths: Table  # each document's length, and its fingerprint
+    lengths: Table  # It has each document's length and fingerprint.
     documents: int
     length: int
 
@@ -84,7 +88,7 @@ class Segment(NamedTuple):
                 yield term, Line(part, *numbers)
 
     def fingerprints(self, names: list[bytes]) -> dict[bytes, int]:
-        """Those of some of its documents."""
+        """Return the fingerprints of some of its documents."""
         found = {}
         for number, some in groupby(sorted(names), self.lengths.block_of):
             keys, numbers = self.lengths.block(number)
@@ -106,32 +110,39 @@ def read_file(path: str, offset: int, size: int) -> bytes:
 
 
 def load(read: Read, size: int, reader: Reader, folder: str) -> list[Segment]:
-    end = size - struct.calcsize(FOOTER)
-    length, checksum = struct.unpack(FOOTER, read(end, size - end)) if end > 0 else (0, 0)
-    if not 0 < length <= end or zlib.crc32(text := read(end - length, length)) != checksum:
-        raise Stale
-    return [
-        Segment(
-            [
-                Part(
-                    reader,
-                    partial(read_file, f"{folder}/{name}") if base is None else read,
-                    base or 0,
-                    Table(read, 5, *terms),
-                )
-                for name, base, terms in parts
-            ],
-            Table(read, 2, *lengths),
-            documents,
-            total,
+    segments = []
+    for listed_parts, lengths, documents, total in read_directory(read, size):
+        parts = []
+        for name, start_of_copy, terms in listed_parts:
+            table = Table(read, NUMBERS_OF_TERM, *terms)
+            if start_of_copy is None:
+                parts.append(Part(reader, partial(read_file, f"{folder}/{name}"), 0, table))
+            else:
+                parts.append(Part(reader, read, start_of_copy, table))
+        segments.append(
+            Segment(parts, Table(read, NUMBERS_OF_DOCUMENT, *lengths), documents, total)
         )
-        for parts, lengths, documents, total in json.loads(text)
-    ]
+    return segments
+
+
+def read_directory(read: Read, size: int) -> Any:
+    end = size - struct.calcsize(FOOTER)
+    if end <= 0:
+        raise Stale
+    length, checksum = struct.unpack(FOOTER, read(end, size - end))
+    if not 0 < length <= end:
+        raise Stale
+    text = read(end - length, length)
+    if zlib.crc32(text) != checksum:
+        raise Stale
+    return json.loads(text)
 
 
 class Cache:
     def __init__(self, location: str, is_local: bool, key: str, reader: Reader) -> None:
-        self.location, self.key, self.reader = location, key, reader
+        self.location = location
+        self.key = key
+        self.reader = reader
         user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
         self.homes = [f"{user_cache}/invindex/{zlib.crc32(os.fsencode(location)):08x}"]
         # In another user's index it would be in the way of that user's --overwrite.
@@ -148,43 +159,54 @@ class Cache:
     def load(self, path: str) -> list[Segment]:
         return load(partial(read_file, path), os.path.getsize(path), self.reader, self.location)
 
-    def build(self, derive: Callable[[IO[bytes]], None]) -> list[Segment]:
-        """In the first home that has room; else in a temporary file, or at last in memory."""
-        import tempfile
-
+    def build(self, write: Callable[[IO[bytes]], None]) -> list[Segment]:
+        """Build it in the first home that has room, or else in a temporary file, or in memory."""
         for home in self.homes:
             with suppress(OSError):
-                if home == self.homes[-1]:
-                    os.makedirs(home, 0o700, exist_ok=True)
-                descriptor, building = tempfile.mkstemp(prefix=f"{self.key}.", dir=home)
-                try:
-                    with open(descriptor, "wb") as file:
-                        derive(file)
-                    clear_out(home, keep=building)
-                    os.replace(building, f"{home}/{self.key}")
-                finally:
-                    with suppress(FileNotFoundError):
-                        os.remove(building)
-                return self.load(f"{home}/{self.key}")
+                return self.build_in(home, write)
         with suppress(OSError):
-            self.unnamed = unnamed = tempfile.TemporaryFile()  # noqa: SIM115
-            derive(unnamed)
-            return load(
-                lambda offset, size: os.pread(unnamed.fileno(), size, offset),
-                unnamed.tell(),
-                self.reader,
-                self.location,
-            )
+            return self.build_unnamed(write)
         self.close()
-        derive(memory := io.BytesIO())
+        memory = io.BytesIO()
+        write(memory)
         data = memory.getvalue()
-        return load(
-            lambda offset, size: data[offset : offset + size], len(data), self.reader, self.location
-        )
+
+        def read(offset: int, size: int) -> bytes:
+            return data[offset : offset + size]
+
+        return load(read, len(data), self.reader, self.location)
+
+    def build_in(self, home: str, write: Callable[[IO[bytes]], None]) -> list[Segment]:
+        import tempfile
+
+        if home == self.homes[-1]:
+            os.makedirs(home, 0o700, exist_ok=True)
+        descriptor, building = tempfile.mkstemp(prefix=f"{self.key}.", dir=home)
+        try:
+            with open(descriptor, "wb") as file:
+                write(file)
+            clear_out(home, keep=building)
+            os.replace(building, f"{home}/{self.key}")
+        finally:
+            with suppress(FileNotFoundError):
+                os.remove(building)
+        return self.load(f"{home}/{self.key}")
+
+    def build_unnamed(self, write: Callable[[IO[bytes]], None]) -> list[Segment]:
+        import tempfile
+
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        self.unnamed = file
+        write(file)
+
+        def read(offset: int, size: int) -> bytes:
+            return os.pread(file.fileno(), size, offset)
+
+        return load(read, file.tell(), self.reader, self.location)
 
     def close(self) -> None:
         if self.unnamed:
-            with suppress(OSError):  # it tries to flush once more
+            with suppress(OSError):  # It tries to flush once more.
                 self.unnamed.close()
 
 
@@ -197,7 +219,8 @@ def clear_out(home: str, keep: str) -> None:
     for entry in os.scandir(home):
         with suppress(OSError):
             is_ours = re.fullmatch(rf"{NAME}(\.\w+)?", entry.name)
-            is_in_use = entry.name.startswith(key) and time.time() - entry.stat().st_mtime < 600
+            age = time.time() - entry.stat().st_mtime
+            is_in_use = entry.name.startswith(key) and age < ABANDONED_AFTER
             if is_ours and entry.is_dir():
                 shutil.rmtree(entry.path)
             elif is_ours and not is_in_use:

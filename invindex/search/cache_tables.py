@@ -7,10 +7,12 @@ from array import array
 from bisect import bisect_left, bisect_right
 from typing import IO, Callable, Iterator, List, NamedTuple, Sequence, Tuple
 
-BLOCK_KEYS, BLOCK_BYTES = 512, 1 << 16
+BLOCK_KEYS = 512
+BLOCK_BYTES = 1 << 16
 
-Read = Callable[[int, int], bytes]  # from an offset and a size
-Directory = Tuple[List[str], List[List[int]]]  # each block's first key; its offset, size, CRC, keys
+Read = Callable[[int, int], bytes]  # It takes an offset and a size.
+# It lists each block's first key, and then each block's offset, size, CRC and number of keys.
+Directory = Tuple[List[str], List[List[int]]]
 
 
 class Stale(Exception):
@@ -34,19 +36,21 @@ class TableWriter:
 
     def finish(self) -> Directory:
         if self.keys:
-            block = self.numbers.tobytes() + b"\0".join(self.keys)  # no term or name holds a NUL
+            block = self.numbers.tobytes() + b"\0".join(self.keys)  # No term or name holds a NUL.
             self.directory[0].append(self.keys[0].decode("latin-1"))
             self.directory[1].append(
                 [self.file.tell(), len(block), zlib.crc32(block), len(self.keys)]
             )
             self.file.write(block)
-            self.keys, self.numbers, self.size = [], array("q"), 0
+            self.keys = []
+            self.numbers = array("q")
+            self.size = 0
         return self.directory
 
 
 class Table(NamedTuple):
     read: Read
-    width: int  # numbers for each key
+    width: int  # Each key has so many numbers.
     firsts: list[str]
     blocks: list[list[int]]
 
@@ -62,7 +66,7 @@ class Table(NamedTuple):
         return max(0, bisect_right(self.firsts, key.decode("latin-1")) - 1)
 
     def rows(self, start: bytes = b"") -> Iterator[tuple[bytes, Sequence[int]]]:
-        """Each key from `start` on, with its numbers."""
+        """Yield each key from `start` on, with its numbers."""
         for number in range(self.block_of(start), len(self.blocks)):
             keys, numbers = self.block(number)
             for at in range(bisect_left(keys, start), len(keys)):

@@ -7,14 +7,14 @@ from typing import Iterable, Iterator, NamedTuple, Union
 
 class Prefix(NamedTuple):
     start: bytes
-    stem: bytes  # of the whole prefix: the stem of "mining" is "mine", which mining* must find
+    stem: bytes  # The stem of "mining" is "mine", which mining* must find too.
 
 
 class Choice(NamedTuple):
     """One typed word that the index may hold in several forms."""
 
     terms: tuple[bytes, ...]
-    starts: tuple[bytes, ...] = ()  # of further terms
+    starts: tuple[bytes, ...] = ()  # Each term that starts with one of these counts too.
 
 
 Wanted = Union[bytes, Prefix, Choice]

@@ -17,43 +17,64 @@ import sys
 from itertools import takewhile
 from typing import NoReturn
 
-from invindex.errors import InputError, describe, refuse_windows
+from invindex.errors import BAD_INPUT, InputError, describe, refuse_windows
 from invindex.formats.metadata import FILE
 from invindex.messages import printable
 from invindex.scripts import IS_INSTALLED, VERSION
 from invindex.search.searcher import Searcher
 from invindex.search.session import Hit
 
-FOUND, NOT_FOUND, ERROR = 0, 1, 2
+FOUND = 0
+NOT_FOUND = 1
+ERROR = 2
 MOST_COMMONEST = 1000
-WORD = "\0"  # goes before a word of the query that argparse would take for an option
+WORD = "\0"  # This goes before a word of the query that argparse would take for an option.
 
 
 def search(index: Searcher, options: argparse.Namespace) -> int:
     if options.count:
-        print(count := index.count(options.query, options.plain, options.all))
+        count = index.count(options.query, options.plain, options.all)
+        print(count)
         return FOUND if count else NOT_FOUND
     notes: list[str] = []
     index.on_note = notes.append
     hits = index.search(options.query, options.top, options.snippets, options.plain, options.all)
-    if not hits:
-        notes[-1:] = ["; ".join(["no document matches", *notes[-1:]])]
+    if not hits and notes:
+        notes[-1] = f"no document matches; {notes[-1]}"
+    elif not hits:
+        notes.append("no document matches")
     for note in notes:
         say(note)
     for hit in hits:
         if options.json:
-            extra = {"snippet": hit.snippet, "highlights": hit.highlights} if hit.snippet else {}
-            origin = {"index": hit.source} if options.is_several else {}
-            print_json({"doc": hit.doc, "score": hit.score, **extra, **origin})
+            print_json(as_object(hit, options.is_several))
         else:
-            line = f"{printable(hit.doc)}\t{hit.score:.4f}"
-            print(f"{line}\t{highlighted(hit, sys.stdout.isatty())}" if hit.snippet else line)
+            print(as_line(hit))
     return FOUND if hits else NOT_FOUND
 
 
+def as_object(hit: Hit, with_index: bool) -> dict[str, object]:
+    found: dict[str, object] = {"doc": hit.doc, "score": hit.score}
+    if hit.snippet:
+        found["snippet"] = hit.snippet
+        found["highlights"] = hit.highlights
+    if with_index:
+        found["index"] = hit.source
+    return found
+
+
+def as_line(hit: Hit) -> str:
+    line = f"{printable(hit.doc)}\t{hit.score:.4f}"
+    if hit.snippet:
+        line += f"\t{highlighted(hit, sys.stdout.isatty())}"
+    return line
+
+
 def highlighted(hit: Hit, on_terminal: bool) -> str:
-    opening, closing = ("\x1b[1m", "\x1b[0m") if on_terminal else "[]"
-    text, pieces, shown = hit.snippet or "", [], 0
+    opening, closing = ("\x1b[1m", "\x1b[0m") if on_terminal else ("[", "]")
+    text = hit.snippet or ""
+    pieces = []
+    shown = 0
     for start, end in hit.highlights:
         pieces += [
             printable(text[shown:start]),
@@ -68,18 +89,24 @@ def highlighted(hit: Hit, on_terminal: bool) -> str:
 def write_run(index: Searcher, options: argparse.Namespace) -> int:
     from invindex.search.runs import read_queries, trec_lines
 
-    queries, status = read_queries(options.queries), NOT_FOUND
+    queries = read_queries(options.queries)
+    status = NOT_FOUND
     notes: list[str] = []
     index.on_note = notes.append
     answers = index.search_each((text for _, text in queries), options.top, plain=True)
     for (query_id, _), hits in zip(queries, answers):
-        status = FOUND if hits else status
-        for note in notes or ([] if hits else ["no document matches"]):
+        if hits:
+            status = FOUND
+        elif not notes:
+            notes.append("no document matches")
+        for note in notes:
             say(f"query {query_id}: {note}")
         notes.clear()
-        for rank, hit in enumerate(hits, 1) if options.json else ():
-            print_json({"query": query_id, "rank": rank, "doc": hit.doc, "score": hit.score})
-        sys.stdout.write("" if options.json else trec_lines(query_id, hits))
+        if options.json:
+            for rank, hit in enumerate(hits, 1):
+                print_json({"query": query_id, "rank": rank, "doc": hit.doc, "score": hit.score})
+        else:
+            sys.stdout.write(trec_lines(query_id, hits))
     return status
 
 
@@ -87,9 +114,8 @@ def show_stats(index: Searcher, options: argparse.Namespace) -> int:
     totals = index.stats(min(options.top or MOST_COMMONEST, MOST_COMMONEST))._asdict()
     commonest = totals.pop("commonest")
     if options.json:
-        print_json(
-            {**totals, "commonest": [dict(zip(("term", "total", "df"), c)) for c in commonest]}
-        )
+        terms = [{"term": term, "total": total, "df": df} for term, total, df in commonest]
+        print_json({**totals, "commonest": terms})
         return FOUND
     for name, count in totals.items():
         print(f"{name}\t{count}")
@@ -105,10 +131,8 @@ def print_json(value: dict[str, object]) -> None:
 
 
 def say(message: str) -> None:
-    print(
-        f"{'invindex-search' if IS_INSTALLED else 'search'}: {printable(message)}",
-        file=sys.stderr,
-    )
+    name = "invindex-search" if IS_INSTALLED else "search"
+    print(f"{name}: {printable(message)}", file=sys.stderr)
 
 
 class Parser(argparse.ArgumentParser):
@@ -141,14 +165,7 @@ def parse_options(argv: list[str]) -> argparse.Namespace:
     option("--b", type=float, default=0.75, help="BM25's weight of length (default: 0.75)")
     option("--queries", metavar="FILE", help="answer id<TAB>text or BEIR lines, as a TREC run")
     option("--stats", action="store_true", help="show the index's size and commonest terms")
-    valued = ("--top", "--k1", "--b")
-    words = [
-        WORD + word
-        if word[:1] == "-" and word[1:2] != "-" and word != "-h" and before not in valued
-        else word
-        for before, word in zip(["", *argv], argv)
-    ]
-    options = parser.parse_intermixed_args(words)
+    options = parser.parse_intermixed_args(with_words_marked(argv))
     options.query = " ".join(options.words)
     refuse_expanded_glob(options.index, options.words, options.stats or bool(options.queries))
     if bool(options.words) + bool(options.queries) + options.stats != 1:
@@ -159,8 +176,20 @@ def parse_options(argv: list[str]) -> argparse.Namespace:
         options.top = 1000 if options.queries else 10
     if options.top < 0:
         raise InputError("--top is 0 or more")
-    options.is_several = bool(options.also) or any(map(options.index.__contains__, "*?[{"))
+    options.is_several = bool(options.also) or any(sign in options.index for sign in "*?[{")
     return options
+
+
+def with_words_marked(argv: list[str]) -> list[str]:
+    """In a query, -gas leaves a word out. It is not an option."""
+    marked = []
+    for before, word in zip(["", *argv], argv):
+        has_one_dash = word.startswith("-") and not word.startswith("--")
+        is_number = before in ("--top", "--k1", "--b")
+        if has_one_dash and word != "-h" and not is_number:
+            word = WORD + word
+        marked.append(word)
+    return marked
 
 
 def refuse_expanded_glob(index: str, words: list[str], needs_no_query: bool) -> None:
@@ -179,7 +208,7 @@ def refuse_expanded_glob(index: str, words: list[str], needs_no_query: bool) -> 
 
 def end_on_signals() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):  # a half-built cache is removed
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):  # A half-built cache is removed.
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda number, _: sys.exit(128 + number))
 
@@ -187,16 +216,19 @@ def end_on_signals() -> None:
 def main() -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    gc.set_threshold(200_000)  # ranking makes many tuples, and no garbage cycles
+    gc.set_threshold(200_000)  # Ranking makes many tuples, and no garbage cycles.
     try:
         refuse_windows()
         end_on_signals()
         options = parse_options(sys.argv[1:])
-        action = show_stats if options.stats else write_run if options.queries else search
         with Searcher([options.index, *options.also], options.k1, options.b) as index:
             index.on_note = say
-            return action(index, options)
-    except (InputError, OSError, EOFError) as error:
+            if options.stats:
+                return show_stats(index, options)
+            if options.queries:
+                return write_run(index, options)
+            return search(index, options)
+    except BAD_INPUT as error:
         say(describe(error))
         for line in getattr(error, "pointer", ()):
             print(line, file=sys.stderr)

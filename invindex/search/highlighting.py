@@ -14,8 +14,11 @@ from invindex.inputs.decoding import UNREADABLE
 from invindex.inputs.streams import in_blocks
 from invindex.search.clauses import Query, Wanted, phrases
 
-BEFORE, WIDTH = 50, 160  # characters shown before the first match, and in all
-REMEMBERED = 20_000_000  # bytes of analysed words
+# So many characters are shown before the first match, and in all.
+BEFORE = 50
+WIDTH = 160
+NEARBY = 8  # Within a run, a word starts at most so many characters after the one before.
+REMEMBERED = 20_000_000  # So many bytes of analysed words are kept.
 
 Span = Tuple[int, int]
 
@@ -29,20 +32,17 @@ class Highlighter:
         self.analyzer = Analyzer(
             self.settings._replace(ngram=1), description.lists._replace(only_terms=None)
         )
-        self.phrases = [
-            [(offset, set(terms(wanted))) for offset, wanted in phrase.placed]
-            for phrase in phrases(query, with_negated=False)
-        ]
-        if self.settings.ngram > 1:
-            ngrams = {term for phrase in self.phrases for _, some in phrase for term in some}
-            self.phrases = [
-                [(0, {word})] for word in {w for term in ngrams for w in term.split(b" ")}
-            ]
+        self.phrases: list[list[tuple[int, set[bytes]]]] = []
+        for phrase in phrases(query, with_negated=False):
+            self.phrases.append([(offset, set(terms(wanted))) for offset, wanted in phrase.placed])
         self.terms = {term for phrase in self.phrases for _, some in phrase for term in some}
+        if self.settings.ngram > 1:
+            self.terms = {word for ngram in self.terms for word in ngram.split(b" ")}
+            self.phrases = [[(0, {word})] for word in self.terms]
         self.terms_of = lru_cache(None)(self.analyzer.outcomes)
 
     def terms_in(self, text: str) -> set[bytes]:
-        """Those of the query."""
+        """Return the query's terms that a text has."""
         analyzer = self.analyzer
         found: set[bytes] = set()
         for chunks in analyzer.chunks(analyzer.without_deleted(in_blocks(text))):
@@ -61,46 +61,60 @@ class Highlighter:
         slots = self.analyzer.slots(line)
         return sum(any(occurrences(phrase, slots)) for phrase in possible), len(found)
 
+    def runs(self, line: str) -> Iterator[re.Match[str]]:
+        """Find where a line has words, with no gap between them."""
+        if isinstance(self.analyzer.cutter, PatternCutter):
+            return self.analyzer.cutter.pattern.finditer(line)
+        roles = {character: self.role(character) for character in set(line)}
+        return re.finditer("a+", "".join([roles[character] for character in line]))
+
+    def role(self, character: str) -> str:
+        """Return a space for a character that separates words, and else "a"."""
+        words = [slot.word.lower() for slot in self.analyzer.slots(f"a{character}a")]
+        return " " if words == ["a", "a"] else "a"
+
     def spans(self, line: str) -> Iterator[tuple[Span, Slot]]:
-        """Each word of a line, and where it is."""
-        analyzer = self.analyzer
-        if isinstance(analyzer.cutter, PatternCutter):
-            runs = analyzer.cutter.pattern.finditer(line)
-        else:
-            is_gap = {
-                c: [s.word.lower() for s in analyzer.slots(f"a{c}a")] == ["a", "a"]
-                for c in set(line)
-            }
-            runs = re.finditer("a+", "".join([" " if is_gap[c] else "a" for c in line]))
-        for run in runs:
-            text, at = line[run.start() : run.end()], 0
-            slots = analyzer.slots(text) or analyzer.slots_as_given(text)
+        """Yield each word of a line, and where it is."""
+        for run in self.runs(line):
+            at, end = run.span()
+            text = line[at:end]
+            slots = self.analyzer.slots(text) or self.analyzer.slots_as_given(text)
             for slot in slots:
-                if slots[1:2] and (found := text.find(slot.word, at, at + len(slot.word) + 8)) >= 0:
-                    at = found + len(slot.word)
-                    yield (run.start() + found, run.start() + at), slot
+                found = -1
+                if len(slots) > 1:
+                    found = line.find(slot.word, at, min(end, at + len(slot.word) + NEARBY))
+                if found < 0:  # The word is the whole run, or normalising has changed it.
+                    yield (at, end), slot
                 else:
-                    yield (run.start() + at, run.end()), slot
+                    at = found + len(slot.word)
+                    yield (found, at), slot
+
+    def matches(self, slots: list[Slot]) -> list[int]:
+        """Return the positions to mark. The first is where the snippet should be cut out."""
+        longest_first = sorted(self.phrases, key=len, reverse=True)
+        marked = []
+        for phrase in longest_first:
+            for covered in occurrences(phrase, slots):
+                marked += covered
+        if not marked:  # A phrase that goes over a line's end is shown by its words.
+            return sorted(chain.from_iterable(occurrences([(0, self.terms)], slots)))
+        has_phrase = len(longest_first[0]) > 1
+        return marked if has_phrase else sorted(marked)
 
     def cut_out(self, line: str) -> tuple[str, tuple[Span, ...]]:
         line = "".join(self.analyzer.cutter.clean([line]))
         line = line.replace("\t", " ").strip()
         placed = list(self.spans(line))
-        slots = [slot for _, slot in placed]
-        # A phrase that goes over a line's end is shown by its words.
-        for wanted in (self.phrases, [[(0, self.terms)]]):
-            longest_first = sorted(wanted, key=len, reverse=True)
-            if marked := [
-                at for p in longest_first for found in occurrences(p, slots) for at in found
-            ]:
-                break
-        is_phrase = len(longest_first[0]) > 1
-        anchor = (marked[0] if is_phrase else min(marked)) if marked else None
-        first = max(0, placed[anchor][0][0] - BEFORE) if anchor and len(line) > WIDTH else 0
+        marked = self.matches([slot for _, slot in placed])
+        first = 0
+        if marked and marked[0] and len(line) > WIDTH:
+            (anchor, _), _ = placed[marked[0]]
+            first = max(0, anchor - BEFORE)
         text = line[first : first + WIDTH].replace(UNREADABLE, "\ufffd")
         spans: list[Span] = []
         for start, end in sorted(placed[at][0] for at in set(marked)):
-            start, end = max(0, start - first), min(end - first, len(text))
+            start = max(0, start - first)
+            end = min(end - first, len(text))
             if spans and start <= spans[-1][1]:
                 spans[-1] = spans[-1][0], max(end, spans[-1][1])
             elif start < end:
@@ -110,7 +124,8 @@ class Highlighter:
 
 def occurrences(phrase: list[tuple[int, set[bytes]]], slots: list[Slot]) -> Iterator[list[int]]:
     """The positions that each occurrence covers."""
-    first, last = phrase[0][0], phrase[-1][0]
+    first = phrase[0][0]
+    last = phrase[-1][0]
     for start in range(-first, len(slots) - last):
         covered: list[int] = []
         for offset, terms in phrase:

@@ -20,7 +20,8 @@ from invindex.scripts import build_command
 if TYPE_CHECKING:
     from invindex.hadoop.shell import Shell
 
-WAITS = [0.01, 0.05, 0.2, 0.7]  # seconds, for a run that is between its two renames
+# Search waits so many seconds for a run that is between its two renames.
+WAITS = [0.01, 0.05, 0.2, 0.7]
 
 
 def launcher() -> str:
@@ -44,9 +45,8 @@ class Place(NamedTuple):
         """A local folder that has the parts."""
         if not self.fs:
             for name in parts:
-                open(
-                    f"{self.folder}/{name}", "rb"
-                ).close()  # or the error would look like the cache's
+                # Opening it now keeps its error from looking like one of the cache.
+                os.close(os.open(f"{self.folder}/{name}", os.O_RDONLY))
             return self.folder
         import tempfile
 
@@ -71,25 +71,13 @@ def find(location: str, start: str) -> Place:
     if not location:
         raise InputError("the index's path is empty")
     folder = os.path.realpath(os.path.join(start, location))
-    for wait in [] if URI.match(location) else [*WAITS, 0]:
-        try:
-            os.stat(f"{folder}/_SUCCESS")
-            with open(f"{folder}/{FILE}", "rb") as file:
-                return Place(folder, file.read())
-        except NotADirectoryError:
-            raise InputError(
-                f"{location} is a file: name the folder that holds the parts"
-            ) from None
-        except FileNotFoundError:
-            time.sleep(wait if wait == WAITS[0] or is_being_written(folder) else 0)
-    if os.path.exists(folder):
-        has_success = os.path.exists(f"{folder}/_SUCCESS")
-        lack = (
-            f"{FILE}, which says how its words were analysed"
-            if has_success
-            else "_SUCCESS, so it is no finished index"
-        )
+    if not URI.match(location) and (place := find_local(location, folder)):
+        return place
+    if os.path.exists(f"{folder}/_SUCCESS"):
+        lack = f"{FILE}, which says how its words were analysed"
         raise InputError(f"{location} has no {lack}: {rebuild()}")
+    if os.path.exists(folder):
+        raise InputError(f"{location} has no _SUCCESS, so it is no finished index: {rebuild()}")
     from invindex.formats.publishing import put_back_advice, stranded_local
 
     if stranded := stranded_local(folder):
@@ -97,6 +85,21 @@ def find(location: str, start: str) -> Place:
     if (fs := shell_for(location)) and (place := find_remote(location.rstrip("/"), fs)):
         return place
     raise InputError(f"there is no index at {location}: build one with {launcher()}")
+
+
+def find_local(location: str, folder: str) -> Place | None:
+    for attempt, wait in enumerate([*WAITS, 0]):
+        try:
+            os.stat(f"{folder}/_SUCCESS")
+            with open(f"{folder}/{FILE}", "rb") as file:
+                return Place(folder, file.read())
+        except NotADirectoryError:
+            message = f"{location} is a file: name the folder that holds the parts"
+            raise InputError(message) from None
+        except FileNotFoundError:
+            if attempt == 0 or is_being_written(folder):
+                time.sleep(wait)
+    return None
 
 
 def is_being_written(folder: str) -> bool:
@@ -112,8 +115,9 @@ def find_remote(location: str, fs: Shell) -> Place | None:
 
     from invindex.formats.publishing import put_back_advice, stranded_among, stranded_pattern
 
-    pattern, stranded = glob_escape(location), None
-    for _ in range(3):  # each look takes about as long as a rename does
+    pattern = glob_escape(location)
+    stranded = None
+    for _ in range(3):  # Each look takes about as long as a rename does.
         with tempfile.TemporaryDirectory(prefix="invindex-") as copy:
             if fs.run_if_found(
                 "-get", f"{pattern}/_SUCCESS", f"{pattern}/{FILE}", as_argument(copy)
@@ -148,7 +152,8 @@ def expand(location: str, start: str) -> list[str]:
 
 
 def local_matches(base: str, glob: str, start: str) -> list[str]:
-    matches, on_the_way = globs.compiled(globs.pattern(glob), glob), globs.on_the_way(glob)
+    matches = globs.compiled(globs.pattern(glob), glob)
+    on_the_way = globs.on_the_way(glob)
     root = os.path.abspath(os.path.join(start, base))
     found: set[str] = set()
 

@@ -32,8 +32,10 @@ def parse(text: str, words: Words, needs_all: bool) -> Query | None:
 
 class Parser:
     def __init__(self, text: str, words: Words, needs_all: bool, keeps_stopwords: bool) -> None:
-        self.text, self.words = text, words
-        self.needs_all, self.keeps_stopwords = needs_all, keeps_stopwords
+        self.text = text
+        self.words = words
+        self.needs_all = needs_all
+        self.keeps_stopwords = keeps_stopwords
         self.tokens = list(tokens(text))
         self.at = 0
         self.is_boolean = any(token.kind in ("AND", "NOT", "-") for token in self.tokens)
@@ -45,15 +47,24 @@ class Parser:
         return query
 
     def peek(self, ahead: int = 0) -> str:
-        return self.tokens[self.at + ahead].kind if 0 <= self.at + ahead < len(self.tokens) else ""
+        at = self.at + ahead
+        return self.tokens[at].kind if 0 <= at < len(self.tokens) else ""
 
     def take(self, kind: str) -> bool:
-        is_next = self.peek() == kind
-        self.at += is_next
-        return is_next
+        if self.peek() != kind:
+            return False
+        self.at += 1
+        return True
+
+    def take_sign(self) -> str:
+        for sign in "+-":
+            if self.take(sign):
+                return sign
+        return ""
 
     def error(self, problem: str, token: Token | None = None) -> QueryError:
-        token = token or (self.tokens[self.at] if self.peek() else None)
+        if not token and self.peek():
+            token = self.tokens[self.at]
         return QueryError(problem, self.text, token.offset if token else len(self.text))
 
     def any_of(self, depth: int) -> Query | None:
@@ -76,19 +87,28 @@ class Parser:
         found: dict[str, list[Query | None]] = {"+": [], "-": [], "": []}
         bare_words = []
         while self.peek() not in {"", ")", *OPERATORS}:
-            sign = "+" if self.take("+") else "-" if self.take("-") else ""
+            sign = self.take_sign()
             if self.peek() == "word" and not sign and not self.keeps_stopwords:
                 bare_words.append(self.tokens[self.at].text)
             found[sign].append(self.atom(depth, sign))
         if not any(found.values()):
             raise self.missing_word()
-        wanted = group("AND", found["+"] + (found[""] if self.needs_all else []))
-        if not self.needs_all and (optional := group("OR", found[""])):
-            wanted = Group("MAYBE", [wanted, optional]) if wanted else optional
-        if not wanted and self.is_boolean:  # what is left of the query then matches much more
+        wanted = self.side_by_side(required=found["+"], others=found[""])
+        if not wanted and self.is_boolean:  # What is left of the query then matches much more.
             for word in bare_words:
                 self.words.note_if_stopword(word)
         return group("AND", [wanted, *(group("NOT", [member]) for member in found["-"])])
+
+    def side_by_side(
+        self, required: list[Query | None], others: list[Query | None]
+    ) -> Query | None:
+        if self.needs_all:
+            return group("AND", required + others)
+        wanted = group("AND", required)
+        optional = group("OR", others)
+        if wanted and optional:
+            return Group("MAYBE", [wanted, optional])
+        return wanted or optional
 
     def missing_word(self) -> QueryError:
         before = f" before {self.tokens[self.at].text}" if self.peek() else ""
@@ -97,7 +117,8 @@ class Parser:
     def atom(self, depth: int, sign: str) -> Query | None:
         if self.peek() not in ("(", "word", "quoted"):
             raise self.missing_word()
-        before, after = self.peek(-1), self.peek(1)
+        before = self.peek(-1)
+        after = self.peek(1)
         token = self.tokens[self.at]
         self.at += 1
         if token.kind == "(":
@@ -115,7 +136,8 @@ class Parser:
             raise self.error(str(error), token) from None
 
     def hint(self, token: Token, sign: str, is_between: bool) -> None:
-        text, note = token.text, self.words.notes.append
+        text = token.text
+        note = self.words.notes.append
         if token.kind != "word":
             return
         if is_between and text.upper() in ({"NOT", "OR"} if self.needs_all else {"NOT", "AND"}):

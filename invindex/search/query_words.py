@@ -28,7 +28,9 @@ class Words:
         why_no_phrases: Callable[[], str] | None,
     ) -> None:
         """`why_no_phrases` gives the command that adds positions, if the index has none."""
-        self.analyzer, self.is_indexed, self.why_no_phrases = analyzer, is_indexed, why_no_phrases
+        self.analyzer = analyzer
+        self.is_indexed = is_indexed
+        self.why_no_phrases = why_no_phrases
         self.has_stopwords = analyzer.settings.stop_list == "queries"
         self.notes: list[str] = []
 
@@ -89,7 +91,7 @@ class Words:
         return Choice(tuple(sorted(stems | {slot.term})))
 
     def typed(self, text: str, is_quoted: bool, is_bare: bool) -> Query | None:
-        """One typed word, or what stands between quotes. Its terms make a phrase."""
+        """Read one typed word, or what stands between quotes. Its terms make a phrase."""
         slots = self.slots(text)
         if term := self.term_as_typed(text, slots):
             return Phrase([(0, term)])
@@ -99,33 +101,44 @@ class Words:
         self.note_lost_signs(text, slots)
         if is_bare and not prefix and len(slots) == 1 and self.is_stopword(slots[0].word):
             return None
-        placed: list[tuple[int, Wanted]] = []
-        if self.analyzer.settings.ngram == 1:
-            placed += self.placed(text, slots[:-1] if prefix else slots, is_whole=not prefix)
-            placed += [(len(slots) - 1, prefix)] if prefix else []
+        if self.analyzer.settings.ngram > 1:
+            placed = self.placed_ngrams(text, slots, prefix)
         elif prefix:
-            words = [slot.term for slot in slots[:-1] if slot.term]
-            if len(words) >= self.analyzer.settings.ngram:
-                raise WordError("this index holds shorter runs of words than that prefix")
-            placed.append((0, Prefix(b" ".join([*words, prefix.start]), b"")))
+            placed = self.placed(text, slots[:-1], is_whole=False)
+            placed.append((len(slots) - 1, prefix))
         else:
-            placed += self.ngrams(text)
-            if not placed:
-                size = self.analyzer.settings.ngram
-                raise InputError(
-                    f"this index holds runs of {size} words: put {size} or more in quotes"
-                )
-        if len(placed) > 1 and self.why_no_phrases:
-            if len(text.split()) > 1:
-                raise InputError(
-                    f"'{text}' is a phrase, and this index has no positions; build it again with"
-                    f" them: {self.why_no_phrases()}"
-                )
-            self.notes.append(
-                f"this index has no positions, so '{text}' stands for all of its terms, anywhere in"
-                " a document; --positions makes it exact"
-            )
+            placed = self.placed(text, slots, is_whole=True)
+        if len(placed) > 1:
+            self.check_positions(text)
         return Phrase(placed) if placed else None
+
+    def placed_ngrams(
+        self, text: str, slots: list[Slot], prefix: Prefix | None
+    ) -> list[tuple[int, Wanted]]:
+        size = self.analyzer.settings.ngram
+        if prefix:
+            words = [slot.term for slot in slots[:-1] if slot.term]
+            if len(words) >= size:
+                raise WordError("this index holds shorter runs of words than that prefix")
+            return [(0, Prefix(b" ".join([*words, prefix.start]), b""))]
+        placed: list[tuple[int, Wanted]] = list(self.ngrams(text))
+        if not placed:
+            raise InputError(f"this index holds runs of {size} words: put {size} or more in quotes")
+        return placed
+
+    def check_positions(self, text: str) -> None:
+        """The text has several terms, and only positions can show that they stand in a row."""
+        if not self.why_no_phrases:
+            return
+        if len(text.split()) > 1:
+            raise InputError(
+                f"'{text}' is a phrase, and this index has no positions; build it again with them:"
+                f" {self.why_no_phrases()}"
+            )
+        self.notes.append(
+            f"this index has no positions, so '{text}' stands for all of its terms, anywhere in a"
+            " document; --positions makes it exact"
+        )
 
     def term_as_typed(self, text: str, slots: list[Slot]) -> bytes | None:
         """A mapper that ran as written can make terms that no rule gives, such as "big dog"."""
@@ -146,7 +159,7 @@ class Words:
         if start == text:
             return text, slots, None
         analyzer = self.analyzer
-        if analyzer.settings.token_pattern:  # the start of a match need not be a match
+        if analyzer.settings.token_pattern:  # The start of a match need not be a match.
             *before, last = start.split()
             slots = [*analyzer.slots(" ".join(before)), Slot(last, analyzer.outcome(last))]
         elif not (slots := self.slots(start)):
@@ -161,7 +174,8 @@ class Words:
     def placed(self, text: str, slots: list[Slot], is_whole: bool) -> list[tuple[int, Wanted]]:
         """A pair stands for both of its characters. `is_whole` is False if a prefix follows."""
         placed: list[tuple[int, Wanted]] = []
-        lost, after_pair = [], False
+        lost = []
+        after_pair = False
         for position, slot in enumerate(slots):
             term = slot.pair or (b"" if after_pair else slot.term)
             if term:
@@ -175,9 +189,8 @@ class Words:
                 lost.append(slot.word[:40])
             after_pair = bool(slot.pair)
         if lost:
-            effect = (
-                "any word can stand there" if placed or len(slots) > len(lost) else "it is ignored"
-            )
+            has_others = len(slots) > len(lost)
+            effect = "any word can stand there" if has_others else "it is ignored"
             self.notes.append(
                 f"the index leaves out {', '.join(map(repr, lost))}, so in '{text[:80]}' {effect}"
             )

@@ -32,19 +32,20 @@ from invindex.search.clauses import (
 )
 
 WINDOW_DOCUMENTS = 200_000
-WINDOW_BYTES = 20_000_000  # of the lines of one phrase
-MOST_EXPANSIONS = 300_000  # lines of a query's prefixes
-REMEMBERED = 400_000  # scores of single terms
+WINDOW_BYTES = 20_000_000  # The lines of one phrase may have so many bytes in a window.
+MOST_EXPANSIONS = 300_000  # A query's prefixes may stand for so many lines.
+REMEMBERED = 400_000  # So many scores of single terms are kept.
 
 Scores = Dict[bytes, float]
-Found = Tuple[float, bytes, int]  # minus the score, the name, and the segment's number
+Found = Tuple[float, bytes, int]  # It has minus the score, the name, and the segment's number.
 
 
 class Norms(Dict[bytes, float]):
     """The part of BM25's divisor that each document's length makes. A miss loads a whole block."""
 
     def __init__(self, table: Table, of_length: Callable[[int], float]) -> None:
-        self.table, self.of_length = table, of_length
+        self.table = table
+        self.of_length = of_length
 
     def __missing__(self, name: bytes) -> float:
         if len(self) > WINDOW_DOCUMENTS:
@@ -62,31 +63,37 @@ class Numbers(Dict[bytes, float]):
     """Looking a count up is quicker than parsing it, and arithmetic on floats alone is too."""
 
     def __missing__(self, digits: bytes) -> float:
-        self[digits] = number = float(digits)
-        return number
+        self[digits] = float(digits)
+        return self[digits]
 
 
 class Ranker:
-    """For one thread. It may answer many queries."""
+    """A ranker serves one thread, and may answer many queries."""
 
     def __init__(self, segments: list[Segment], has_positions: bool, k1: float, b: float) -> None:
-        self.segments, self.has_positions = segments, has_positions
+        self.segments = segments
+        self.has_positions = has_positions
         self.documents = sum(segment.documents for segment in segments)
         mean_length = sum(segment.length for segment in segments) / max(self.documents, 1)
         self.norm = lambda length: k1 * (1 - b + b * length / mean_length)
         self.norms = Norms(segments[0].lengths, self.norm)
-        self.lines: dict[bytes, list[tuple[int, Line]]] = {}  # with their segments' numbers
+        # Each line comes with its segment's number.
+        self.lines: dict[bytes, list[tuple[int, Line]]] = {}
         self.expansions: dict[Prefix | Choice, list[bytes]] = {}
         self.numbers = Numbers()
-        self.remembered: dict[bytes, Scores] = {}  # questions have many words in common
+        self.remembered: dict[bytes, Scores] = {}  # Questions have many words in common.
         self.room = REMEMBERED
-        self.segment, self.window, self.windows = 0, 0, 1
+        self.segment = 0
+        self.window = 0
+        self.windows = 1
 
     def best(self, query: Query, count: int) -> list[Found]:
         """The best `count` documents, or all if that is 0. Ties are in the order of the names."""
         best: list[Found] = []
         for scores in self.each_window(query):
-            least = sorted(scores.values())[-count] if 0 < count < len(scores) else -math.inf
+            least = -math.inf
+            if 0 < count < len(scores):
+                least = sorted(scores.values())[-count]
             segment = self.segment
             best += [(-score, name, segment) for name, score in scores.items() if score >= least]
             if count:
@@ -110,7 +117,8 @@ class Ranker:
     # ---- The query's terms ----
 
     def look_up(self, query: Query) -> None:
-        self.lines, self.expansions = {}, {}
+        self.lines = {}
+        self.expansions = {}
         for phrase in phrases(query, with_negated=True):
             for _, wanted in phrase.placed:
                 if isinstance(wanted, bytes):
@@ -135,7 +143,8 @@ class Ranker:
         for number, segment in enumerate(self.segments):
             for term, line in segment.lines(start, is_prefix):
                 found.setdefault(term, []).append((number, line))
-                if (count := count + 1) > MOST_EXPANSIONS:
+                count += 1
+                if count > MOST_EXPANSIONS:
                     raise InputError(
                         f"{start.decode(errors='replace')}* stands for over {MOST_EXPANSIONS:,}"
                         " lines of the index, the limit: type more of the word"
@@ -159,17 +168,18 @@ class Ranker:
         if not needs_every_name(query):
             documents = min(documents, sum(line.df for line in self.lines_here(self.lines)))
         size = 0
-        for phrase in phrases(query, with_negated=True) if self.has_positions else ():
-            if len(phrase.placed) > 1:
+        for phrase in phrases(query, with_negated=True):
+            if self.has_positions and len(phrase.placed) > 1:
                 terms = (term for _, wanted in phrase.placed for term in self.terms(wanted))
                 size = max(size, sum(line.size for line in self.lines_here(terms)))
-        held = documents * max(2, depth(query)) / 2  # each level holds scores of its own
+        held = documents * max(2, depth(query)) / 2  # Each level holds scores of its own.
         return max(1, math.ceil(held / WINDOW_DOCUMENTS), math.ceil(size / WINDOW_BYTES))
 
     # ---- One window ----
 
     def in_window(self, names: list[bytes]) -> list[bool]:
-        windows, window = self.windows, self.window
+        windows = self.windows
+        window = self.window
         return [hashed % windows == window for hashed in map(hash, names)]
 
     def postings(self, terms: list[bytes]) -> Iterator[Columns]:
@@ -222,7 +232,8 @@ class Ranker:
         for names, counts, _ in self.postings([term]):
             scores.update(self.bm25(names, map(self.numbers.__getitem__, counts), idf))
         if self.documents <= self.room and len(self.segments) == self.windows == 1:
-            self.remembered[term], self.room = scores.copy(), self.room - len(scores)
+            self.remembered[term] = scores.copy()
+            self.room -= len(scores)
         return scores
 
     def bm25(
@@ -235,14 +246,15 @@ class Ranker:
         placed = [(offset, self.terms(wanted)) for offset, wanted in phrase.placed]
         idfs = [self.idf(terms) for _, terms in placed]
         found: list[tuple[int, dict[bytes, bytes]]] = []
-        for _, (offset, terms) in sorted(zip(idfs, placed), reverse=True):  # the rarest first
+        # The rarest term comes first.
+        for _, (offset, terms) in sorted(zip(idfs, placed), reverse=True):
             positions: dict[bytes, bytes] = {}
             for names, _, lists in self.postings(terms):
                 for name, listed in zip(names, lists):
-                    if not found or name in found[-1][1]:
-                        positions[name] = (
-                            b"%s,%s" % (positions[name], listed) if name in positions else listed
-                        )
+                    if name in positions:  # A prefix has several terms.
+                        positions[name] += b"," + listed
+                    elif not found or name in found[-1][1]:
+                        positions[name] = listed
             if not positions:
                 return {}
             found.append((offset, positions))
@@ -266,11 +278,14 @@ def needs_every_name(query: Query) -> bool:
     if isinstance(query, Phrase):
         return False
     if query.operator == "AND" and not all(map(is_negation, query.members)):
-        inner = (
-            m.members[0] if isinstance(m, Group) and is_negation(m) else m for m in query.members
-        )
-        return any(map(needs_every_name, inner))
+        return any(needs_every_name(without_not(member)) for member in query.members)
     return is_negation(query) or any(map(needs_every_name, query.members))
+
+
+def without_not(query: Query) -> Query:
+    if isinstance(query, Group) and is_negation(query):
+        return query.members[0]
+    return query
 
 
 def summed(all_scores: Iterable[Scores]) -> Scores:

@@ -23,13 +23,14 @@ class Rereader(Opener):
     """Opens only the files that are wanted, and never runs a program that an index names."""
 
     def __init__(self, description: Description) -> None:
-        options.check_files(description.settings)  # index.json may have been edited
+        options.check_files(description.settings)  # Someone may have edited index.json.
         options.check_records(description.settings)
         inputs = description.inputs
         is_one_file = len(inputs) == 1 and os.path.isfile(inputs[0])
         super().__init__(Selection(description.settings), Report(), is_one_file)
         self.description = description
-        self.wanted: set[str] | None = None  # with their folders and archives; None is all
+        # These are the wanted files, with their folders and archives. None stands for all.
+        self.wanted: set[str] | None = None
         self.unconverted: set[str] = set()
 
     def expand(

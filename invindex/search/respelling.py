@@ -11,13 +11,13 @@ from functools import lru_cache
 from invindex.analysis import snowball
 from invindex.analysis.accents import fold_accents
 
-ENDING = 8  # letters, within which a stemmer looks for a suffix
-MOST_ACCENTS = 2  # within those
+ENDING = 8  # A stemmer looks for a suffix within so many letters.
+MOST_ACCENTS = 2  # So many of those letters may have an accent.
 
 
 @lru_cache(None)
 def accented_letters(language: str) -> list[tuple[str, str]]:
-    """Each letter of the language that is folded, after what it is folded to."""
+    """Return pairs of a plain spelling and a letter of the language that is folded to it."""
     pairs = [(fold_accents(letter), letter) for letter in sorted(snowball.letters(language))]
     return [(plain, letter) for plain, letter in pairs if plain and plain != letter]
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 import re
 from itertools import chain, count
 
@@ -13,6 +12,9 @@ from invindex.inputs.delimited import unquoted
 from invindex.messages import printable
 from invindex.search.session import Hit
 
+LEAST_WRITTEN_STEP = 1.5e-6  # A smaller one could be lost in six decimals.
+LEAST_RELATIVE_STEP = 2.5e-7  # A smaller one could be lost in single precision.
+
 
 def read_queries(path: str) -> list[tuple[str, str]]:
     """Lines of an id, a tab and text, or BEIR's JSON objects."""
@@ -20,7 +22,7 @@ def read_queries(path: str) -> list[tuple[str, str]]:
     for number, line in enumerate(read_utf8_lines(path), 1):
         if query := as_query(line):
             name, text = query
-            if name in queries:  # an evaluation would mix the results of the two
+            if name in queries:  # An evaluation would mix the results of the two.
                 raise InputError(f"{path}, line {number}: an earlier query has the id '{name}' too")
             queries[name] = text
         elif line.strip():
@@ -38,23 +40,34 @@ def as_query(line: str) -> tuple[str, str] | None:
         record = json.loads(line, parse_int=str)
     except (ValueError, RecursionError):
         return None
-    name, text = record.get("_id", record.get("id")), record.get("text")
+    name = record.get("_id", record.get("id"))
+    text = record.get("text")
     return (name, text) if isinstance(name, str) and isinstance(text, str) and name else None
 
 
 def as_field(text: str) -> str:
-    return text if text.isprintable() and " " not in text else re.sub(r"\s", "%20", printable(text))
+    if text.isprintable() and " " not in text:
+        return text
+    return re.sub(r"\s", "%20", printable(text))
 
 
 def trec_lines(query_id: str, hits: list[Hit]) -> str:
-    """trec_eval orders by score, in single precision. So each score is put below the one before."""
-    names, scores = [hit.doc for hit in hits], [hit.score for hit in hits]
-    if as_field(joined := "".join(names)) != joined:
+    """A run has a thousand lines for each query, so the names are checked and written at once."""
+    names = [hit.doc for hit in hits]
+    all_names = "".join(names)
+    if as_field(all_names) != all_names:
         names = list(map(as_field, names))
-    step, ceiling = 1.5e-6 + 2.5e-7 * max(scores, default=0), math.inf
-    for rank, score in enumerate(scores):
-        if score > ceiling:
-            scores[rank] = score = ceiling
-        ceiling = score - step
     line = f"{as_field(query_id).replace('%', '%%')} Q0 %s %d %.6f invindex\n"
-    return line * len(hits) % tuple(chain.from_iterable(zip(names, count(1), scores)))
+    rows = zip(names, count(1), falling_scores(hits))
+    return line * len(hits) % tuple(chain.from_iterable(rows))
+
+
+def falling_scores(hits: list[Hit]) -> list[float]:
+    """trec_eval orders by score, in single precision. So each score is put below the one before."""
+    scores = [hit.score for hit in hits]
+    step = LEAST_WRITTEN_STEP + LEAST_RELATIVE_STEP * max(scores, default=0)
+    for rank in range(1, len(scores)):
+        ceiling = scores[rank - 1] - step
+        if scores[rank] > ceiling:
+            scores[rank] = ceiling
+    return scores

@@ -22,15 +22,16 @@ from invindex.search.shards import Shards
 __all__ = ["Hit", "Searcher", "Stats"]
 
 Answer = TypeVar("Answer")
-PAGE = 4096  # terms that are read at a time
-REMOTE_INTERVAL = 1.0  # seconds between two looks at Hadoop, since each look starts a JVM
+PAGE = 4096  # So many terms are read at a time.
+# So many seconds pass between two looks at Hadoop, since each look starts a JVM.
+REMOTE_INTERVAL = 1.0
 
 
 class Stats(NamedTuple):
     documents: int
     terms: int
     postings: int
-    commonest: list[tuple[str, int, int]]  # each with its total and its df
+    commonest: list[tuple[str, int, int]]  # Each term comes with its total and its df.
 
 
 def stats_of(shards: Shards, top: int) -> Stats:
@@ -63,14 +64,15 @@ class Searcher:
         if not (0 <= k1 < float("inf") and 0 <= b <= 1):
             raise InputError("k1 is 0 or more, and b is from 0 to 1")
         self.on_note: Callable[[str], None] = log
-        self._k1, self._b = k1, b
+        self._k1 = k1
+        self._b = b
         self._lock = threading.Lock()
         self._locations = list(locations)
         self._opened: dict[str, Index] = {}
         self._shards: Shards | None = None
         self._looked_at = 0.0
         try:
-            self._start = os.getcwd()  # the program may change its folder later
+            self._start = os.getcwd()  # The program may change its folder later.
             self._look()
         except OSError as error:
             raise InputError(describe(error)) from None
@@ -83,9 +85,11 @@ class Searcher:
 
     def close(self) -> None:
         with self._lock:
-            shards, self._shards = self._shards, None
-        for index in shards.indexes if shards else ():
-            index.cache.close()
+            shards = self._shards
+            self._shards = None
+        if shards:
+            for index in shards.indexes:
+                index.cache.close()
 
     def search(
         self,
@@ -106,7 +110,7 @@ class Searcher:
         plain: bool = False,
         all_words: bool = False,
     ) -> Iterator[list[Hit]]:
-        """As search() for each query, and quicker."""
+        """Do what search() does for each query, but quicker."""
         if top < 0:
             raise InputError("top is 0 or more")
         session_of = lru_cache(1)(self._session)
@@ -144,7 +148,8 @@ class Searcher:
 
     def terms(self, prefix: str = "") -> Iterator[str]:
         """The terms that start so, in the order of their UTF-8 bytes."""
-        first = start = prefix.encode("utf-8", "surrogatepass")
+        first = prefix.encode("utf-8", "surrogatepass")
+        start = first
 
         def answer(shards: Shards) -> list[bytes]:
             terms = (term for term, _, _ in islice(shards.terms(start), PAGE))

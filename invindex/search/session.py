@@ -12,13 +12,15 @@ from invindex.search.query_words import Words
 from invindex.search.ranking import Found, Ranker
 from invindex.search.shards import Shards
 
+LONGEST_SUFFIX = 12  # A stemmer takes off fewer characters than this.
+
 
 class Hit(NamedTuple):
     doc: str
     score: float
     snippet: str | None = None
-    highlights: tuple[tuple[int, int], ...] = ()  # where the query's words are in the snippet
-    source: str = ""  # the index that has the document
+    highlights: tuple[tuple[int, int], ...] = ()  # The query's words are here in the snippet.
+    source: str = ""  # This index has the document.
 
 
 class Session(NamedTuple):
@@ -45,7 +47,8 @@ class Session(NamedTuple):
         return count
 
     def hits(self, query: Query | None, top: int, with_snippets: bool) -> list[Hit]:
-        found, owners = self.ranker.best(query, top) if query else [], self.shards.owners
+        found = self.ranker.best(query, top) if query else []
+        owners = self.shards.owners
         names = self.shards.shown_names([(name, segment) for _, name, segment in found])
         hits = [
             Hit(name, 0.0 - score, None, (), owners[segment].location)
@@ -77,12 +80,10 @@ class Session(NamedTuple):
     def tell(self, query: Query | None) -> None:
         notes = self.words.notes
         if query and self.words.analyzer.stem:
-            wanted = (
-                one for phrase in phrases(query, with_negated=True) for _, one in phrase.placed
-            )
-            notes += filter(
-                None, (self.about_stems(one) for one in wanted if isinstance(one, Prefix))
-            )
+            for phrase in phrases(query, with_negated=True):
+                for _, wanted in phrase.placed:
+                    if isinstance(wanted, Prefix) and (note := self.about_stems(wanted)):
+                        notes.append(note)
         for note in dict.fromkeys(notes):
             self.say(note)
         notes.clear()
@@ -90,15 +91,13 @@ class Session(NamedTuple):
     def about_stems(self, prefix: Prefix) -> str | None:
         """navigation is held as navig, which navigati* does not match."""
         typed = prefix.start.decode("utf-8", "replace")
-        for end in range(len(typed) - 1, max(1, len(typed) - 12), -1):
+        for end in range(len(typed) - 1, max(1, len(typed) - LONGEST_SUFFIX), -1):
             stem = typed[:end].encode()
             if stem != prefix.stem and self.ranker.find(stem):
                 return (
                     f"this index holds stems, so {typed}* misses the words whose stem is shorter"
                     f" than that: try {typed[:end]}*"
                 )
-        return (
-            None
-            if self.ranker.terms(prefix)
-            else f"this index holds stems, and none starts with {typed}"
-        )
+        if not self.ranker.terms(prefix):
+            return f"this index holds stems, and none starts with {typed}"
+        return None

@@ -21,7 +21,8 @@ ANALYSIS = "tokens token_pattern delete keep_case fold_accents min_length stem s
 
 
 def analysis_of(description: Description) -> dict[str, object]:
-    settings, lists = description.settings, description.lists
+    settings = description.settings
+    lists = description.lists
     return {
         **{f"--{name.replace('_', '-')}": getattr(settings, name) for name in ANALYSIS.split()},
         "rules for --fold-accents": settings.folding,
@@ -120,7 +121,7 @@ class Shards:
         return shown
 
     def terms(self, start: bytes = b"") -> Iterator[tuple[bytes, int, int]]:
-        """Each term from `start` on, with its df and its total."""
+        """Yield each term from `start` on, with its df and its total."""
         tables = (part.terms.rows(start) for segment in self.segments for part in segment.parts)
         for term, rows in groupby(heapq.merge(*tables, key=itemgetter(0)), itemgetter(0)):
             dfs, totals = zip(*(numbers[-2:] for _, numbers in rows))

@@ -18,7 +18,7 @@ from invindex.search.clauses import Query, Wanted
 from invindex.search.highlighting import REMEMBERED, WIDTH, Highlighter, Span
 from invindex.search.rereading import Rereader
 
-PASSAGE = 4000  # characters
+PASSAGE = 4000  # This is a number of characters.
 
 
 class Reading:
@@ -46,7 +46,7 @@ class Reader:
                 self.look_for_best(lines, reading)
         except LineTooLong as error:
             reading.problem = str(error)
-        except BAD_INPUT:  # the fingerprint then shows that something is missing
+        except BAD_INPUT:  # The fingerprint then shows that something is missing.
             pass
 
     def fingerprint(self, lines: str) -> int:
@@ -66,7 +66,8 @@ class Reader:
         for line in lines.split("\n"):
             for passage in passages(line):
                 if (merit := highlighter.merit(passage)) > reading.merit:
-                    reading.merit, reading.line = merit, passage
+                    reading.merit = merit
+                    reading.line = passage
                 if merit[0] == most:
                     return
 
@@ -97,7 +98,8 @@ def paragraphs(lines: Iterable[str]) -> Iterator[str]:
         size += len(line) + 1
         if size > BLOCK:
             yield "\n".join(held)
-            held, size = [], 0
+            held = []
+            size = 0
     if held:
         yield "\n".join(held)
 
@@ -114,7 +116,8 @@ def find_snippets(
     if not documents or not highlighter.terms:
         return {}
     names = {name.decode("utf-8", "surrogateescape"): name for name in documents}
-    source, reader = Rereader(description), Reader(description, highlighter)
+    source = Rereader(description)
+    reader = Reader(description, highlighter)
     readings: dict[str, Reading] = defaultdict(Reading)
     if is_local(description.root):
         for document in source.documents(set(names)):

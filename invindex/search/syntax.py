@@ -10,17 +10,20 @@ from invindex.analysis.rules import is_unspaced
 from invindex.errors import InputError
 from invindex.messages import printable
 
-OPENERS, CLOSERS = "([{（［｛【〔", ")]}）］｝】〕"
+OPENERS = "([{（［｛【〔"
+CLOSERS = ")]}）］｝】〕"
 DOUBLE = '"“”„‟＂'
-# What closes each quote. A single one is a quote only if it is closed at the end of a word.
+# This says what closes each quote. A single quote counts only if it is closed at a word's end.
 QUOTES = {**dict.fromkeys(DOUBLE, DOUBLE), "«": "»", "»": "«", "‹": "›", "「": "」", "『": "』"}
 QUOTES.update({"《": "》", "〈": "〉", "｢": "｣"})
 SINGLE = "'‘’‚`"
 SIGNS = {**dict.fromkeys("-−–—－", "-"), "+": "+", "＋": "+"}
-OPEN, CLOSE = f"[{re.escape(OPENERS)}]", f"[{re.escape(CLOSERS)}]"
+OPEN = f"[{re.escape(OPENERS)}]"
+CLOSE = f"[{re.escape(CLOSERS)}]"
 OPERATOR = rf"(AND|OR|NOT)(?=\s|{OPEN}|{CLOSE}|[{''.join(QUOTES)}]|$)"
+AFTER_SIGN = rf"[^\s{re.escape(''.join(SIGNS) + CLOSERS)}]"
 SINGLE_END = rf"[{SINGLE}](?=\s|{CLOSE}|$)"
-REACH = 100  # how far a rule looks ahead. Without a bound, a long query could take quadratic time
+REACH = 100  # A rule looks ahead so far. Without a bound, a long query could take quadratic time.
 RANGE = rf"[\[{{]\S{{1,{REACH}}} TO \S{{1,{REACH}}}[\]}}]"
 AS_TEXT = "or put the word in quotes to search for it as text"
 NEARNESS = 'there is no proximity search: type "a b" for a phrase, or a AND b'
@@ -40,7 +43,7 @@ LACKING = [
 
 
 class Token(NamedTuple):
-    kind: str  # "(", ")", "+", "-", an operator, "word" or "quoted"
+    kind: str  # It is "(", ")", "+", "-", an operator, "word" or "quoted".
     text: str
     offset: int
 
@@ -54,9 +57,8 @@ class QueryError(InputError):
 
 
 def tokens(text: str) -> Iterator[Token]:
-    if re.fullmatch(r"[\w ]*", text, re.A) and not re.search(
-        "[A-Z]{2}", text
-    ):  # it saves compiling
+    is_simple = re.fullmatch(r"[\w ]*", text, re.A) and not re.search("[A-Z]{2}", text)
+    if is_simple:  # Compiling the patterns below would take longer than the search.
         yield from (Token("word", word[0], word.start()) for word in re.finditer(r"\w+", text))
         return
     if ranged := re.search(RANGE, text):
@@ -66,14 +68,19 @@ def tokens(text: str) -> Iterator[Token]:
     at = 0
     while start := re.compile(r"\S").search(text, at):
         token, at = next_token(text, start.start(), last_single)
-        for pattern, advice in LACKING if token.kind == "word" else ():
-            if re.search(pattern, token.text):
-                raise QueryError(f"{token.text} is not understood; {advice}", text, token.offset)
+        if token.kind == "word":
+            refuse_lacking_syntax(token, text)
         yield token
 
 
+def refuse_lacking_syntax(word: Token, text: str) -> None:
+    for pattern, advice in LACKING:
+        if re.search(pattern, word.text):
+            raise QueryError(f"{word.text} is not understood; {advice}", text, word.offset)
+
+
 def next_token(text: str, at: int, last_single: int) -> tuple[Token, int]:
-    """Also returns where it ends. After `last_single` no single quote can be closed."""
+    """Return a token and where it ends. After `last_single` no single quote can be closed."""
     first = text[at]
     if operator := re.compile(OPERATOR).match(text, at):
         return Token(operator[0], operator[0], at), operator.end()
@@ -83,9 +90,7 @@ def next_token(text: str, at: int, last_single: int) -> tuple[Token, int]:
     within_word = rf"{OPEN}[\w.:-]*{CLOSE}(?!{OPERATOR})[^\w\s]{{0,{REACH}}}\w"
     if first in OPENERS and not re.compile(within_word).match(text, at):
         return Token("(", first, at), at + 1
-    if first in SIGNS and re.compile(rf"[^\s{re.escape(''.join(SIGNS) + CLOSERS)}]").match(
-        text, at + 1
-    ):
+    if first in SIGNS and re.compile(AFTER_SIGN).match(text, at + 1):
         return Token(SIGNS[first], first, at), at + 1
     if first in QUOTES:
         if not (end := after_quote(text, at)):

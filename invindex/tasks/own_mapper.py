@@ -78,7 +78,7 @@ def prepared(source: Source, settings: Settings, report: Report) -> Iterable[byt
 
 
 def file_variables(root: str, name: str, size: int) -> dict[str, str]:
-    """Each has a new name and an old one."""
+    """Return the variables that describe a file, under their new names and their old ones."""
     folder = f"file:{root}" if is_local(root) else root
     found = {}
     for key, value in (("file", f"{folder.rstrip('/')}/{name}"), ("start", "0"), ("length", size)):

@@ -22,12 +22,13 @@ def key_of(record: bytes, fields: int) -> bytes:
 
 def deal(records: IO[bytes], reducers: int, fields: int, prefix: str) -> None:
     hashed = lru_cache(1 << 14)(java_hash)
-    # A megabyte at a time, since there may be more reducers than a process can have open files.
+    start = 1 if fields else 0  # A route is for KeyFieldBasedPartitioner, which starts at 0.
+    # It deals a megabyte at a time, as there may be more reducers than files can be open.
     while lines := records.readlines(1 << 20):
         dealt = defaultdict(list)
         for line in lines:
             key = key_of(line, fields) if fields else line[: ROUTE_WIDTH - 1]
-            dealt[hashed(key, min(fields, 1)) % reducers].append(line)
+            dealt[hashed(key, start) % reducers].append(line)
         for number, some in dealt.items():
             with open(f"{prefix}.{number}", "ab") as file:
                 file.writelines(some)
@@ -35,7 +36,7 @@ def deal(records: IO[bytes], reducers: int, fields: int, prefix: str) -> None:
 
 def pairs(records: IO[bytes], fields: int, output: IO[bytes]) -> None:
     for record in records:
-        for line in record.splitlines():  # a lone CR ends a record too
+        for line in record.splitlines():  # A lone CR ends a record too.
             output.write(line + (b"\n" if line.count(b"\t") >= fields else b"\t\n"))
 
 
@@ -54,9 +55,12 @@ def mix(records: IO[bytes], fields: int, output: IO[bytes]) -> None:
 def main(action: str, *arguments: str) -> None:
     with open(0, "rb", buffering=1 << 16) as records, open(1, "wb", buffering=1 << 16) as output:
         if action == "deal":
-            deal(records, int(arguments[0]), int(arguments[1]), arguments[2])
+            reducers, fields, prefix = arguments
+            deal(records, int(reducers), int(fields), prefix)
+        elif action == "pairs":
+            pairs(records, int(arguments[0]), output)
         else:
-            {"pairs": pairs, "mix": mix}[action](records, int(arguments[0]), output)
+            mix(records, int(arguments[0]), output)
 
 
 if __name__ == "__main__":
