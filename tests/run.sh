@@ -11,4 +11,5 @@ if [ "${1:-}" = --all ]; then
 fi
 [ -x .venv/bin/pip ] || python3 -m venv .venv
 .venv/bin/pip install -q -r "$requirements"
-PATH="$PWD/.venv/bin:$PATH" exec python3 -m pytest -m "$tier" -n 2 --dist loadfile "$@"
+# In the order of their folders the clusters start early, and short files fill in at the end.
+PATH="$PWD/.venv/bin:$PATH" exec python3 -m pytest -m "$tier" -n 2 --dist loadfile --no-loadscope-reorder "$@"

@@ -164,7 +164,9 @@ def five_files(folder):
 
 
 def fresh_copy(folder):
-    indexes = [marker.parent.name for marker in ROOT.glob("*/_SUCCESS")]  # From trying the README.
+    indexes = [
+        marker.parent.name for marker in ROOT.glob("*/_SUCCESS")
+    ]  # Trying the README leaves such folders.
     leave_out = shutil.ignore_patterns(".*", "__pycache__", "dist", "stored", *indexes)
     return shutil.copytree(ROOT, folder / "project", ignore=leave_out)
 
@@ -229,3 +231,8 @@ def assert_five_files_work(cluster, folder):
     assert "number of splits:2" in cluster.run(*command, env={"LC_ALL": "C"}).stderr
     assert cluster.fs("-cat", "/five-out/part-00000").stdout == reference.frequencies(documents)
     assert "exists" in error_line(cluster.run(*command, check=False))
+
+
+def terms(text, *options):
+    done = pipe("/dev/stdin", *options, reducer=["--layout=counts"], stdin=text.encode())
+    return {term: int(n) for term, n in (line.split("\t") for line in done.stdout.split("\n")[:-1])}

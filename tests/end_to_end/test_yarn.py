@@ -28,7 +28,7 @@ from support import (
 
 ONE_ATTEMPT = "-Dmapreduce.map.maxattempts=1"
 TWO_ATTEMPTS = "-Dmapreduce.map.maxattempts=2"  # The client is told why an attempt is retried.
-# HDFS with the local runner, as many students have it.
+# Many students have HDFS with the local runner.
 NO_YARN = "-Dmapreduce.framework.name=local"
 
 

@@ -271,7 +271,9 @@ def test_the_partition_hash_is_hadoops():
     """The values come from Hadoop's HashPartitioner."""
     assert keys.part_of_term(b"hadoop", 2**31) == 1810122598
     assert keys.part_of_term("é日".encode(), 2**31) == 2117157869
-    assert keys.java_hash(b"hadoop", 0) == 922618917  # And this from KeyFieldBasedPartitioner.
+    assert (
+        keys.java_hash(b"hadoop", 0) == 922618917
+    )  # This value comes from KeyFieldBasedPartitioner.
 
 
 @given(st.integers(1, 10_000), st.integers(0, 9999))

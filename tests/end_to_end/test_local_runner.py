@@ -20,7 +20,7 @@ def any_hadoop(request):
         ["--reducers=3", "--positions", "--stem"],
         ["--preset=calls", "--input=lines"],
         ["--reducers=3", "--partition=doc", "--input=lines", "--layout=jsonl"],
-        ["--stemmer=english", "--python=/usr/bin/python3"],  # A Python that lacks the package.
+        ["--stemmer=english", "--python=/usr/bin/python3"],  # That Python lacks the package.
     ],
 )
 def test_the_same_bytes_as_local_mode(any_hadoop, tmp_path, options):

@@ -42,7 +42,9 @@ def test_installed_commands(hadoop, tmp_path, way):
     run(scripts / "pip", "install", target)
     shutil.rmtree(source)
     (site_packages,) = tmp_path.glob("venv/lib/*/site-packages")
-    write(site_packages, {"enum/__init__.py": "", "typing.py": ""})  # As old backports install.
+    write(
+        site_packages, {"enum/__init__.py": "", "typing.py": ""}
+    )  # Old backports install such modules.
     script = site_packages / "invindex/run_streaming.sh"
     options = ["--local", "--reducers=2", "--mapper", ROOT / "examples/mapper.py"]
     options += ["--reducer", ROOT / "examples/reducer.py", SAMPLE, tmp_path / "own"]
