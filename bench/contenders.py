@@ -120,7 +120,8 @@ class Bench:
             "-reducer",
             f"{sys.executable} reducer.py",
         ]
-        return self.streaming(source, sorted((ROOT / "examples").glob("*.py")), *wiring)
+        files = [ROOT / "examples/mapper.py", ROOT / "examples/reducer.py"]
+        return self.streaming(source, files, *wiring)
 
     def engine(self, name: str, source: Path) -> Command:
         return lambda output: [sys.executable, PEERS / "engines.py", name, source, output]

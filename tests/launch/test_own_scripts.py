@@ -28,6 +28,15 @@ def test_the_textbook_pair(engine, tmp_path, out):
     assert index_text(out) == "fox\t<c,1>;<total,1>.\n"
 
 
+def test_the_textbook_combiner_changes_no_count(engine, tmp_path, out):
+    documents = {"a": "red fox\nred", "b": "red"}
+    combiner = ROOT / "examples/combiner.py"
+    engine.launch(*TEXTBOOK, "--combiner", combiner, write(tmp_path / "in", documents), out)
+    assert index_text(out) == reference.frequencies(documents)
+    twice = shell(f"{combiner} | {combiner}", stdin=b"red\ta\nred\tb\nred\ta\n")
+    assert twice.stdout == "red\ta\t2\nred\tb\t1\n"
+
+
 SPY = r"""
 import os, sys
 name = os.environ["map_input_file"]
