@@ -21,7 +21,7 @@ from invindex.scripts import COMBINER, MAPPER, REDUCER, is_edited
 from invindex.settings import Settings
 from invindex.tasks.inverting import Inverter
 from invindex.tasks.keys import part_of_document, route
-from invindex.tasks.messenger import Messenger
+from invindex.tasks.messenger import Messenger, write
 from invindex.tasks.run import TERMS, Run
 from invindex.tasks.sources import input_file, open_sources
 from invindex.tasks.stdio import open_stdout
@@ -112,7 +112,7 @@ def from_command_line(arguments: list[str], messenger: Messenger) -> tuple[Setti
     settings = parser.settings(parsed)
     if is_edited(MAPPER):
         settings, message, _ = decide(MAPPER, settings)
-        messenger.say(message)
+        write(f"Note: {message}")
     if (settings.stopwords or settings.only_terms) and not settings.mapper:
         for note in notes_on_lists(settings, read_lists(settings)):
             messenger.say(note)

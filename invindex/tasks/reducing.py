@@ -19,7 +19,7 @@ from invindex.scripts import REDUCER, is_edited
 from invindex.settings import Settings
 from invindex.tasks.grouping import by_term, sorted_input
 from invindex.tasks.keys import NAME_MARK, ROUTE_WIDTH
-from invindex.tasks.messenger import Messenger
+from invindex.tasks.messenger import Messenger, write
 from invindex.tasks.run import INDEX, TERMS, Run
 from invindex.tasks.stdio import open_part
 
@@ -130,7 +130,7 @@ def from_command_line(
     refuse_added_tab(settings)
     if is_edited(REDUCER):
         settings, message, _ = decide(REDUCER, settings)
-        messenger.say(message)
+        write(f"Note: {message}")
     return settings, chain([first], records)
 
 

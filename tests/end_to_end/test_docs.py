@@ -3,17 +3,33 @@
 import os
 import re
 import shlex
+import shutil
 import sys
 
 import pytest
-from support import LOCAL, ROOT, SAMPLE, fresh_copy, index_text, parts, run, shell
+from support import (
+    LOCAL,
+    ROOT,
+    SAMPLE,
+    five_files,
+    fresh_copy,
+    index_text,
+    parts,
+    run,
+    shell,
+    write,
+)
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def sessions(page):
     """Each command of the console blocks, with what it prints."""
-    blocks = re.findall(r"```console\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
+    return commands_in((ROOT / page).read_text("utf-8"))
+
+
+def commands_in(text):
+    blocks = re.findall(r"```console\n(.*?)```", text, re.S)
     return re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks), re.M)
 
 
@@ -25,6 +41,10 @@ def replay(page, folder, env):
     if "Engine: Hadoop" in heading and not env:
         pytest.skip("this machine has a Hadoop of its own")
     assert ("Engine: Hadoop" in heading) == bool(env)
+    type_in(commands, folder, env)
+
+
+def type_in(commands, folder, env):
     for command, printed in commands:
         done = shell(command, cwd=folder, env=env)
         pattern = ".*".join(map(re.escape, printed.split("...")))
@@ -62,8 +82,32 @@ def test_the_other_pages_with_jobs(engine, tmp_path, page):
     replay(f"docs/{page}", fresh_copy(tmp_path), engine.env)
 
 
+def apply_diff(diff, folder):
+    for script, hunk in re.findall(r"(?m)^--- (\S+), .*\n((?:(?!--- ).*\n)+)", diff):
+        lines = hunk.splitlines(True)
+        old = "".join(line[1:] for line in lines if line[0] != "+")
+        new = "".join(line[1:] for line in lines if line[0] != "-")
+        text = (folder / script).read_text("utf-8")
+        assert text.count(old) == 1
+        write(folder, {script: text.replace(old, new)})
+
+
 def test_the_walkthrough(tmp_path):
-    replay("docs/walkthrough.md", fresh_copy(tmp_path), {})
+    if shutil.which("hadoop"):
+        pytest.skip("this machine has a Hadoop of its own")
+    folder = fresh_copy(tmp_path)
+    start, *examples = (ROOT / "docs/walkthrough.md").read_text("utf-8").split("\n### ")
+    type_in(commands_in(start), folder, {})
+    assert len(examples) == 5
+    for example in examples:
+        five_files(folder)
+        language, code = re.search(r"```(diff|python)\n(.*?)```", example, re.S).groups()
+        if language == "diff":
+            apply_diff(code, folder)
+        else:
+            write(folder, {"mapper.py": code})
+        assert commands_in(example)
+        type_in(commands_in(example), folder, {})
 
 
 def test_the_librarys_example(tmp_path):
