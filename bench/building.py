@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 from contenders import QUICK_JIT, ROOT, SETTINGS, SKIP, Bench, Command
 from measure import Measurement
@@ -58,6 +59,35 @@ def local(bench: Bench) -> None:
         runs = bench.in_turns(commands)
         for label, run in runs.items():
             timed(name, label, run, runs["invindex"], round(run.total_mb))
+
+
+def scripts(bench: Bench) -> None:
+    """Each plain script beside the tuned task that stands in for it, on one core."""
+    table("Books as one stream", "Job", "Seconds", "Time / tuned task's", "Peak MB")
+    text = bench.work / "books.txt"
+    with text.open("wb") as joined:
+        for book in sorted(bench.corpus("books").iterdir()):
+            joined.write(book.read_bytes())
+    records = bench.work / "records.txt"
+    sort = 'python3 "$0" "$1" | LC_ALL=C sort >"$2"'
+    subprocess.run(
+        ["sh", "-c", sort, ROOT / "mapper.py", bench.corpus("books"), records], check=True
+    )
+    for script, option, source in (
+        ("mapper.py", "--input=files", text),
+        ("reducer.py", "--layout=frequencies", records),
+    ):
+        runs = bench.in_turns(
+            {"tuned": piped(source, script, option), "plain": piped(source, script)}
+        )
+        for label, run in runs.items():
+            timed(script, label, run, runs["tuned"], round(run.python_mb))
+
+
+def piped(source: Path, script: str, *options: str) -> Command:
+    shell = 'source=$1 output=$2; shift 2; exec "$@" <"$source" >"$output"'
+    program = [sys.executable, ROOT / script, *options]
+    return lambda output: ["sh", "-c", shell, "sh", source, output, *program]
 
 
 def scale(bench: Bench) -> None:

@@ -7,11 +7,20 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
-from building import local, runner, scale, yarn
+from building import local, runner, scale, scripts, yarn
 from contenders import ROOT, Bench
 from searching import quality, search, shards
 
-SECTIONS: list[Callable[[Bench], None]] = [runner, local, scale, search, shards, quality, yarn]
+SECTIONS: list[Callable[[Bench], None]] = [
+    runner,
+    local,
+    scripts,
+    scale,
+    search,
+    shards,
+    quality,
+    yarn,
+]
 
 
 def main() -> None:
