@@ -91,7 +91,7 @@ def load_mapper() -> ModuleType:
     try:
         exec(code, module.__dict__)
     except Exception as error:
-        raise UnusableRules(f"{path} fails with {error!r}") from None
+        raise UnusableRules(f"{path} {failure(error)}") from None
     return module
 
 
@@ -102,7 +102,14 @@ def checked(rules: WordRules) -> WordRules:
         forward = {word: rules.to_term(word) for word in PROBES}
         backward = {word: rules.to_term(word) for word in reversed(PROBES)}
     except Exception as error:
-        raise UnusableRules(f"in_word() or to_term() of mapper.py fails with {error!r}") from None
+        raise UnusableRules(f"in_word() or to_term() of mapper.py {failure(error)}") from None
     if forward != backward:
         raise UnusableRules("to_term() of mapper.py depends on the words that came before")
     return rules
+
+
+def failure(error: Exception) -> str:
+    problem = f"fails with {type(error).__name__}: {error}"
+    if isinstance(error, (FileNotFoundError, ModuleNotFoundError)):
+        problem += " (a task has only the files that you name with --file)"
+    return problem
