@@ -86,6 +86,8 @@ def file_variables(root: str, name: str, size: int) -> dict[str, str]:
         found[f"map_input_{key}"] = str(value)
     for variable in ("mapreduce_input_fileinputformat_inputdir", "mapred_input_dir"):
         found[variable] = folder.replace(",", "\\,")
+    if "?" in folder + name:  # Under another locale, mapper.py would think that Java had put it in.
+        found["LC_ALL"] = "C.UTF-8"
     return found
 
 

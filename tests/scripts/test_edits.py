@@ -6,6 +6,7 @@ import sys
 import pytest
 import reference
 from support import (
+    AWKWARD_NAMES,
     LOCAL,
     ROOT,
     counters,
@@ -301,6 +302,13 @@ def test_a_copy_of_the_mapper_runs_as_ones_own(engine, tmp_path, out):
     done = engine.launch("--mapper", copy, "--file", ROOT / "stopwords.txt", source, out)
     assert index_text(out) == PLAIN
     assert "Indexed 2 documents" in done.stderr
+
+
+def test_an_edited_mapper_gets_any_name_in_any_locale(tmp_path):
+    documents = dict.fromkeys([*AWKWARD_NAMES, "why?", "back\\slash/a:b"], "cat")
+    project = edited(tmp_path, comment_in("mapper.py"), files=documents)
+    launch(LOCAL, project, env={"LC_ALL": "C"})
+    assert index_text(project / "out") == reference.frequencies(documents)
 
 
 def test_a_copy_of_the_mapper_hands_over_with_its_own_edits(tmp_path):
