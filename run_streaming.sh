@@ -94,6 +94,10 @@ unpack() {
 }
 
 build_locally() {
+  if [[ $input == *://* || $output == *://* ]]; then
+    fail "a URI needs Hadoop, and there is no hadoop command on the PATH or in HADOOP_HOME/bin"
+  fi
+  echo "There is no hadoop command, so the job runs through a sort pipe" >&2
   input=$(absolute "$input")
   output=$(absolute "$output")
   if [ -e "$output" ] || [ -L "$output" ]; then
@@ -144,9 +148,10 @@ copy_scripts() {
 
 # Under any other locale, Java skips or renames files whose names are not ASCII.
 use_utf8() {
-  export LC_ALL=en_US.UTF-8
   if [[ $(locale -a) =~ C\.(UTF-8|utf8) ]]; then
     export LC_ALL=C.UTF-8
+  else
+    export LC_ALL=en_US.UTF-8
   fi
 }
 

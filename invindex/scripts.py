@@ -19,7 +19,7 @@ SHIPPED = {
     MAPPER: "15d8426b",
     COMBINER: "3571475e",
     REDUCER: "d5edbd9a",
-    LAUNCHER: "dbbf35ac",
+    LAUNCHER: "6f465498",
 }
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))

@@ -63,3 +63,8 @@ def test_an_existing_output_is_refused_and_a_failure_leaves_none(engine, tmp_pat
 def test_an_option_is_refused(tmp_path, arguments):
     done = launch(LOCAL, five_files(tmp_path), *arguments, cwd=tmp_path, check=False)
     assert "need the invindex folder" in error_line(done)
+
+
+def test_without_hadoop_a_uri_is_refused(tmp_path):
+    done = launch(LOCAL, five_files(tmp_path), SAMPLE, "hdfs:///out", check=False)
+    assert "needs Hadoop" in error_line(done)
