@@ -88,7 +88,7 @@ def test_windows_gets_one_line_that_points_to_wsl(tmp_path):
 
 def test_a_python_without_lzma(tmp_path):
     write(tmp_path, {"lacking/_lzma.py": "raise ModuleNotFoundError('no _lzma', name='_lzma')"})
-    python = python_wrapper(tmp_path, f"PYTHONPATH=$PYTHONPATH:{tmp_path}/lacking")
+    python = python_wrapper(tmp_path, f"export PYTHONPATH={tmp_path}/lacking")
     gz, xz = (shutil.make_archive(tmp_path / "a", kind, SAMPLE) for kind in ("gztar", "xztar"))
     LOCAL.launch("--python", python, gz, tmp_path / "out")
     assert index_text(tmp_path / "out") == reference.frequencies(reference.read_folder(SAMPLE))
