@@ -74,8 +74,10 @@ def load_mapper() -> ModuleType:
     path = scripts.PATHS[MAPPER]
     module = ModuleType("invindex.mapper")
     module.__file__ = path
-    try:  # Python keeps the compiled code beside the real file, which outlives a link to it.
-        code = SourceFileLoader(module.__name__, os.path.realpath(path)).get_code(module.__name__)
+    # Python keeps the compiled code beside the real file, which outlives a link to it.
+    loader = SourceFileLoader(module.__name__, os.path.realpath(path))
+    try:
+        code = loader.get_code(module.__name__)
     except SyntaxError as error:
         raise UnusableRules(f"{path}, line {error.lineno}: {error.msg}") from None
     except OSError as error:
@@ -89,7 +91,7 @@ def load_mapper() -> ModuleType:
     if scripts.is_edited(MAPPER):  # It may import a module from beside it.
         sys.path.append(os.path.dirname(path))
     try:
-        exec(code, module.__dict__)
+        loader.exec_module(module)
     except Exception as error:
         raise UnusableRules(f"{path} {failure(error)}") from None
     return module
