@@ -96,7 +96,7 @@ OPTIONS = [
     Option(OUTPUT, "--sort-postings", None, "count is descending", orders.POSTING_ORDERS),
     Option(OUTPUT, "--sort-terms", None, "the order within each part", orders.TERM_ORDERS),
 ]
-LONGEST_FIELD = 1000  # This is a number of characters.
+LONGEST_FIELD = 1000  # A field's name has at most so many characters.
 VALUE = "\0"  # This goes before a value that argparse would take for an option.
 
 

@@ -27,7 +27,7 @@ OPERATORS: dict[type, Callable[[float, float], float]] = {
     ast.Pow: math.pow,
 }
 NAMES = {"--idf": ("docs", "df"), "--weight": ("tf", "idf", "docs", "df", "length")}
-LONGEST = 500  # This is a number of characters.
+LONGEST = 500  # A formula has at most so many characters.
 
 
 class Formula:

@@ -23,7 +23,7 @@ from invindex.inputs.streams import Allowance, blocks_of, next_blocks
 MOST_MEMBERS = 1_000_000
 MOST_LINKS = 40  # Linux follows as many on the way to one file.
 MOST_FOLDER_LINKS = 8  # More links than this, one inside another's folder, are taken for a circle.
-ENCRYPTED = 0x1  # This is a flag in a zip.
+ENCRYPTED = 0x1  # A zip's member has this flag if it needs a password.
 MAGIC_FIELD = slice(257, 265)  # These two are fields of a tar's header.
 PREFIX_FIELD = slice(345, 500)
 GNU_FOLDER_AND_LABEL = (b"D", b"V")  # `tar -g` and `tar -V` write members of these types.

@@ -8,9 +8,9 @@ import zlib
 from contextlib import suppress
 from zipfile import ZipInfo
 
-UTF8_NAMES = 0x800  # This is a flag.
-FROM_DOS = 0  # This is the number of a system.
-UNICODE_PATH = 0x7075  # This is the number of an extra field.
+UTF8_NAMES = 0x800  # A member with this flag has a name in UTF-8.
+FROM_DOS = 0  # A member from this system may have backslashes between its folders.
+UNICODE_PATH = 0x7075  # The extra field with this number holds the name in UTF-8.
 # In an unknown code page, a backslash after a high byte may be the second half of a character.
 CERTAIN_BACKSLASH = r"(?<![^\0-\x7f])\\"
 

@@ -8,7 +8,7 @@ import zlib
 from typing import IO
 
 LEAST_BYTES = 1 << 20  # So many bytes of records are worth a process of their own.
-LONGEST_TERM = 1 << 18  # This is a number of bytes.
+LONGEST_TERM = 1 << 18  # So many bytes of a line are sure to hold its whole term.
 
 
 def term_after(run: IO[bytes], offset: int) -> tuple[bytes | None, int]:

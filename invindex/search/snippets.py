@@ -18,7 +18,7 @@ from invindex.search.clauses import Query, Wanted
 from invindex.search.highlighting import REMEMBERED, WIDTH, Highlighter, Span
 from invindex.search.rereading import Rereader
 
-PASSAGE = 4000  # This is a number of characters.
+PASSAGE = 4000  # A long line is judged in pieces of about so many characters.
 
 
 class Reading:
