@@ -35,8 +35,9 @@ build_on_hadoop() {
   if hadoop fs -test -e "$output"; then
     fail "OUTPUT $output exists: choose another, or delete it"
   fi
-  listing=$(hadoop fs -ls -R "$input") || fail "cannot list INPUT $input on Hadoop"
-  sed -n 's|.* \(.*/[._][^/]*\)$|Skipped, as its name starts with . or _: \1|p' <<<"$listing" >&2
+  listing=$(hadoop fs -ls -R "$input") || fail "cannot list $input: has it been put on Hadoop?"
+  # Hadoop skips hidden names silently, so they are picked out of the listing and shown.
+  sed -n 's|^[^/]* \(.*/[._][^/]*\)$|Skipped, as its name starts with . or _: \1|p' <<<"$listing" >&2
 
   unfinished=$output.unfinished-$RANDOM$RANDOM
   trap 'hadoop fs -rm -r -f -skipTrash "$unfinished" >/dev/null; rm -rf "$work"' EXIT
