@@ -14,6 +14,7 @@ from invindex import scripts
 from invindex.errors import InputError
 from invindex.scripts import MAPPER
 
+REQUIRED = ("in_word", "to_term")
 PROBES = ["coal", "Mines", "harbour", "1905"]
 
 
@@ -31,7 +32,7 @@ class WordRules(NamedTuple):
     MAX_WORD: int
 
 
-# If mapper.py has no rules, a word is what stands between spaces.
+# These stand in for the rules that mapper.py lacks. With none, a word is what is between spaces.
 NO_RULES = WordRules(
     in_word=lambda character: not character.isspace(),
     to_term=str.lower,
@@ -51,11 +52,13 @@ class UnusableRules(InputError):
 
 @lru_cache(None)
 def borrowed_rules() -> WordRules:
+    """Only two of them must be there, since a student may delete the Unicode section."""
     defined = vars(load_mapper())
-    for name in WordRules._fields:
+    for name in REQUIRED:
         if name not in defined:
-            raise UnusableRules(f"{scripts.PATHS[MAPPER]} does not define {name}")
-    return checked(WordRules(*(defined[name] for name in WordRules._fields)))
+            raise UnusableRules(f"{scripts.PATHS[MAPPER]} does not define {name}()")
+    found = {name: defined[name] for name in WordRules._fields if name in defined}
+    return checked(NO_RULES._replace(**found))
 
 
 def rules_if_usable() -> WordRules:
@@ -83,7 +86,7 @@ def load_mapper() -> ModuleType:
     except OSError as error:
         raise UnusableRules(f"{path}: {error.strerror}") from None
     assert code
-    if not {"in_word", "to_term"}.issubset(code.co_names):
+    if not set(REQUIRED).issubset(code.co_names):
         raise UnusableRules(f"{path} does not have both in_word() and to_term()")
     if "__name__" not in code.co_names:  # Loading it would then run its map on our input.
         raise UnusableRules(f'{path} lacks the line if __name__ == "__main__":')

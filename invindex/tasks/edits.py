@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from invindex import options
 from invindex.analysis.analyzer import uses_to_term
-from invindex.analysis.rules import UnusableRules, borrowed_rules
+from invindex.analysis.rules import NO_RULES, UnusableRules, borrowed_rules
 from invindex.analysis.tokenizers import has_default_words
 from invindex.errors import InputError
 from invindex.formats.layouts import choose_layout, needs_of
@@ -45,7 +45,7 @@ def decide(script: str, settings: Settings) -> Decision:
 
 def with_borrowed_rules(settings: Settings, obstacle: str) -> Decision:
     try:
-        borrowed_rules()
+        rules = borrowed_rules()
     except UnusableRules as problem:
         raise InputError(
             f"{obstacle} needs invindex's own task, which takes its rules for words from mapper.py,"
@@ -58,9 +58,12 @@ def with_borrowed_rules(settings: Settings, obstacle: str) -> Decision:
         used.append("to_term()")
     if not used:
         return Decision(settings, f"the edits to mapper.py do not apply under {obstacle}", True)
+    script = "the edited mapper.py"
+    if has_default_words(settings) and rules.split_run is NO_RULES.split_run:
+        script += " (without its Unicode section, Chinese and Thai are not cut into words)"
     message = (
-        f"{obstacle} needs invindex's own task, which uses {' and '.join(used)} of the edited"
-        " mapper.py; other edits do not apply"
+        f"{obstacle} needs invindex's own task, which uses {' and '.join(used)} of {script};"
+        " other edits do not apply"
     )
     return Decision(settings, message, True)
 

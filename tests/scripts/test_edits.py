@@ -291,6 +291,15 @@ def test_an_option_is_refused_if_the_rules_cannot_be_borrowed(tmp_path, edit, ca
     assert done.stderr.count("\n") == 1
 
 
+def test_two_functions_are_all_that_an_option_needs(tmp_path):
+    rules = "def in_word(c):\n    return c.isalpha()\ndef to_term(w):\n    return w[:2].upper()\n"
+    script = ("mapper.py", None, rules + 'if __name__ == "__main__":\n    pass\n')
+    project = edited(tmp_path, script, files={"a": "The cat-dog été"})
+    (line,) = lines_about_edits(launch(LOCAL, project, "--ngram=2", "--layout=counts"))
+    assert "without its Unicode section" in line
+    assert index_text(project / "out") == "CA DO\t1\nDO ÉT\t1\n"
+
+
 def test_a_changed_record_is_explained(tmp_path):
     project = edited(tmp_path, ("mapper.py", "{escaped} {count}", "{escaped} at line {count}"))
     assert "edit reducer.py" in error_line(launch(LOCAL, project, check=False))
