@@ -98,6 +98,11 @@ PRESETS = {
 }
 
 
+def runs_edited_mapper(settings: Settings) -> bool:
+    """Whether an edited mapper.py runs as it is written, and does not only lend its rules."""
+    return bool(settings.mapper) and MAPPER in settings.edited
+
+
 def without_edits(settings: Settings) -> Settings:
     """Return the settings as the options gave them, before any edited script was found."""
     return settings._replace(

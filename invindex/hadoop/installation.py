@@ -39,6 +39,7 @@ QUICK_CLOSE = {
 }
 # Hadoop's -files and -mapper take only such a path as it is.
 PLAIN_PATH = re.compile(r"[A-Za-z0-9_./@+-]+")
+LEAST_SPLIT = "mapreduce.input.fileinputformat.split.minsize"
 COMPRESS = "mapreduce.output.fileoutputformat.compress"
 END_OF_PROPERTIES = b"STREAM: ====\n"
 WORKING_FOLDER = "mapreduce.job.working.dir"

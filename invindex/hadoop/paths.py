@@ -5,6 +5,14 @@ from __future__ import annotations
 import os
 import re
 
+# A task finds the list of the job's inputs under both these names.
+INPUT_VARIABLES = ("mapreduce_input_fileinputformat_inputdir", "mapred_input_dir")
+
+
+def as_input_list(uri: str) -> str:
+    """That list has commas between its entries, so a comma in a name is escaped."""
+    return uri.replace(",", "\\,")
+
 
 def glob_escape(path: str) -> str:
     """Hadoop reads every path as a pattern."""

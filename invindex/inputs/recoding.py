@@ -11,10 +11,11 @@ from typing import Iterable, Iterator
 
 from invindex.inputs.decoding import UNREADABLE
 from invindex.inputs.documents import Source, read_text
+from invindex.inputs.encodings import is_utf8
 from invindex.inputs.records import text_lines
 from invindex.inputs.report import Report
 from invindex.inputs.streams import peek
-from invindex.settings import Settings
+from invindex.settings import Settings, runs_edited_mapper
 
 
 def as_hadoops_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -31,6 +32,11 @@ def as_hadoops_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
     ends_with_cr = newlines.decode("", final=True)
     if ends_with_cr or last != "\n":
         yield b"\n"
+
+
+def needs_recoding(settings: Settings) -> bool:
+    changes_text = settings.skip_unreadable or not is_utf8(settings.encoding)
+    return changes_text and runs_edited_mapper(settings)
 
 
 def as_utf8(source: Source, settings: Settings, report: Report) -> Iterator[bytes]:

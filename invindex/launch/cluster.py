@@ -12,7 +12,7 @@ from html import escape as xml_escape
 from typing import Callable
 
 from invindex.errors import InputError
-from invindex.hadoop.installation import Hadoop
+from invindex.hadoop.installation import LEAST_SPLIT, Hadoop
 from invindex.hadoop.paths import as_argument
 from invindex.inputs import batches
 from invindex.inputs.feeder import CHANGED
@@ -169,7 +169,7 @@ class Cluster:
         )
         properties = {PROPERTY: run.as_text()}
         if step.mapper:  # A batch is smaller than this, so it is never split.
-            properties["mapreduce.input.fileinputformat.split.minsize"] = str(8 * batches.MB)
+            properties[LEAST_SPLIT] = str(8 * batches.MB)
         if step.mapper and not self.large:  # Hadoop cannot see how far a batch has got.
             properties["mapreduce.map.speculative"] = "false"
         if hadoop.runs_here:

@@ -12,11 +12,12 @@ from invindex import options
 from invindex.analysis import snowball
 from invindex.analysis.word_lists import stop_list_path
 from invindex.errors import InputError
-from invindex.hadoop.installation import PLAIN_PATH, Hadoop, as_options
-from invindex.hadoop.paths import as_argument, glob_escape
-from invindex.inputs.encodings import is_like_ascii, is_utf8
+from invindex.hadoop.installation import LEAST_SPLIT, PLAIN_PATH, Hadoop, as_options
+from invindex.hadoop.paths import as_argument, as_input_list, glob_escape
+from invindex.inputs.encodings import is_like_ascii
 from invindex.inputs.kinds import input_kind, needs_whole_files
 from invindex.inputs.locations import as_uri, is_local
+from invindex.inputs.recoding import needs_recoding
 from invindex.inputs.selection import Selection
 from invindex.inputs.unpacking import suffix
 from invindex.launch import shipping
@@ -35,11 +36,11 @@ from invindex.scripts import (
     STOPWORDS,
     is_edited,
 )
+from invindex.settings import runs_edited_mapper
 from invindex.tasks.commands import TASK, interpreter_of, own_command, own_scripts, task_arguments
 from invindex.tasks.run import INDEX, PROPERTY, VARIABLE
 
 UNPACKED_BY_HADOOP = (".gz", ".bz2", ".deflate")
-LEAST_SPLIT = "mapreduce.input.fileinputformat.split.minsize"
 
 
 # ---- Without Hadoop ----
@@ -72,7 +73,7 @@ def mapper_stage(job: Job, step: Pass) -> str:
         arguments = options.as_arguments(settings, options.MAPPER_GROUPS)
         return our_stage(job, step, MAPPER, arguments, job.source.locations)
     files = shlex.join(file.path for file in job.source.files)
-    folder = shlex.quote("file:" + job.source.root.replace(",", "\\,"))
+    folder = shlex.quote(as_input_list(f"file:{job.source.root}"))
     variables = (
         f'mapreduce_input_fileinputformat_inputdir={folder} mapreduce_map_input_file="file:$f"'
     )
@@ -155,8 +156,7 @@ def refuse_what_hadoop_cannot_read(job: Job) -> None:
         refuse("archives, .xz or --convert")
     if settings.hidden or settings.include or settings.exclude:
         refuse("--hidden, --include or --exclude")
-    is_recoded = settings.skip_unreadable or not is_utf8(settings.encoding)
-    if settings.mapper and MAPPER in settings.edited and is_recoded:
+    if needs_recoding(settings):
         refuse("--encoding or --skip-unreadable for an edited mapper.py")
 
 
@@ -226,7 +226,7 @@ def wanted_files(job: Job) -> dict[str, str]:
         wanted.update(shipping.word_files(settings._replace(stopwords=stop_list)))
     if settings.stemmer:
         wanted[snowball.PACKAGE] = snowball.folder()
-    if settings.mapper and MAPPER in settings.edited:
+    if runs_edited_mapper(settings):
         wanted[STOPWORDS] = stop_list or os.devnull
     for path in [*own_scripts(settings).values(), *job.request.side_files]:
         if wanted.setdefault(os.path.basename(path), path) != path:

@@ -95,9 +95,8 @@ class Pipelines:
                     )
                 self.running[number].append(process)
                 if pipe:
-                    with suppress(
-                        OSError
-                    ):  # Only Linux has this. It saves most switches of process.
+                    # Only Linux has larger pipes. They save most switches between processes.
+                    with suppress(OSError):
                         fcntl.fcntl(pipe, SET_PIPE_SIZE, 1 << 20)
                     pipe.close()
                 pipe = process.stdout

@@ -12,7 +12,7 @@ from invindex.analysis import snowball
 from invindex.analysis.word_lists import write_stop_list
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job
 from invindex.scripts import ARCHIVE, MAPPER, PACKAGE, PATHS, SCRIPTS, STOPWORDS
-from invindex.settings import Settings
+from invindex.settings import Settings, runs_edited_mapper
 from invindex.tasks.commands import own_scripts
 from invindex.tasks.run import OWN_FOLDER
 
@@ -41,7 +41,7 @@ def copy_own_files(job: Job, folder: str) -> None:
         os.makedirs(own, exist_ok=True)
         copy = shutil.copyfile(path, f"{own}/{os.path.basename(path)}")
         os.chmod(copy, 0o755)
-    if MAPPER in settings.edited and settings.mapper:
+    if runs_edited_mapper(settings):
         write_stop_list(f"{own}/{STOPWORDS}", job.lists.stopwords)
     elif MAPPER in settings.edited:  # Our task then loads it from the task's folder.
         for path in job.request.side_files:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from invindex.errors import InputError
 from invindex.hadoop.container import LAUNCHERS_COMMAND
 from invindex.hadoop.installation import COMPRESS, PLAIN_PATH, QUICK_CLOSE, Hadoop, as_options
+from invindex.hadoop.paths import INPUT_VARIABLES
 from invindex.inputs.locations import as_uri
 from invindex.launch.job import Job, Pass
 from invindex.scripts import COMBINER, MAPPER, REDUCER
@@ -42,7 +43,6 @@ ROUTING = {
     "stream.num.map.output.key.fields": "2",
     "mapreduce.partition.keypartitioner.options": "-k1,1",
 }
-INPUT_VARIABLES = ("mapreduce_input_fileinputformat_inputdir", "mapred_input_dir")
 SORT_BUFFER = "mapreduce.task.io.sort.mb"
 SEPARATOR = "mapreduce.output.textoutputformat.separator"
 

@@ -26,7 +26,7 @@ from invindex.inputs.report import (
 from invindex.launch.explain import LineFinder
 from invindex.launch.job import Job, Result
 from invindex.messages import counted
-from invindex.scripts import MAPPER
+from invindex.settings import runs_edited_mapper
 from invindex.tasks.run import TERMS
 from invindex.tasks.sources import INPUTS, MAPPED_FILES
 
@@ -134,8 +134,8 @@ def first_line(job: Job, counters: Counter[str]) -> str:
     settings = job.settings
     seconds = f"in {time.monotonic() - job.console.started:.1f} s"
     # An edited mapper may name its documents in any way, so only its files can be counted.
-    counts_files = settings.mapper and MAPPER in settings.edited
-    documents = counted(counters["DOCUMENTS"], "file" if counts_files else "document")
+    noun = "file" if runs_edited_mapper(settings) else "document"
+    documents = counted(counters["DOCUMENTS"], noun)
     if settings.reducer:
         return f"Ran {settings.reducer} on {documents}, {seconds}"
     terms = counted(counters["TERMS"], "term")

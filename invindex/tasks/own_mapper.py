@@ -12,11 +12,11 @@ from contextlib import ExitStack
 from typing import IO, Iterable
 
 from invindex.analysis.word_lists import read_stopwords, write_stop_list
+from invindex.hadoop.paths import INPUT_VARIABLES, as_input_list
 from invindex.inputs.documents import Source
-from invindex.inputs.encodings import is_utf8
 from invindex.inputs.listing import Input
 from invindex.inputs.locations import is_local
-from invindex.inputs.recoding import as_hadoops_lines, as_utf8
+from invindex.inputs.recoding import as_hadoops_lines, as_utf8, needs_recoding
 from invindex.inputs.report import Report
 from invindex.inputs.streams import spooled
 from invindex.scripts import MAPPER, STOPWORDS
@@ -71,8 +71,7 @@ def command_in_pipe(settings: Settings, stack: ExitStack) -> Command:
 
 
 def prepared(source: Source, settings: Settings, report: Report) -> Iterable[bytes]:
-    is_recoded = settings.skip_unreadable or not is_utf8(settings.encoding)
-    if is_recoded and MAPPER in settings.edited:
+    if needs_recoding(settings):
         return as_utf8(source, settings, report)
     return source.blocks
 
@@ -84,8 +83,8 @@ def file_variables(root: str, name: str, size: int) -> dict[str, str]:
     for key, value in (("file", f"{folder.rstrip('/')}/{name}"), ("start", "0"), ("length", size)):
         found[f"mapreduce_map_input_{key}"] = str(value)
         found[f"map_input_{key}"] = str(value)
-    for variable in ("mapreduce_input_fileinputformat_inputdir", "mapred_input_dir"):
-        found[variable] = folder.replace(",", "\\,")
+    for variable in INPUT_VARIABLES:
+        found[variable] = as_input_list(folder)
     if "?" in folder + name:  # Under another locale, mapper.py would think that Java had put it in.
         found["LC_ALL"] = "C.UTF-8"
     return found
