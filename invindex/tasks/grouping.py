@@ -7,7 +7,7 @@ import sys
 from typing import Iterable, Iterator
 
 from invindex.errors import InputError
-from invindex.formats.postings import merge
+from invindex.formats.postings import merge, one_by_one
 from invindex.tasks.stdio import BUFFER
 
 
@@ -26,6 +26,19 @@ def by_term(records: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
         lists.append(postings.rstrip(b"\r\n"))
     if lists:
         yield current, merge(lists)
+
+
+def single_records(terms: Iterable[tuple[bytes, bytes]]) -> Iterator[bytes]:
+    """Yield a record for each posting of each term."""
+    for term, postings in terms:
+        for posting in one_by_one(postings):
+            yield b"%s\t%s\n" % (term, posting)
+
+
+def taken_apart(records: Iterable[bytes]) -> Iterator[bytes]:
+    """by_term() takes each record's postings to be in order, which a single one always is."""
+    parted = (record.rstrip(b"\r\n").partition(b"\t") for record in records)
+    return single_records((term, postings) for term, _, postings in parted)
 
 
 def sorted_input() -> Iterator[bytes]:

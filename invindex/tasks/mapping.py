@@ -19,6 +19,7 @@ from invindex.inputs.report import Report
 from invindex.inputs.selection import Selection
 from invindex.scripts import COMBINER, MAPPER, REDUCER, is_edited
 from invindex.settings import Settings
+from invindex.tasks.grouping import single_records
 from invindex.tasks.inverting import Inverter
 from invindex.tasks.keys import part_of_document, route
 from invindex.tasks.messenger import Messenger, write
@@ -77,15 +78,9 @@ def as_records(terms: Iterable[tuple[bytes, bytes]], run: Run) -> Iterator[bytes
     if run.is_by_document:
         return routed_records(terms, run.reducers)
     if is_edited(REDUCER) or is_edited(COMBINER):
+        # An edited script may count on one posting in each record, as mapper.py writes them.
         return single_records(terms)
     return (b"%s\t%s\n" % (term, postings) for term, postings in terms)
-
-
-def single_records(terms: Iterable[tuple[bytes, bytes]]) -> Iterator[bytes]:
-    """An edited script may count on one posting in each record, as mapper.py writes them."""
-    for term, postings in terms:
-        for posting in one_by_one(postings):
-            yield b"%s\t%s\n" % (term, posting)
 
 
 def routed_records(terms: Iterable[tuple[bytes, bytes]], reducers: int) -> Iterator[bytes]:

@@ -15,9 +15,9 @@ from invindex.formats.layouts import choose_layout, needs_of
 from invindex.formats.postings import count_postings
 from invindex.formats.writer import Writer
 from invindex.inputs.kinds import input_kind, names_repeat
-from invindex.scripts import REDUCER, is_edited
-from invindex.settings import Settings
-from invindex.tasks.grouping import by_term, sorted_input
+from invindex.scripts import COMBINER, REDUCER, is_edited
+from invindex.settings import Settings, runs_edited_mapper
+from invindex.tasks.grouping import by_term, sorted_input, taken_apart
 from invindex.tasks.keys import NAME_MARK, ROUTE_WIDTH
 from invindex.tasks.messenger import Messenger, write
 from invindex.tasks.run import INDEX, TERMS, Run
@@ -53,6 +53,8 @@ def reduce(records: Iterator[bytes], run: Run, counters: Counter[str]) -> Iterat
         return reduce_routed(records, run)
     if run.is_by_document:
         records = (record[ROUTE_WIDTH:] for record in records)
+    if runs_edited_mapper(run.settings) or COMBINER in run.settings.edited:
+        records = taken_apart(records)  # reducer.py takes a record's postings in any order.
     is_in_pipe = not run.root  # The mapper's options are then not known.
     if run.step == TERMS or names_repeat(run.settings) or is_in_pipe:
         records = counting_names(records, run.settings, counters)

@@ -196,6 +196,14 @@ def test_an_edited_combiner_runs(engine, tmp_path):
     assert index_text(project / "out") == "cat\t<a,2>;<total,2>.\n"
 
 
+def test_an_edited_script_may_write_a_records_postings_in_any_order(engine, tmp_path):
+    unordered = ("combiner.py", "print(term, *postings,", 'print(term, "z 1", *postings, "z 2",')
+    project = edited(tmp_path, unordered, files={"a": "cat"})
+    piped = shell("./mapper.py in | ./combiner.py | ./reducer.py", cwd=project).stdout
+    launch(engine, project)
+    assert index_text(project / "out") == piped == "cat\t<a,1>;<z,3>;<total,4>.\n"
+
+
 def test_a_replaced_reducer_gets_the_records_that_mapper_py_writes(tmp_path):
     own = "import sys\nfor line in sys.stdin:\n    term, _ = line.split('\\t')\n    print(term)\n"
     project = edited(tmp_path, ("reducer.py", None, own))
