@@ -9,12 +9,16 @@ set -euo pipefail
 
 # ---- 1. The job on Hadoop ----
 run_on_hadoop() {
-  # The first two settings read sub-folders too, and give each file whole to one mapper. The other
-  # two keep the non-ASCII characters in a file's name, on old and on new Hadoops.
+  # Unless it is told otherwise, Java reserves so much memory that YARN may kill a task for it.
+  local java_options="-XX:+IgnoreUnrecognizedVMOptions -XX:CompressedClassSpaceSize=64m"
+  java_options+=" -Djava.net.preferIPv4Stack=true"
+  # The first two settings read sub-folders too, and give each file whole to one mapper. The
+  # encoding and LC_ALL keep the non-ASCII characters in a file's name, on old and on new Hadoops.
   hadoop jar "$jar" \
     -D mapreduce.input.fileinputformat.input.dir.recursive=true \
     -D mapreduce.input.fileinputformat.split.minsize=9223372036854775807 \
-    -D "mapreduce.admin.map.child.java.opts=-Djava.net.preferIPv4Stack=true -Dfile.encoding=UTF-8" \
+    -D "mapreduce.admin.map.child.java.opts=$java_options -Dfile.encoding=UTF-8" \
+    -D "mapreduce.admin.reduce.child.java.opts=$java_options" \
     -D "mapreduce.map.env.LC_ALL=$LC_ALL" \
     -files mapper.py,combiner.py,reducer.py,stopwords.txt \
     -input "$input" \

@@ -19,7 +19,7 @@ SHIPPED = {
     MAPPER: "15d8426b",
     COMBINER: "3571475e",
     REDUCER: "d5edbd9a",
-    LAUNCHER: "6225a3b6",
+    LAUNCHER: "4ba83cab",
 }
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))

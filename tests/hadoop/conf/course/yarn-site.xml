@@ -6,4 +6,6 @@
   <property><name>yarn.nodemanager.hostname</name><value>127.0.0.1</value></property>
   <property><name>yarn.application.classpath</name><value>@STATE@/conf,@HOME@/lib/*</value></property>
   <property><name>yarn.nodemanager.disk-health-checker.enable</name><value>false</value></property>
+  <!-- By default the check comes every 3 s, so that a short task escapes it by luck. -->
+  <property><name>yarn.nodemanager.container-monitor.interval-ms</name><value>500</value></property>
 </configuration>
