@@ -1,0 +1,1 @@
+"""What Hadoop Streaming does between two scripts: it splits, partitions, sorts and merges."""

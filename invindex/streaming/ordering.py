@@ -1,0 +1,115 @@
+"""The order of keys: that of their bytes, or that of Hadoop's KeyFieldBasedComparator.
+
+Each key gets a *place*, a tuple that Python compares as Hadoop compares the keys.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from decimal import Decimal
+from functools import cmp_to_key, lru_cache, partial
+from typing import Callable, NamedTuple, Tuple
+
+from invindex.streaming.key_fields import KeyField, parse_options
+from invindex.streaming.partitioning import signed
+from invindex.streaming.properties import Shuffle
+
+Place = Tuple[object, ...]
+
+# Hadoop knows no plus sign, leading space or exponent. A word counts as zero.
+NUMBER = re.compile(rb"(-?[0-9]*)(\.[0-9]*)?")
+COMPLEMENT = bytes(range(255, -1, -1))
+AFTER_ANY_BYTE = "\u0100"
+
+
+class Spelling(NamedTuple):
+    """How a number is written. Hadoop goes by this between two fields of the same value."""
+
+    is_negative: bool
+    rest: bytes  # This follows the whole part. If nothing does, it is the field's first byte.
+
+
+def order_of(shuffle: Shuffle) -> Callable[[bytes], Place]:
+    if not shuffle.comparator:
+        return lambda key: (key,)
+    wanted = parse_options(shuffle.comparator)
+    return partial(place_by_fields, wanted, shuffle.key_separator.encode())
+
+
+def place_by_fields(wanted: list[KeyField], separator: bytes, key: bytes) -> Place:
+    fields = key.split(separator)
+    place: list[object] = []
+    for field in wanted:
+        direction = -1 if "r" in field.flags else 1
+        bounds = field.bounds(key, fields)
+        if not bounds:  # Such a key comes first, and Hadoop does not look at its other fields.
+            place.append(-direction * math.inf)
+            break
+        start, end = bounds
+        if "n" in field.flags:
+            first_byte = key[start : start + 1]  # Hadoop reads it even if the field is empty.
+            place += [0, *place_of_number(key[start:end], first_byte, direction)]
+        else:
+            # A field that ends before its start has a negative length, which Hadoop compares.
+            shortfall = min(0, end - start)
+            place += [direction * shortfall, place_of_text(key[start:end], direction)]
+    return tuple(place)
+
+
+def place_of_text(text: bytes, direction: int) -> bytes | str:
+    if direction == 1:
+        return text
+    # The last character puts a text after the longer ones that start with it.
+    return text.translate(COMPLEMENT).decode("latin-1") + AFTER_ANY_BYTE
+
+
+# Equal fields get the same objects from the cache, so most comparisons run no Python code.
+@lru_cache(1 << 14)
+def place_of_number(text: bytes, first_byte: bytes, direction: int) -> Place:
+    match = NUMBER.match(text)
+    assert match
+    whole, fraction = match.groups(b".")
+    value = Decimal((whole + fraction + b"0").decode())
+    spelling = Spelling(first_byte == b"-", text[len(whole) :] or first_byte)
+    if direction == 1:
+        return value, IN_ORDER(spelling)
+    return value.copy_negate(), IN_REVERSE(spelling)
+
+
+def compare_spellings(one: Spelling, other: Spelling) -> int:
+    """007 comes before 7, and words go by their first byte. 7.0 ties with 7, and -0 with 0."""
+    if one.is_negative != other.is_negative:
+        return 0
+    sign = -1 if one.is_negative else 1
+    has_point = one.rest.startswith(b".")
+    if has_point != other.rest.startswith(b"."):
+        return 0
+    if has_point:
+        return sign * compare_fractions(one.rest, other.rest)
+    return sign * (signed(one.rest)[0] - signed(other.rest)[0])
+
+
+def compare_fractions(one: bytes, other: bytes) -> int:
+    """They are compared from the first byte that differs, even if that is in an exponent."""
+    shared = 0
+    while shared < min(len(one), len(other)) and one[shared] == other[shared]:
+        shared += 1
+    one = one[shared:]
+    other = other[shared:]
+    if not (one and other):
+        one = one.lstrip(b"0")
+        other = other.lstrip(b"0")
+    return first_digit(one) - first_digit(other)
+
+
+def first_digit(text: bytes) -> int:
+    return int(text[:1]) if text[:1].isdigit() else -1
+
+
+def compare_in_reverse(one: Spelling, other: Spelling) -> int:
+    return compare_spellings(other, one)
+
+
+IN_ORDER = cmp_to_key(compare_spellings)
+IN_REVERSE = cmp_to_key(compare_in_reverse)
