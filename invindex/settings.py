@@ -64,7 +64,7 @@ class Settings(NamedTuple):
     partition: str = "term"
     compress: bool = False
     sequencefile: bool = False
-    # These are the user's own scripts.
+    # These are the user's own scripts, each a path or a command.
     mapper: str | None = None
     combiner: str | None = None
     reducer: str | None = None
@@ -83,6 +83,7 @@ class WordLists(NamedTuple):
 
 DEFAULTS = Settings()
 FOLDING = 2
+NO_REDUCER = "NONE"  # Streaming has this name for the reducer of a map-only job.
 # The Java originals of three presets read a byte that is not text as a separator.
 JAVA = Settings(unreadable_separates=True)
 VERBATIM = Settings(tokens="whitespace", keep_case=True, stop_list="none")
@@ -101,6 +102,15 @@ PRESETS = {
 def runs_edited_mapper(settings: Settings) -> bool:
     """Whether an edited mapper.py runs as it is written, and does not only lend its rules."""
     return bool(settings.mapper) and MAPPER in settings.edited
+
+
+def is_map_only(settings: Settings) -> bool:
+    return settings.reducer == NO_REDUCER
+
+
+def runs_for_each_file(settings: Settings) -> bool:
+    """Whether the map starts a script of the user's, which then gets one file at a time."""
+    return bool(settings.mapper or settings.combiner)
 
 
 def without_edits(settings: Settings) -> Settings:

@@ -105,6 +105,10 @@ class Engine:
         self.env = env or {}
         self.prefix = prefix
 
+    @property
+    def jar(self):
+        return next(Path(self.env["HADOOP_HOME"]).glob("share/hadoop/tools/lib/*streaming*"))
+
     def run(self, *command, env=None, **options):
         return run(*self.prefix, *command, env={**self.env, **(env or {})}, **options)
 
@@ -136,12 +140,11 @@ class Engine:
     ):
         """The tutorial's command, run in `folder` on copies of the four files."""
         write(folder, {name: (ROOT / name).read_bytes() for name in STANDALONE})
-        (jar,) = Path(self.env["HADOOP_HOME"]).glob("share/hadoop/tools/lib/*streaming*")
         wiring = ["-mapper", mapper, "-combiner", "combiner.py", "-reducer", reducer]
         shipped = [*STANDALONE, str(ROOT / "invindex")] if package else STANDALONE
         files = ["-files", ",".join(shipped), "-input", source, "-output", output]
         return self.run(
-            "hadoop", "jar", jar, *generic, *files, *wiring, *more, cwd=folder, **options
+            "hadoop", "jar", self.jar, *generic, *files, *wiring, *more, cwd=folder, **options
         )
 
 

@@ -15,13 +15,14 @@ from invindex.inputs.locations import is_local, path_of
 from invindex.inputs.not_text import BINARY, HEAD, is_text
 from invindex.inputs.selection import Selection
 from invindex.inputs.unpacking import suffix
-from invindex.settings import Settings
+from invindex.settings import Settings, runs_for_each_file
 
 MB = 1 << 20
 MOST_PER_TASK = 128 * MB  # This is one HDFS block.
 LEAST_PER_TASK = 1 * MB
 FILE_COST = 2048  # Opening a file takes about as long as indexing this many bytes.
 REMOTE_FILE_COST = 8192
+SCRIPT_COST = 256 << 10  # Starting someone's script takes about as long as indexing these.
 LARGE = 32 * MB  # From here on a file on HDFS is worth tasks of its own.
 COMPRESSION_RATIO = 3
 # Hadoop misreads these in a job's list of inputs.
@@ -36,6 +37,8 @@ class Planner:
 
     def weight(self, piece: Piece) -> int:
         cost = FILE_COST if is_local(piece.path) else REMOTE_FILE_COST
+        if runs_for_each_file(self.settings):
+            cost += SCRIPT_COST
         if self.selection.is_packed(piece.name):
             return cost + piece.size * COMPRESSION_RATIO
         return cost + piece.size
@@ -108,6 +111,13 @@ class Planner:
                 start += size
                 line += lines
         yield file._replace(start=start, size=file.size - start, line=line, whole=not start)
+
+
+def numbered(files: list[Piece]) -> list[Piece]:
+    """Hadoop gives the largest file to its first task."""
+    by_size = sorted(files, key=lambda file: (-file.size, file.name))
+    numbers = {file: number for number, file in enumerate(by_size)}
+    return [file._replace(task=numbers[file]) for file in files]
 
 
 def count_lines(stream: IO[bytes], size: int, head: bytes = b"") -> tuple[int, int]:

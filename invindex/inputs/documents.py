@@ -23,6 +23,7 @@ class Source(NamedTuple):
     line: int = 1  # The number of the first line. It is 0 if Hadoop has cut the file.
     whole: bool = True
     encoding: str | None = None  # This is set if it is not the job's.
+    task: int = 0  # This is that of its Piece.
 
 
 class Document(NamedTuple):

@@ -53,7 +53,7 @@ def read_batches(
 
 
 def as_source(piece: Piece, blocks: Iterable[bytes]) -> Source:
-    return Source(piece.name, blocks, piece.start, piece.line, piece.whole)
+    return Source(piece.name, blocks, piece.start, piece.line, piece.whole, task=piece.task)
 
 
 def read_local(pieces: Iterable[Piece]) -> Iterator[Fed]:

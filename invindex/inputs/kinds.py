@@ -101,6 +101,7 @@ def needs_whole_files(settings: Settings, knows_lines: bool) -> str | None:
         "--backslash-escapes": settings.backslash_escapes,
         "--strip-html": settings.strip_html and kind.is_whole_file,
         "--mapper": settings.mapper,
+        "--combiner": settings.combiner,
         f"--encoding {settings.encoding}": has_state or not is_like_ascii(settings.encoding),
     }
     for option, applies in reasons.items():

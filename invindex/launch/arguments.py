@@ -4,36 +4,30 @@ from __future__ import annotations
 
 import argparse
 import os
-import re
 from typing import NamedTuple
 
 from invindex import options
 from invindex.errors import InputError
-from invindex.launch.own_scripts import check_own_files, with_edits, with_own_scripts
+from invindex.launch.own_scripts import as_map_only, own_commands, with_edits, with_own_scripts
+from invindex.launch.programs import Command, notes_on_command
+from invindex.launch.properties import (
+    MAPS,
+    REDUCERS,
+    as_properties,
+    check_properties,
+    notes_on_shuffle,
+    number,
+)
 from invindex.scripts import IS_INSTALLED
-from invindex.settings import Settings
+from invindex.settings import NO_REDUCER, Settings
+from invindex.streaming.properties import Shuffle, shuffle_of
 from invindex.tasks.edits import Decision
 
 MOST_REDUCERS = 10_000
-MAPS = ["mapreduce.job.maps", "mapred.map.tasks"]
-REDUCERS = ["mapreduce.job.reduces", "mapred.reduce.tasks"]
 ENGINES = {
     "local": "use the sort pipe, even if there is a Hadoop",
     "hadoop": "fail if there is no Hadoop",
 }
-KEY_FIELDS = "stream.num.map.output.key.fields"
-# These properties would make the parts differ from what index.json says. An option replaces each.
-RESERVED = {
-    r"mapreduce\.output\.fileoutputformat\.compress$|mapred\.output\.compress$": "--compress",
-    r"mapreduce\.output\.fileoutputformat\.compress\.|mapred\.output\.compression\.": "--compress",
-    r".*textoutputformat\.separator$": "--line",
-    r".*(output\.?format\.class|lazyoutputformat.*)$": "--sequencefile",
-}
-# These would break the job's records, unless the scripts are the user's own.
-SHUFFLE = re.compile(
-    r"stream\.(num\.)?(map|reduce)\.(out|in)put|.*(partitioner|comparator|groupfn|keypartitioner)"
-    r"\.(class|options)$|.*key\.field\.separator$"
-)
 
 
 class Request(NamedTuple):
@@ -49,7 +43,10 @@ class Request(NamedTuple):
     python: str | None
     properties: dict[str, str]
     side_files: list[str]
+    commands: dict[str, Command]  # Each is under the name of the script that it replaces.
+    shuffle: Shuffle | None  # See Run in tasks/run.py.
     edits: list[Decision]  # There is one for each shipped script that has been edited.
+    notes: list[str]
 
 
 def parse(argv: list[str]) -> Request:
@@ -65,7 +62,9 @@ def parse(argv: list[str]) -> Request:
     for name, meaning in ENGINES.items():
         engine(f"--{name}", action="store_const", dest="engine", const=name, help=meaning)
     option = parser.add_argument
-    option("--reducers", metavar="N", type=int, help="the number of parts (default: 1)")
+    option(
+        "--reducers", metavar="N", type=int, help="the number of parts (default: 1); 0: only map"
+    )
     option("--overwrite", action="store_true", help="replace an earlier job's output")
     option("--dry-run", action="store_true", help="check, and print a command to paste")
     option("--quiet", action="store_true", help="say nothing unless it fails")
@@ -76,14 +75,22 @@ def parse(argv: list[str]) -> Request:
     given = parser.parse(argv)
     if len(given.paths) < 2:
         parser.error("give an INPUT and an OUTPUT")
-    settings, edits = with_edits(with_own_scripts(parser.settings(given)))
-    side_files = list(map(os.path.abspath, given.file))
-    check_own_files(settings, side_files)
     properties = as_properties(given.D)
+    reducers = reducers_of(given, properties)
+    settings = parser.settings(given)
+    notes: list[str] = []
+    if not reducers:
+        settings, notes = as_map_only(settings)
+    settings, edits = with_edits(with_own_scripts(settings))
+    side_files = list(map(os.path.abspath, given.file))
+    commands = own_commands(settings, side_files)
     check_properties(properties, settings)
-    reducers = number(properties, REDUCERS, 1) if given.reducers is None else given.reducers
-    if not 1 <= reducers <= MOST_REDUCERS:
-        raise InputError(f"--reducers is a number from 1 to {MOST_REDUCERS:,}")
+    shuffle = shuffle_of(properties) if commands else None
+    for script, command in commands.items():
+        if script not in settings.edited:  # run_streaming.sh mends those, even without the package.
+            notes += notes_on_command(command)
+    if shuffle:
+        notes += notes_on_shuffle(shuffle, bool(settings.combiner))
     return Request(
         settings=settings,
         inputs=given.paths[:-1],
@@ -97,39 +104,21 @@ def parse(argv: list[str]) -> Request:
         python=given.python,
         properties={key: value for key, value in properties.items() if key not in REDUCERS},
         side_files=side_files,
+        commands=commands,
+        shuffle=shuffle,
         edits=edits,
+        notes=list(dict.fromkeys(notes)),
     )
 
 
-def as_properties(definitions: list[str]) -> dict[str, str]:
-    properties = {}
-    for definition in definitions:
-        key, has_value, value = definition.partition("=")
-        if not (key and has_value):
-            raise InputError(f"-D {definition} is not of the form key=value")
-        properties[key] = value
-    return properties
-
-
-def number(properties: dict[str, str], names: list[str], default: int) -> int:
-    """Return the first of these properties that is set."""
-    for name in names:
-        if name not in properties:
-            continue
-        if not re.fullmatch("[0-9]{1,9}", properties[name]):
-            raise InputError(f"-D {name} is a number")
-        return int(properties[name])
-    return default
-
-
-def check_properties(properties: dict[str, str], settings: Settings) -> None:
-    for key, value in properties.items():
-        for pattern, option in RESERVED.items():
-            says_the_same = value.lower() == str(settings.compress).lower()
-            is_for_blocks = settings.sequencefile and ".compress." in key  # The file names it.
-            if re.match(pattern, key) and not says_the_same and not is_for_blocks:
-                raise InputError(
-                    f"-D {key} would change the parts behind the index's back: see {option}"
-                )
-        if SHUFFLE.match(key) and not (settings.mapper and settings.reducer):
-            raise InputError(f"-D {key} would break the job's records: it is for your own scripts")
+def reducers_of(given: argparse.Namespace, properties: dict[str, str]) -> int:
+    if given.reducer == NO_REDUCER:
+        reducers = 0
+    elif given.reducers is None:
+        reducers = number(properties, REDUCERS, 1)
+    else:
+        reducers = given.reducers
+    least = 0 if given.mapper else 1
+    if not least <= reducers <= MOST_REDUCERS:
+        raise InputError(f"--reducers is a number from 1 to {MOST_REDUCERS:,}, or 0 with --mapper")
+    return reducers

@@ -11,17 +11,21 @@ from invindex.analysis.word_lists import read_lists, stop_list_path
 from invindex.errors import InputError
 from invindex.hadoop.installation import Hadoop, find_hadoop, temporary_folder
 from invindex.inputs import locations
-from invindex.inputs.batches import Planner
+from invindex.inputs.batches import Planner, numbered
 from invindex.inputs.decoding import UNREADABLE, decode
 from invindex.inputs.listing import Input, find_input
 from invindex.inputs.selection import Selection
 from invindex.launch import output_checks
-from invindex.launch.arguments import KEY_FIELDS, MAPS, SHUFFLE, Request
+from invindex.launch.arguments import Request
 from invindex.launch.console import Console
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job, plan_passes
 from invindex.launch.processes import cores
+from invindex.launch.programs import Command
+from invindex.launch.properties import unused_without_hadoop
 from invindex.messages import counted
-from invindex.settings import Settings
+from invindex.settings import Settings, runs_for_each_file
+from invindex.streaming.properties import only_for_hadoop
+from invindex.tasks.commands import PYTHON_NAMES
 
 LOCATIONS_SHOWN = 5
 
@@ -33,6 +37,10 @@ def check(request: Request, console: Console, cleanup: ExitStack) -> Job:
     console.step = "checking INPUT and OUTPUT"
     work = cleanup.enter_context(temporary_folder(for_hadoop=bool(hadoop)))
     source, location = find_input_and_output(request, hadoop)
+    if not (request.reducers or source.files):
+        raise InputError("INPUT has no file, so a job with 0 reducers would have no part")
+    if runs_for_each_file(request.settings):
+        source = source._replace(files=numbered(source.files))
     settings, list_files = fetch_lists(source.selection.settings, hadoop, work)
     job = Job(
         id=os.urandom(16).hex(),
@@ -61,9 +69,9 @@ def introduce(job: Job) -> None:
         shown.append("...")
     console.say(f"Input:  {' '.join(shown)} ({counted(len(job.source.files), 'file')})")
     console.say(f"Output: {job.output}")
-    unused = ", ".join(sorted(job.request.properties.keys() - {*MAPS, KEY_FIELDS}))
+    unused = ", ".join(unused_without_hadoop(job.request.properties, settings))
     if unused and not job.hadoop:
-        if settings.mapper or settings.reducer:
+        if job.request.commands:
             console.say(f"Only variables for your scripts without Hadoop: -D {unused}")
         else:
             console.say(f"Not used without Hadoop: -D {unused}")
@@ -72,7 +80,7 @@ def introduce(job: Job) -> None:
             console.write(f"Note: {edit.message}")
         else:
             console.say(f"Note: {edit.message}")
-    for note in notes:
+    for note in [*job.request.notes, *notes]:
         console.say(f"Note: {note}")
 
 
@@ -85,9 +93,10 @@ def choose_engine(request: Request) -> tuple[Request, Hadoop | None, str]:
         raise InputError("--hadoop: there is no hadoop command on the PATH or in HADOOP_HOME/bin")
     if request.settings.sequencefile:
         raise InputError("--sequencefile needs Hadoop: local mode writes only text")
-    for key in request.properties:
-        if SHUFFLE.match(key) and key != KEY_FIELDS:
-            raise InputError(f"-D {key} needs Hadoop: local mode knows only {KEY_FIELDS}")
+    if request.commands and (unknown := only_for_hadoop(request.properties)):
+        raise InputError(f"-D {unknown} needs Hadoop: local mode cannot give the same result")
+    for command in request.commands.values():
+        check_program(command)
     if request.python:
         python = shutil.which(request.python)
         if not python:
@@ -95,6 +104,13 @@ def choose_engine(request: Request) -> tuple[Request, Hadoop | None, str]:
         request = request._replace(python=os.path.abspath(python))
     reason = "" if request.insists_on else " (no Hadoop found)"
     return request, None, f"local sort pipe on {counted(cores(), 'core')}{reason}"
+
+
+def check_program(command: Command) -> None:
+    """On a cluster only a task can tell, since the workers have other programs."""
+    program = command.words[0]
+    if not (command.script or program in PYTHON_NAMES or shutil.which(program)):
+        raise InputError(f"{command.label} is not a file, and there is no program {program}")
 
 
 def fetch_lists(settings: Settings, hadoop: Hadoop | None, work: str) -> tuple[Settings, Settings]:

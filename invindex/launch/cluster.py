@@ -26,6 +26,7 @@ from invindex.launch.processes import cores
 from invindex.launch.staging import RemoteStaging
 from invindex.launch.submission import Wiring, as_command, submission, worker_python
 from invindex.scripts import ARCHIVE, SCRIPTS
+from invindex.settings import runs_for_each_file
 from invindex.tasks.attempts import ATTEMPT_FILES, Attempt, read_attempts
 from invindex.tasks.run import PROPERTY
 from invindex.tasks.sources import INPUTS
@@ -99,7 +100,7 @@ class Cluster:
         small = [file for file in self.job.source.files if file not in large]
         if large and not small:
             return []
-        if self.job.settings.mapper and small:
+        if small and runs_for_each_file(self.job.settings) and not self.job.request.shuffle:
             return [[file] for file in small]
         slots = RUNNER_SLOTS if self.hadoop.runs_here else CLUSTER_SLOTS
         return self.planner.plan(small, self.job.request.maps or slots)
@@ -163,10 +164,8 @@ class Cluster:
     def properties(self, step: Pass, python: str) -> dict[str, str]:
         job = self.job
         hadoop = self.hadoop
-        run = job.run(step, shipping.as_shipped(job.list_files))
-        run = run._replace(
-            id=job.id, notes=f"{self.staging}/notes", locale=hadoop.locale, python=python
-        )
+        run = job.staged_run(step, shipping.as_shipped(job.list_files))
+        run = run._replace(notes=f"{self.staging}/notes", locale=hadoop.locale, python=python)
         properties = {PROPERTY: run.as_text()}
         if step.mapper:  # A batch is smaller than this, so it is never split.
             properties[LEAST_SPLIT] = str(8 * batches.MB)

@@ -22,6 +22,7 @@ from invindex.inputs.selection import Selection
 from invindex.inputs.unpacking import suffix
 from invindex.launch import shipping
 from invindex.launch.job import Job, Pass
+from invindex.launch.own_scripts import own_files
 from invindex.launch.submission import Wiring, as_command, submission, worker_python
 from invindex.scripts import (
     ARCHIVE,
@@ -37,7 +38,8 @@ from invindex.scripts import (
     is_edited,
 )
 from invindex.settings import runs_edited_mapper
-from invindex.tasks.commands import TASK, interpreter_of, own_command, own_scripts, task_arguments
+from invindex.streaming.properties import Shuffle
+from invindex.tasks.commands import TASK, task_arguments, with_python
 from invindex.tasks.run import INDEX, PROPERTY, VARIABLE
 
 UNPACKED_BY_HADOOP = (".gz", ".bz2", ".deflate")
@@ -48,23 +50,52 @@ UNPACKED_BY_HADOOP = (".gz", ".bz2", ".deflate")
 
 def pipe_command(job: Job) -> str:
     """It writes the lines of all parts as one."""
-    own = own_scripts(job.settings)
+    refuse_what_sort_cannot_do(job)
     stages = []
     for step in job.passes:
         if step.mapper:
             stages.append(mapper_stage(job, step))
-        if step.step == INDEX and not own:
-            stages.append("LC_ALL=C sort")
-        else:
-            stages.append(f"""LC_ALL=C sort -s -t "$(printf '\\t')" -k1,{step.key_fields}""")
-        if step.combiner:
-            stages.append(own_stage(job, own[COMBINER]))
-        if REDUCER in own:
-            stages.append(own_stage(job, own[REDUCER]))
+        if not step.reducers:
+            break
+        stages.append(sort_stage(job, step))
+        if step.combiner and not combines_in_loop(job):
+            stages.append(own_stage(job, COMBINER))
+        if REDUCER in job.request.commands:
+            stages.append(own_stage(job, REDUCER))
         else:
             arguments = options.as_arguments(job.settings, options.REDUCER_GROUPS)
             stages.append(our_stage(job, step, REDUCER, arguments, []))
     return " | ".join(stages)
+
+
+def refuse_what_sort_cannot_do(job: Job) -> None:
+    shuffle = job.request.shuffle
+    if not shuffle:
+        return
+    harmless = Shuffle(
+        map_fields=shuffle.map_fields,
+        reduce_fields=shuffle.reduce_fields,
+        partitioner=shuffle.partitioner,
+    )
+    if shuffle != harmless:
+        raise InputError(
+            "the options are fine, but there is no stand-alone pipe: sort does not follow Hadoop's"
+            " rules for a comparator or for other separators"
+        )
+
+
+def sort_stage(job: Job, step: Pass) -> str:
+    shuffle = job.request.shuffle
+    if step.step == INDEX and not shuffle:
+        return "LC_ALL=C sort"
+    fields = shuffle.map_fields if shuffle else step.key_fields
+    return f"""LC_ALL=C sort -s -t "$(printf '\\t')" -k1,{fields}"""
+
+
+def combines_in_loop(job: Job) -> bool:
+    """Only the loop that starts the user's mapper for each file can do so for the combiner too."""
+    settings = job.settings
+    return bool(settings.combiner and settings.mapper) and MAPPER not in settings.edited
 
 
 def mapper_stage(job: Job, step: Pass) -> str:
@@ -77,15 +108,18 @@ def mapper_stage(job: Job, step: Pass) -> str:
     variables = (
         f'mapreduce_input_fileinputformat_inputdir={folder} mapreduce_map_input_file="file:$f"'
     )
-    return f'for f in {files}; do {variables} {own_stage(job, settings.mapper)} <"$f"; done'
+    stages = [f'{own_stage(job, MAPPER)} <"$f"']
+    if combines_in_loop(job):
+        stages += [sort_stage(job, step), own_stage(job, COMBINER)]
+    return f"for f in {files}; do (export {variables}; {' | '.join(stages)}); done"
 
 
 def local_python(job: Job) -> str:
     return job.request.python or (sys.executable if IS_INSTALLED else "python3")
 
 
-def own_stage(job: Job, path: str) -> str:
-    return shlex.join([*interpreter_of(path, local_python(job)), path])
+def own_stage(job: Job, script: str) -> str:
+    return shlex.join(with_python(job.request.commands[script].local_words, local_python(job)))
 
 
 def our_stage(job: Job, step: Pass, script: str, arguments: list[str], paths: list[str]) -> str:
@@ -161,11 +195,11 @@ def refuse_what_hadoop_cannot_read(job: Job) -> None:
 
 
 def task_commands(job: Job, python: str) -> dict[str, str]:
-    own = own_scripts(job.settings)
+    own = job.request.commands
     commands = {}
     for script in SCRIPTS:
         if script in own:
-            commands[script] = as_command(own_command(own[script], python))
+            commands[script] = as_command(with_python(own[script].words, python))
         else:
             commands[script] = as_command([python, *task_arguments(script)])
     return commands
@@ -228,7 +262,7 @@ def wanted_files(job: Job) -> dict[str, str]:
         wanted[snowball.PACKAGE] = snowball.folder()
     if runs_edited_mapper(settings):
         wanted[STOPWORDS] = stop_list or os.devnull
-    for path in [*own_scripts(settings).values(), *job.request.side_files]:
+    for path in own_files(job.request.commands, job.request.side_files):
         if wanted.setdefault(os.path.basename(path), path) != path:
             raise InputError(f"for a stand-alone command, give {path} a name that is not ours")
     return wanted

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import signal
 from typing import Sequence
@@ -13,10 +12,10 @@ from invindex.hadoop.complaints import known_cause
 from invindex.inputs.batches import LARGE, count_lines
 from invindex.inputs.not_text import HEAD, is_text, not_text
 from invindex.inputs.report import NeedsWholeFile, Note
-from invindex.launch.job import Job, StartAgain
+from invindex.launch.job import Job, StartAgain, StartAgainUnbundled
 from invindex.scripts import MAPPER
-from invindex.tasks.attempts import Attempt
-from invindex.tasks.commands import CLOSED_PIPE, own_scripts
+from invindex.tasks.attempts import Attempt, MovedKey
+from invindex.tasks.commands import CLOSED_PIPE
 
 # A script ends with one of these statuses when another has failed first.
 VICTIMS = (CLOSED_PIPE, -signal.SIGPIPE, -signal.SIGTERM)
@@ -79,6 +78,8 @@ def task_error(attempts: list[Attempt], job: Job) -> TaskError | None:
 def reported_error(note: Note, job: Job) -> TaskError:
     if note.kind == NeedsWholeFile.kind:
         raise StartAgain(f"{note.file} must be read whole")
+    if note.kind == MovedKey.kind:
+        raise StartAgainUnbundled(note.text)
     if note.kind == NotRecords.kind and MAPPER in job.settings.edited:
         return TaskError(
             f"{note.text}: keep that form in mapper.py, or edit reducer.py to read yours"
@@ -90,8 +91,8 @@ def reported_error(note: Note, job: Job) -> TaskError:
 
 def crash(attempt: Attempt, job: Job) -> TaskError:
     """Describe a script that failed without a note of ours."""
-    own = own_scripts(job.settings).get(attempt.script)
-    script = os.path.basename(own) if own else attempt.script
+    own = job.request.commands.get(attempt.script)
+    script = own.label if own else attempt.script
     message = f"{script} {exit_reason(attempt.status)}"
     if attempt.reading:
         message += f" while reading {attempt.reading}"

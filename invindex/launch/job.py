@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Callable, NamedTuple
 
 from invindex.formats.layouts import choose_layout, needs_of
 from invindex.inputs.listing import Input
-from invindex.launch.arguments import KEY_FIELDS, Request, number
+from invindex.launch.arguments import Request
 from invindex.launch.console import Console
 from invindex.scripts import COMBINER, MAPPER, REDUCER
 from invindex.settings import Settings, WordLists
 from invindex.tasks.attempts import Attempt
-from invindex.tasks.run import DOCUMENTS, INDEX, LINES, TERMS, Run
+from invindex.tasks.run import DOCUMENTS, INDEX, LINES, TERMS, Program, Run
 
 if TYPE_CHECKING:
     from invindex.hadoop.installation import Hadoop
@@ -32,7 +32,10 @@ class Pass(NamedTuple):
     is_last: bool
     has_tabs: bool  # Every line that it writes has a tab. Hadoop adds one to a line that has none.
     is_routed: bool = False  # See tasks/keys.py.
-    key_fields: int = 1
+
+    @property
+    def key_fields(self) -> int:
+        return 2 if self.is_routed else 1
 
 
 def plan_passes(request: Request, has_network: bool) -> list[Pass]:
@@ -44,7 +47,7 @@ def plan_passes(request: Request, has_network: bool) -> list[Pass]:
     only = Pass(
         INDEX, MAPPER, combiner, request.reducers, is_last=True, has_tabs=has_tabs(settings)
     )
-    routed = only._replace(combiner=None, is_routed=True, key_fields=2)
+    routed = only._replace(combiner=None, is_routed=True)
     if any(needs):
         passes = [only._replace(step=TERMS, is_last=False, has_tabs=True)]
         if needs.by_document:
@@ -55,7 +58,7 @@ def plan_passes(request: Request, has_network: bool) -> list[Pass]:
         return passes
     if Run(settings, INDEX, request.reducers).is_by_document:
         return [routed]
-    return [only._replace(key_fields=number(request.properties, [KEY_FIELDS], 1) or 1)]
+    return [only]
 
 
 def has_tabs(settings: Settings) -> bool:
@@ -84,6 +87,18 @@ class Job(NamedTuple):
         source = self.source
         return Run(settings, step.step, step.reducers, source.root, source.is_one_file)
 
+    def staged_run(self, step: Pass, settings: Settings) -> Run:
+        """The same, with what only a real run has. A command from --dry-run stands alone."""
+        commands = self.request.commands.items()
+        return self.run(step, settings)._replace(
+            id=self.id,
+            programs={script: Program(own.label, own.words) for script, own in commands},
+            shuffle=self.request.shuffle,
+            files=len(self.source.files),
+            has_hadoop=bool(self.hadoop),
+            has_tabs=step.has_tabs,
+        )
+
     def announce(self, step: Pass) -> None:
         if len(self.passes) > 1:
             self.console.stage = f"pass {self.passes.index(step) + 1} of {len(self.passes)}"
@@ -98,6 +113,14 @@ class Result(NamedTuple):
 
 class StartAgain(Exception):
     """The job can only work with every file whole. The argument says why."""
+
+    change = "files unsplit"
+
+
+class StartAgainUnbundled(StartAgain):
+    """Hadoop must run the combiner by itself."""
+
+    change = "a task for each file"
 
 
 def add_counters(total: Counter[str], of_pass: Counter[str]) -> None:

@@ -19,7 +19,7 @@ from invindex.launch.arguments import parse
 from invindex.launch.checks import check
 from invindex.launch.console import Console
 from invindex.launch.explain import TaskError
-from invindex.launch.job import Job, Result, StartAgain
+from invindex.launch.job import Job, Result, StartAgain, StartAgainUnbundled
 from invindex.launch.local import Local
 from invindex.launch.output_checks import check_output
 from invindex.launch.processes import Interrupted, ignore_stop_signals, raise_on_stop_signals
@@ -75,11 +75,13 @@ def build(job: Job) -> Result:
     try:
         result = run(job, staging, remote, may_split=True)
     except StartAgain as reason:
-        job.console.say(f"{reason}: starting again, with files unsplit")
+        job.console.say(f"{reason}: starting again, with {reason.change}")
         if remote:
             remote.delete()
         shutil.rmtree(staging.result, ignore_errors=True)
         again = job._replace(work=tempfile.mkdtemp(dir=job.work))
+        if isinstance(reason, StartAgainUnbundled):
+            again = again._replace(request=job.request._replace(shuffle=None))
         result = run(again, staging, remote, may_split=False)
     account(job, result)
 
@@ -124,7 +126,7 @@ def describe_index(job: Job, result: Result) -> tuple[str, dict[str, str]]:
     infix = "r-" if settings.preset == "frequencies" else ""
     parts = {
         f"part-{number:05}{suffix}": f"part-{infix}{number:05}{suffix}"
-        for number in range(job.request.reducers)
+        for number in range(job.request.reducers or len(job.source.files))
     }
     description = metadata.Description(
         job.id,

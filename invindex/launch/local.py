@@ -1,14 +1,15 @@
 """The job without Hadoop: the same scripts around `sort`, on all cores.
 
-each batch:    mapper.py | sort [| the user's combiner] [| deal]   > runs
-each reducer:  sort -m runs | reducer.py                           > part
+each batch:    mapper.py | sort [| deal]   > runs
+each reducer:  sort -m runs | reducer.py   > part
+
+With the user's own scripts there is no `sort`, since the tasks then follow Hadoop's rules for keys.
 """
 
 from __future__ import annotations
 
 import glob
 import os
-import re
 import shutil
 import sys
 from collections import Counter, defaultdict
@@ -18,10 +19,11 @@ from invindex.inputs import batches
 from invindex.launch import ranges
 from invindex.launch.job import Job, Pass, Result, add_counters
 from invindex.launch.pipelines import Pipelines, Stage, Task
-from invindex.launch.processes import cores
+from invindex.launch.processes import cores, kill_strays
 from invindex.launch.shipping import copy_own_files
-from invindex.scripts import ARCHIVE, MAPPER, PACKAGE, PATHS, REDUCER, SCRIPTS
-from invindex.tasks.commands import own_scripts, script_command
+from invindex.scripts import ARCHIVE, PACKAGE, PATHS, REDUCER, SCRIPTS
+from invindex.streaming.properties import as_variable, with_new_names
+from invindex.tasks.commands import TASK_VARIABLES, task_command
 from invindex.tasks.run import INDEX, VARIABLE
 
 
@@ -31,12 +33,14 @@ class Local:
         self.planner = batches.Planner(job.settings, may_split)
         self.python = job.request.python or sys.executable
         self.pipelines = Pipelines(job)
-        self.own = own_scripts(job.settings)
+        self.has_own_scripts = bool(job.request.commands)
         self.folder = f"{job.work}/tasks"  # The scripts run here, as in a task's folder on Hadoop.
 
     def run(self, result: str) -> Result:
         """Write the parts into the new folder `result`."""
         job = self.job
+        if self.has_own_scripts:
+            job.cleanup.callback(kill_strays, job.id)
         self.make_task_folder()
         inputs = self.write_batches()
         counters: Counter[str] = Counter()
@@ -46,14 +50,16 @@ class Local:
             output = result if step.is_last else f"{job.work}/{step.step}"
             os.mkdir(runs)
             os.mkdir(output)
-            maps = [self.map_task(step, number, path, runs) for number, path in inputs]
+            folder = runs if step.reducers else output
+            maps = [self.map_task(step, number, path, folder) for number, path in enumerate(inputs)]
             of_pass = self.pipelines.run(maps, "map")
-            for _, path in inputs:
+            for path in inputs:
                 os.remove(path)
-            of_pass.update(self.reduce(step, runs, output))
+            if step.reducers:
+                of_pass.update(self.reduce(step, runs, output))
             add_counters(counters, of_pass)
             shutil.rmtree(runs)
-            inputs = list(enumerate(sorted(entry.path for entry in os.scandir(output))))
+            inputs = sorted(entry.path for entry in os.scandir(output))
         return Result(result, counters, self.pipelines.attempts.copy)
 
     def make_task_folder(self) -> None:
@@ -66,38 +72,30 @@ class Local:
             os.symlink(path, f"{self.folder}/{name}")
         copy_own_files(self.job, self.folder)
 
-    def write_batches(self) -> list[tuple[int, str]]:
-        """Return each with the number of its task. With --mapper, every file takes a number."""
+    def write_batches(self) -> list[str]:
         job = self.job
-        written = []
-        number = 0
+        paths: list[str] = []
         for pieces in self.planner.plan(job.source.files, job.request.maps or cores()):
-            path = f"{job.work}/{job.id}-{number}"
-            batches.write_batch(path, pieces)
-            written.append((number, path))
-            number += max(len(pieces), 1) if job.settings.mapper else 1
-        return written
+            paths.append(f"{job.work}/{job.id}-{len(paths)}")
+            batches.write_batch(paths[-1], pieces)
+        return paths
 
-    def script(self, script: str, step: Pass) -> list[Stage]:
-        """Ours takes and writes what Hadoop would. Another's gets Hadoop's treatment around it."""
-        job = self.job
-        run = job.run(step, job.list_files)._replace(id=job.id)
-        command = script_command(script, job.settings, self.python, self.folder)
-        variables = {**command.variables, VARIABLE: run.as_text()}
-        stages = [Stage(script, command.words, command.folder, variables)]
-        if script not in self.own:
-            return stages
-        if script != MAPPER:
-            stages.insert(0, self.shuffle("mix", step.key_fields))
-        if script != REDUCER:
-            stages.append(self.shuffle("pairs", step.key_fields))
-        elif step.has_tabs:
-            stages.append(self.shuffle("pairs", 1))
-        return stages
+    def script(self, script: str, step: Pass) -> Stage:
+        run = self.job.staged_run(step, self.job.list_files)
+        variables = {**TASK_VARIABLES, VARIABLE: run.as_text()}
+        return Stage(script, task_command(script, self.python), self.folder, variables)
 
-    def shuffle(self, *arguments: object) -> Stage:
-        command = [sys.executable, "-S", "-m", "invindex.tasks.shuffle", *map(str, arguments)]
-        return Stage("shuffle", command, self.job.work, {"PYTHONPATH": self.folder})
+    def deal(self, step: Pass, prefix: str) -> Stage:
+        first_field = "route" if step.is_routed or self.has_own_scripts else "term"
+        command = [sys.executable, "-S", "-m", "invindex.tasks.dealing"]
+        command += [str(step.reducers), first_field, prefix]
+        return Stage("dealing", command, self.job.work, {"PYTHONPATH": self.folder})
+
+    def gather(self, step: Pass, runs: str, paths: list[str]) -> Stage:
+        names = list(map(os.path.basename, paths))
+        if self.has_own_scripts:
+            return Stage("cat", ["cat", *names], runs, {})
+        return self.sort(step, runs, "-m", *names)
 
     def sort(self, step: Pass, folder: str, *arguments: str) -> Stage:
         keys = ["-s", "-t", "\t", f"-k1,{step.key_fields}"]
@@ -108,9 +106,10 @@ class Local:
         """Return those of Hadoop's that scripts use, under their new names and their old ones."""
         job = self.job
         task = f"local_0001_{kind}_{number:06}"
-        found = {}
-        for key, value in job.request.properties.items():
-            found[re.sub("[^A-Za-z0-9]", "_", key)] = value
+        found = {"TMPDIR": job.work}  # What a script leaves there is then removed.
+        properties = job.request.properties
+        for key, value in {**properties, **with_new_names(properties)}.items():
+            found[as_variable(key)] = value
         output = f"file:{job.output}"
         for new, old, value in (
             ("mapreduce_job_id", "mapred_job_id", "job_local_0001"),
@@ -125,25 +124,27 @@ class Local:
             found[old] = value
         return found
 
-    def map_task(self, step: Pass, number: int, path: str, runs: str) -> Task:
+    def map_task(self, step: Pass, number: int, path: str, folder: str) -> Task:
+        """It writes its runs into `folder` or, if there is no reducer, its parts."""
         variables = self.variables(step, "m", number)
         variables["mapreduce_map_input_file"] = f"file:{path}"
         stages = []
         if step.mapper:
-            stages += self.script(step.mapper, step)
-        stages.append(self.sort(step, runs))
-        if step.combiner:
-            stages += self.script(step.combiner, step)
+            stages.append(self.script(step.mapper, step))
+        if not self.has_own_scripts:
+            stages.append(self.sort(step, folder))
         if step.reducers == 1:
-            return Task(stages, path, f"{runs}/{number}.0", variables)
-        fields = 0 if step.is_routed else step.key_fields
-        stages.append(self.shuffle("deal", step.reducers, fields, f"{runs}/{number}"))
+            return Task(stages, path, f"{folder}/{number}.0", variables)
+        if step.reducers:
+            stages.append(self.deal(step, f"{folder}/{number}"))
+        else:
+            variables["mapreduce_task_output_dir"] = f"file:{folder}"
         return Task(stages, path, os.devnull, variables)
 
     def reduce(self, step: Pass, runs: str, output: str) -> Counter[str]:
         """With cores to spare, each part is written as ranges of its terms, side by side."""
         compress = self.job.settings.compress and step.is_last
-        can_cut = step.step == INDEX and not (step.is_routed or compress or self.own)
+        can_cut = step.step == INDEX and not (step.is_routed or compress or self.has_own_scripts)
         ranges_of_part = cores() // step.reducers if can_cut else 1
         tasks = []
         pieces = defaultdict(list)
@@ -153,8 +154,7 @@ class Local:
             for at, share in enumerate(ranges.cut(found, ranges_of_part)):
                 piece = f"{runs}/rest-{number}-{at}" if at else part
                 pieces[part].append(piece)
-                stages = [self.sort(step, runs, "-m", *map(os.path.basename, share))]
-                stages += self.script(REDUCER, step)
+                stages = [self.gather(step, runs, share), self.script(REDUCER, step)]
                 if compress:
                     stages.append(Stage("gzip", ["gzip", "-n"], runs, {}))
                 tasks.append(Task(stages, os.devnull, piece, self.variables(step, "r", number)))

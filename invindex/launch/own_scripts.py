@@ -8,8 +8,9 @@ import shlex
 from invindex import options
 from invindex.errors import InputError
 from invindex.formats.layouts import choose_layout, needs_of
+from invindex.launch.programs import Command, command_of
 from invindex.scripts import COMBINER, LAUNCHER, MAPPER, REDUCER, is_edited
-from invindex.settings import DEFAULTS, Settings
+from invindex.settings import DEFAULTS, NO_REDUCER, Settings, is_map_only
 from invindex.tasks.commands import own_scripts
 from invindex.tasks.edits import Decision, decide
 
@@ -19,7 +20,9 @@ EDITED_LAUNCHER = (
 
 
 def with_own_scripts(settings: Settings) -> Settings:
-    """Check --mapper, --combiner and --reducer, and make their paths absolute."""
+    """Check --mapper, --combiner and --reducer, and make each absolute that is a path."""
+    if "" in (settings.mapper, settings.combiner, settings.reducer):
+        raise InputError("--mapper, --combiner and --reducer each need a file or a command")
     if settings.mapper:
         ignored = options_of(settings, [options.RECORDS, options.ANALYSIS])
         if settings.encoding != DEFAULTS.encoding:
@@ -33,10 +36,28 @@ def with_own_scripts(settings: Settings) -> Settings:
     if own_scripts(settings) and (settings.partition == "doc" or has_further_passes):
         raise InputError("--partition doc and further passes work only with invindex's own scripts")
     return settings._replace(
-        mapper=settings.mapper and os.path.abspath(settings.mapper),
-        combiner=settings.combiner and os.path.abspath(settings.combiner),
-        reducer=settings.reducer and os.path.abspath(settings.reducer),
+        mapper=absolute(settings.mapper),
+        combiner=absolute(settings.combiner),
+        reducer=NO_REDUCER if is_map_only(settings) else absolute(settings.reducer),
     )
+
+
+def absolute(text: str | None) -> str | None:
+    if text and os.path.isfile(text):
+        return os.path.abspath(text)
+    return text
+
+
+def as_map_only(settings: Settings) -> tuple[Settings, list[str]]:
+    """Return the settings under --reducers 0, and a note for each script that will not run."""
+    refuse_ignored("--mapper", options_of(settings, [options.OUTPUT]))
+    if settings.sequencefile:
+        raise InputError("--sequencefile does not work with --reducers 0")
+    notes = []
+    for script, text in own_scripts(settings).items():
+        if script != MAPPER:
+            notes.append(f"as on Hadoop, {text} does not run in a job with 0 reducers")
+    return settings._replace(combiner=None, reducer=NO_REDUCER), notes
 
 
 def options_of(settings: Settings, groups: list[str]) -> list[str]:
@@ -54,7 +75,8 @@ def refuse_ignored(script: str, ignored: list[str]) -> None:
 def with_edits(settings: Settings) -> tuple[Settings, list[Decision]]:
     decisions = []
     for script in (MAPPER, REDUCER, COMBINER):
-        if script not in own_scripts(settings) and is_edited(script):
+        is_replaced = script in own_scripts(settings) or is_map_only(settings)
+        if is_edited(script) and not is_replaced:
             decisions.append(decide(script, settings))
             settings = decisions[-1].settings
     if is_edited(LAUNCHER):
@@ -62,19 +84,23 @@ def with_edits(settings: Settings) -> tuple[Settings, list[Decision]]:
     return settings, decisions
 
 
-def check_own_files(settings: Settings, side_files: list[str]) -> None:
-    scripts = list(own_scripts(settings).values())
-    if side_files and not (scripts or settings.edited):
-        raise InputError("--file is for --mapper, --combiner and --reducer, and for edited scripts")
-    paths = sorted({*scripts, *side_files})
-    for path in paths:
+def own_commands(settings: Settings, side_files: list[str]) -> dict[str, Command]:
+    for path in side_files:
         if not os.path.isfile(path):
             raise InputError(f"{path} is not a file")
-    for path in scripts:
-        with open(path, "rb") as file:
-            head = file.read(1000)
-        is_binary = b"\0" in head
-        if not (path.endswith(".py") or head.startswith(b"#!") or is_binary):
-            raise InputError(f"{path} needs a first line that names its program, as #!/bin/sh")
+    commands = {}
+    for script, text in own_scripts(settings).items():
+        commands[script] = command_of(f"--{script[: -len('.py')]}", text, side_files)
+    if side_files and not (commands or settings.edited):
+        raise InputError("--file is for --mapper, --combiner and --reducer, and for edited scripts")
+    paths = own_files(commands, side_files)
     if len(set(map(os.path.basename, paths))) < len(paths):
         raise InputError("your scripts and their files share one folder, so give each its own name")
+    return commands
+
+
+def own_files(commands: dict[str, Command], side_files: list[str]) -> list[str]:
+    paths = set(side_files)
+    for command in commands.values():
+        paths.update(command.files)
+    return sorted(paths)

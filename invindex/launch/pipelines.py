@@ -14,11 +14,10 @@ from typing import NamedTuple
 
 from invindex.errors import InputError
 from invindex.hadoop.installation import stop
-from invindex.launch.explain import TaskError, exit_reason, task_error
+from invindex.launch.explain import crash, task_error
 from invindex.launch.job import Job, counter_name
 from invindex.launch.processes import cores
 from invindex.tasks.attempts import COUNTER, Attempt, from_log
-from invindex.tasks.commands import own_scripts
 
 SET_PIPE_SIZE = 1031  # fcntl has this name only from Python 3.10 on.
 POLL_INTERVAL = 0.003
@@ -71,7 +70,7 @@ class Pipelines:
             for number in list(self.running):
                 self.end(number)
         if failed:
-            raise self.error(failed)
+            raise self.error(failed, phase)
         return counters
 
     def log(self, task: int, stage: int) -> str:
@@ -119,16 +118,16 @@ class Pipelines:
         self.end(number)
         return attempts
 
-    def error(self, attempts: list[Attempt]) -> InputError:
+    def error(self, attempts: list[Attempt], phase: str) -> InputError:
         work = self.job.work
         said = "\n".join(line for attempt in attempts for line in attempt.lines)
         if os.strerror(errno.ENOSPC) in said or not shutil.disk_usage(work).free:
             return InputError(f"no space left for OUTPUT, or in {work} (see TMPDIR)")
+        if os.strerror(errno.EFBIG) in said:
+            return InputError(
+                f"the {phase} wrote more than a file may hold here (see ulimit -f): does a script"
+                " print without end?"
+            )
         if error := task_error(attempts, self.job):
             return error
-        # Only a broken pipe is left, so the stage after it did not read all of its input.
-        last = [attempt for attempt in attempts if attempt.status][-1]
-        for following in attempts[attempts.index(last) + 1 :]:
-            if own := own_scripts(self.job.settings).get(following.script):
-                return TaskError(f"{own} ended before it had read all of its input")
-        return TaskError(f"{last.script} {exit_reason(last.status)}")
+        return crash([attempt for attempt in attempts if attempt.status][-1], self.job)

@@ -1,12 +1,15 @@
-"""The signals that stop a run, and the cores that it may use."""
+"""The signals that stop a run, the cores that it may use, and the processes that it leaves."""
 
 from __future__ import annotations
 
+import glob
 import os
 import signal
+from contextlib import suppress
 from typing import Callable, Sequence, TypeVar
 
 STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT]
+MOST_ROUNDS = 1000
 
 Value = TypeVar("Value")
 
@@ -21,6 +24,28 @@ def side_by_side(calls: Sequence[Callable[[], Value]]) -> list[Value]:
 
     with ThreadPoolExecutor(4) as pool:
         return list(pool.map(lambda call: call(), calls))
+
+
+def kill_strays(job_id: str) -> None:
+    """End what a script has started outside its task's process group. Only Linux shows those.
+
+    Every process of a task inherits a variable that holds the job's id.
+    """
+    for _ in range(MOST_ROUNDS):  # A process may start another before it is killed.
+        strays = [path for path in glob.glob("/proc/[0-9]*") if has_in_environment(path, job_id)]
+        if not strays:
+            return
+        for path in strays:
+            with suppress(OSError):
+                os.kill(int(os.path.basename(path)), signal.SIGKILL)
+
+
+def has_in_environment(process_folder: str, text: str) -> bool:
+    try:
+        with open(f"{process_folder}/environ", "rb") as environment:
+            return text.encode() in environment.read()
+    except OSError:  # It has ended, or it is another user's.
+        return False
 
 
 class Interrupted(BaseException):

@@ -11,13 +11,14 @@ from importlib.util import MAGIC_NUMBER
 from invindex.analysis import snowball
 from invindex.analysis.word_lists import write_stop_list
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job
+from invindex.launch.own_scripts import own_files
+from invindex.launch.programs import has_windows_line_ends
 from invindex.scripts import ARCHIVE, MAPPER, PACKAGE, PATHS, SCRIPTS, STOPWORDS
 from invindex.settings import Settings, runs_edited_mapper
-from invindex.tasks.commands import own_scripts
 from invindex.tasks.run import OWN_FOLDER
 
 TASK_MODULES = ["__init__.py", "errors.py", "messages.py", "scripts.py", "settings.py"]
-TASK_LAYERS = ["hadoop", "inputs", "analysis", "formats", "tasks"]
+TASK_LAYERS = ["hadoop", "inputs", "analysis", "formats", "streaming", "tasks"]
 UNCHECKED = b"\1\0\0\0" + bytes(8)  # Such a .pyc is used without a look at its source.
 
 
@@ -37,9 +38,14 @@ def copy_own_files(job: Job, folder: str) -> None:
     """Put the user's scripts, and what they open, into a task's folder."""
     settings = job.settings
     own = f"{folder}/{OWN_FOLDER}"
-    for path in [*own_scripts(settings).values(), *job.request.side_files]:
+    commands = job.request.commands
+    scripts = [command.script for command in commands.values()]
+    for path in own_files(commands, job.request.side_files):
         os.makedirs(own, exist_ok=True)
         copy = shutil.copyfile(path, f"{own}/{os.path.basename(path)}")
+        if path in scripts and has_windows_line_ends(path):  # A shell would take each CR for text.
+            with open(path, "rb") as original, open(copy, "wb") as mended:
+                mended.write(original.read().replace(b"\r\n", b"\n"))
         os.chmod(copy, 0o755)
     if runs_edited_mapper(settings):
         write_stop_list(f"{own}/{STOPWORDS}", job.lists.stopwords)

@@ -14,6 +14,15 @@ from invindex.hadoop.paths import INPUT_VARIABLES
 from invindex.inputs.locations import as_uri
 from invindex.launch.job import Job, Pass
 from invindex.scripts import COMBINER, MAPPER, REDUCER
+from invindex.streaming.bundles import separator_of_job
+from invindex.streaming.properties import (
+    INPUT_SEPARATOR,
+    MAP_FIELDS,
+    MAP_SEPARATOR,
+    PARTITIONER,
+    PARTITIONER_OPTIONS,
+    selected_classes,
+)
 
 # By default a JVM reserves over a gigabyte for classes and code, and YARN limits virtual memory.
 # The encoding keeps a file's name whole on its way into the mapper's environment.
@@ -39,10 +48,7 @@ ALWAYS = {
     "mapreduce.client.completion.pollinterval": "100",
 }
 # A routed record's first field chooses its reducer, and its second is sorted on.
-ROUTING = {
-    "stream.num.map.output.key.fields": "2",
-    "mapreduce.partition.keypartitioner.options": "-k1,1",
-}
+ROUTING = {MAP_FIELDS: "2", PARTITIONER_OPTIONS: "-k1,1"}
 SORT_BUFFER = "mapreduce.task.io.sort.mb"
 SEPARATOR = "mapreduce.output.textoutputformat.separator"
 
@@ -66,7 +72,8 @@ def submission(job: Job, hadoop: Hadoop, step: Pass, wiring: Wiring) -> Submissi
     if wiring.configuration:
         command += ["-conf", wiring.configuration]
     command += as_options(job_properties(job, hadoop, step, wiring))
-    command += ["-files", ",".join(wiring.files)]
+    if wiring.files:
+        command += ["-files", ",".join(wiring.files)]
     command += streaming_options(job, step, wiring)
     environment = hadoop.environment(f"-Djava.io.tmpdir={job.work}", "-Xms64m")
     environment[LAUNCHERS_COMMAND] = json.dumps(hadoop.fs.command)
@@ -76,16 +83,21 @@ def submission(job: Job, hadoop: Hadoop, step: Pass, wiring: Wiring) -> Submissi
 def streaming_options(job: Job, step: Pass, wiring: Wiring) -> list[str]:
     words = ["-input", as_uri(wiring.source), "-output", as_uri(wiring.output)]
     words += ["-mapper", wiring.commands[MAPPER] if step.mapper else "cat"]
-    if step.combiner and step.has_tabs:  # Hadoop cannot run one in a job that writes whole lines.
+    # Hadoop cannot run a combiner on bundles, or in a job that writes whole lines.
+    if step.combiner and step.has_tabs and not has_bundles(job):
         words += ["-combiner", wiring.commands[COMBINER]]
-    words += ["-reducer", wiring.commands[REDUCER], "-numReduceTasks", str(step.reducers)]
+    if step.reducers:
+        words += ["-reducer", wiring.commands[REDUCER]]
+    elif not job.request.dry_run:  # The tasks write the parts by themselves.
+        words.append("-lazyOutput")
+    words += ["-numReduceTasks", str(step.reducers)]
     # Hadoop copies the list of inputs into each task's environment, which has a size limit. Only a
     # mapper that Hadoop starts without the package needs that list.
     if not (job.settings.mapper and job.request.dry_run):
         for variable in INPUT_VARIABLES:
             words += ["-cmdenv", f"{variable}=-"]
     if step.is_routed:
-        words += ["-partitioner", "org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner"]
+        words += ["-partitioner", PARTITIONER]
     if job.settings.sequencefile and step.is_last:
         words += ["-outputformat", "org.apache.hadoop.mapred.SequenceFileOutputFormat"]
     return words
@@ -97,6 +109,10 @@ def job_properties(job: Job, hadoop: Hadoop, step: Pass, wiring: Wiring) -> dict
         properties.update(ROUTING)
     properties.update(wiring.properties)
     properties.update(hadoop.properties)  # The user's -D wins.
+    properties.update(selected_classes(hadoop.properties))
+    if has_bundles(job):
+        separator = separator_of_job(job.id)
+        properties.update({MAP_SEPARATOR: separator, MAP_FIELDS: "1", INPUT_SEPARATOR: separator})
     for task in ("map", "reduce"):
         # Every Hadoop reads this one. It goes before the user's own options for the JVM.
         key = f"mapreduce.admin.{task}.child.java.opts"
@@ -105,6 +121,10 @@ def job_properties(job: Job, hadoop: Hadoop, step: Pass, wiring: Wiring) -> dict
     if hadoop.site.get(SEPARATOR, "\t") != "\t":
         properties[SEPARATOR] = "\t"
     return properties
+
+
+def has_bundles(job: Job) -> bool:
+    return bool(job.request.shuffle) and not job.request.dry_run
 
 
 def output_properties(job: Job, step: Pass) -> dict[str, str]:
@@ -144,7 +164,14 @@ def worker_python(job: Job, hadoop: Hadoop) -> str:
 
 def as_command(words: list[str]) -> str:
     """Streaming splits a command at spaces. Quotes group, and nothing escapes."""
-    for word in words:
-        if re.search(r"""["']|\$\{""", word):
-            raise InputError(f"Hadoop cannot pass a path with a quote or ${{ to a task: {word}")
-    return " ".join(f'"{word}"' if " " in word else word for word in words)
+    return " ".join(map(quoted, words))
+
+
+def quoted(word: str) -> str:
+    if "${" in word or ("'" in word and '"' in word):
+        raise InputError(f"Hadoop cannot pass a word with both quotes, or ${{, to a task: {word}")
+    if '"' in word:
+        return f"'{word}'"
+    if " " in word or "'" in word:
+        return f'"{word}"'
+    return word

@@ -26,7 +26,7 @@ from invindex.inputs.report import (
 from invindex.launch.explain import LineFinder
 from invindex.launch.job import Job, Result
 from invindex.messages import counted
-from invindex.settings import runs_edited_mapper
+from invindex.settings import is_map_only, runs_edited_mapper
 from invindex.tasks.run import TERMS
 from invindex.tasks.sources import INPUTS, MAPPED_FILES
 
@@ -84,7 +84,11 @@ def refuse_empty_result(job: Job, result: Result, parts: list[str]) -> None:
     if not result.counters["DOCUMENTS" if job.settings.reducer else "TERMS"]:
         raise InputError(f"INPUT has no document with a term, {kept}")
     if job.settings.reducer and not has_text(job, parts):
-        raise InputError(f"{job.settings.reducer} wrote nothing, {kept}")
+        raise InputError(f"{last_script(job)} wrote nothing, {kept}")
+
+
+def last_script(job: Job) -> str | None:
+    return job.settings.mapper if is_map_only(job.settings) else job.settings.reducer
 
 
 def has_text(job: Job, parts: list[str]) -> bool:
@@ -137,7 +141,7 @@ def first_line(job: Job, counters: Counter[str]) -> str:
     noun = "file" if runs_edited_mapper(settings) else "document"
     documents = counted(counters["DOCUMENTS"], noun)
     if settings.reducer:
-        return f"Ran {settings.reducer} on {documents}, {seconds}"
+        return f"Ran {last_script(job)} on {documents}, {seconds}"
     terms = counted(counters["TERMS"], "term")
     if job.passes[0].is_routed:
         terms += " over all parts"

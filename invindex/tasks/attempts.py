@@ -9,17 +9,37 @@ from collections import deque
 from contextlib import suppress
 from typing import Iterable, NamedTuple
 
+from invindex.errors import InputError
 from invindex.inputs.report import Note
 
 # A task starts lines of its stderr with these.
 NOTE = "invindex:note:"
 ERROR = "invindex:error:"
+FAILED = "invindex:failed:"  # The name follows of the script that failed inside this one's task.
 READING = "reporter:status:reading "
-COUNTER = re.compile(rb"reporter:counter:([^,]*),([^,]*),(-?\d+)\s*")
+COUNTER = re.compile(rb"reporter:counter:([^,]*),([^,]*),(-?\d{1,19})\s*")
 
 ATTEMPT_FILES = "ATTEMPT_FILES"  # This counts the files that attempts have left.
 LAST_LINES = 40
 LONGEST_LINE = 4000
+
+
+class MovedKey(InputError):
+    """Hadoop keeps such a line in the part of its old key, but only if it runs the combiner."""
+
+    kind = "MOVED_KEY"
+
+    def __init__(self) -> None:
+        super().__init__("The combiner gives lines a key that belongs to another reducer")
+
+
+class ScriptFailed(Exception):
+    """Someone's own script has ended with a status other than 0."""
+
+    def __init__(self, script: str, status: int) -> None:
+        super().__init__(script, status)
+        self.script = script
+        self.status = status
 
 
 class Attempt(NamedTuple):
@@ -50,6 +70,8 @@ def from_log(script: str, log: Iterable[bytes]) -> Attempt:
                 notes.append(Note(*json.loads(line[len(NOTE) :])))
             elif line.startswith(ERROR):
                 error = Note(*json.loads(line[len(ERROR) :]))
+            elif line.startswith(FAILED):
+                script = line[len(FAILED) :]
             elif not line.startswith("reporter:"):
                 lines.append(line[:LONGEST_LINE])
     return Attempt(script, 0, reading, list(lines), notes, error)

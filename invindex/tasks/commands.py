@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-from typing import NamedTuple
 
 from invindex.scripts import ARCHIVE, COMBINER, MAPPER, REDUCER, is_edited
-from invindex.settings import Settings
-from invindex.tasks.run import OWN_FOLDER
+from invindex.settings import Settings, is_map_only
 
 TASK = "--task"
 CLOSED_PIPE = 141  # A shell gives this status to a program that SIGPIPE has ended.
@@ -16,33 +14,15 @@ TASK_VARIABLES = {
     "GLIBC_TUNABLES": os.environ.get("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"),
     "PYTHONUTF8": "1",  # The locale must not change how a task reads the names of files.
 }
-
-
-class Command(NamedTuple):
-    words: list[str]
-    folder: str
-    variables: dict[str, str]
+PYTHON_NAMES = ("python3", "python")  # In a command, these stand for the Python of the tasks.
 
 
 def own_scripts(settings: Settings) -> dict[str, str]:
-    """The path of each script that runs as it is written, by the name of the one it replaces."""
-    paths = {MAPPER: settings.mapper, COMBINER: settings.combiner, REDUCER: settings.reducer}
-    return {script: path for script, path in paths.items() if path}
-
-
-def script_command(script: str, settings: Settings, python: str, folder: str) -> Command:
-    """`folder` is the task's own, which has our scripts, the package and OWN_FOLDER."""
-    own = own_scripts(settings).get(script)
-    # The package feeds a mapper its files, and takes the checksum of what an edited reducer writes.
-    is_wrapped = script == MAPPER or (script == REDUCER and script in settings.edited)
-    if own and not is_wrapped:
-        path = own_copy(own, folder)
-        return Command(own_command(path, python), os.path.dirname(path), {})
-    return Command([python, "-S", *task_arguments(script)], folder, TASK_VARIABLES)
-
-
-def own_copy(path: str, folder: str = ".") -> str:
-    return f"{folder}/{OWN_FOLDER}/{os.path.basename(path)}"
+    """The path or the command of each script that runs as written, by the name that it replaces."""
+    given = {MAPPER: settings.mapper, COMBINER: settings.combiner}
+    if not is_map_only(settings):
+        given[REDUCER] = settings.reducer
+    return {script: text for script, text in given.items() if text}
 
 
 def task_arguments(script: str) -> list[str]:
@@ -52,12 +32,12 @@ def task_arguments(script: str) -> list[str]:
     return [script, TASK]
 
 
-def own_command(path: str, python: str) -> list[str]:
-    """The command that runs someone's script from the script's own folder."""
-    return [*interpreter_of(path, python), f"./{os.path.basename(path)}"]
+def task_command(script: str, python: str) -> list[str]:
+    """The package then does the work itself, or runs the user's script."""
+    return [python, "-S", *task_arguments(script)]
 
 
-def interpreter_of(path: str, python: str) -> list[str]:
+def interpreter_of(path: str) -> list[str]:
     """The #! line is not left to the system, since it may end in a CR or name another Python."""
     with open(path, "rb") as file:
         first = file.readline(1000)
@@ -67,7 +47,13 @@ def interpreter_of(path: str, python: str) -> list[str]:
             return named.split()
     elif not path.endswith(".py"):
         return []
-    return [python, "-X", "utf8"]
+    return [PYTHON_NAMES[0]]
+
+
+def with_python(words: list[str], python: str) -> list[str]:
+    if words[0] in PYTHON_NAMES:
+        return [python, "-X", "utf8", *words[1:]]
+    return words
 
 
 def as_exit_status(returncode: int) -> int:

@@ -12,6 +12,7 @@ import os
 from invindex import scripts
 from invindex.errors import BAD_INPUT
 from invindex.scripts import COMBINER, MAPPER
+from invindex.tasks.attempts import ScriptFailed
 from invindex.tasks.commands import CLOSED_PIPE, TASK
 from invindex.tasks.messenger import Messenger
 from invindex.tasks.run import Run, this_run
@@ -32,6 +33,9 @@ def main(argv: list[str]) -> int:
         messenger.finish()
     except (BrokenPipeError, KeyboardInterrupt):
         return CLOSED_PIPE
+    except ScriptFailed as failure:
+        messenger.blame(failure.script)
+        return failure.status
     except BAD_INPUT as error:
         messenger.fail(error)
         return 1
@@ -44,6 +48,11 @@ def run_script(script: str, run: Run | None, arguments: list[str], messenger: Me
         from invindex.tasks import mapping
 
         return mapping.main(run, arguments, messenger)
+    if script == COMBINER and run and run.programs:
+        from invindex.tasks import own_reducer
+
+        own_reducer.run_as_combiner(run, messenger)
+        return 0
     if script == COMBINER:
         from invindex.tasks import combining
 

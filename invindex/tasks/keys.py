@@ -1,4 +1,4 @@
-"""How records reach a reducer. It imports nothing, so that the local shuffle starts quickly.
+"""How our own records reach a reducer.
 
 A routed record starts with a route and a tab. Hadoop partitions on that field alone, and sorts on
 it and the next, so a script can send any record to any reducer.
@@ -9,20 +9,19 @@ from __future__ import annotations
 import zlib
 from functools import lru_cache
 
+from invindex.streaming.partitioning import hash_of_key, java_hash
+
 NAME_MARK = b" "  # A key that starts so is a document's name. See inverting.py.
 ROUTE_WIDTH = 4  # This includes the tab.
 DIGIT_ZERO = ord("@")
 
 
-def java_hash(key: bytes, start: int) -> int:
-    """Java's bytes are signed. HashPartitioner starts at 1, and KeyFieldBasedPartitioner at 0."""
-    for byte in memoryview(key).cast("b"):
-        start = (31 * start + byte) & 0x7FFFFFFF
-    return start
-
-
 def part_of_term(term: bytes, reducers: int) -> int:
-    return java_hash(term, 1) % reducers if reducers > 1 else 0
+    return hash_of_key(term) % reducers if reducers > 1 else 0
+
+
+def part_of_route(route: bytes, reducers: int) -> int:
+    return java_hash(route, 0) % reducers
 
 
 def part_of_document(document: bytes, reducers: int) -> int:

@@ -12,19 +12,20 @@ from invindex.analysis.list_checks import notes_on_lists
 from invindex.analysis.word_lists import read_lists
 from invindex.errors import InputError
 from invindex.formats.postings import document_of, one_by_one
-from invindex.inputs.documents import Document
+from invindex.inputs.documents import Document, Source
 from invindex.inputs.kinds import input_kind, names_repeat, read_documents
 from invindex.inputs.listing import Input, find_input
 from invindex.inputs.report import Report
 from invindex.inputs.selection import Selection
 from invindex.scripts import COMBINER, MAPPER, REDUCER, is_edited
 from invindex.settings import Settings
+from invindex.tasks.file_variables import file_variables
 from invindex.tasks.grouping import single_records
 from invindex.tasks.inverting import Inverter
 from invindex.tasks.keys import part_of_document, route
 from invindex.tasks.messenger import Messenger, write
 from invindex.tasks.run import TERMS, Run
-from invindex.tasks.sources import input_file, open_sources
+from invindex.tasks.sources import MapOutput, input_file, open_inputs, open_sources
 from invindex.tasks.stdio import open_stdout
 
 DESCRIPTION = """Map files, or standard input, to the records of an inverted index.
@@ -44,7 +45,8 @@ def main(run: Run | None, arguments: list[str], messenger: Messenger) -> int:
     if run.settings.mapper:
         from invindex.tasks import own_mapper
 
-        return own_mapper.main(run, files, messenger)
+        own_mapper.main(run, files, messenger)
+        return 0
     if not files and not input_file():
         messenger.say(
             "the text has no file name, so it is 'stdin'; for names, use ./mapper.py FILE..."
@@ -59,8 +61,13 @@ def map_documents(run: Run, files: Input | None, messenger: Messenger) -> None:
     # Someone's own reducer would not know the records of names.
     sends_names = (names_repeat(settings) or run.step == TERMS) and not settings.reducer
     inverter = Inverter(Analyzer(settings, read_lists(settings)), report, sends_names)
-    with open_stdout() as output:
-        output.writelines(as_records(inverter.invert(documents(run, files, report)), run))
+    if run.programs:
+        from invindex.tasks.map_outputs import deliver
+
+        deliver(outputs_for_own_scripts(inverter, run, messenger), run, messenger)
+    else:
+        with open_stdout() as output:
+            output.writelines(records_of(open_sources(run, files, report), inverter, run))
     if_no_record = input_kind(settings).if_no_record
     if if_no_record and not messenger.in_job and not report.counters["RECORDS"]:
         raise InputError(if_no_record)
@@ -69,9 +76,29 @@ def map_documents(run: Run, files: Input | None, messenger: Messenger) -> None:
         os._exit(0)
 
 
-def documents(run: Run, files: Input | None, report: Report) -> Iterator[Document]:
-    for source in open_sources(run, files, report):
-        yield from read_documents(source, run.settings, report)
+def outputs_for_own_scripts(
+    inverter: Inverter, run: Run, messenger: Messenger
+) -> Iterator[MapOutput]:
+    """Someone's own combiner gets the records of one file at a time, as it would on Hadoop."""
+    report = messenger.report
+    if not run.settings.combiner:
+        yield MapOutput(records_of(open_sources(run, None, report), inverter, run), {}, 0)
+        return
+    for task, sources in open_inputs(run, None, report):
+        for member, source in enumerate(sources):
+            messenger.say_reading(source.name)
+            variables = file_variables(source.name, None, task, member, run)
+            yield MapOutput(records_of([source], inverter, run), variables, task)
+            inverter.forget()
+
+
+def records_of(sources: Iterable[Source], inverter: Inverter, run: Run) -> Iterator[bytes]:
+    return as_records(inverter.invert(documents(sources, run.settings, inverter.report)), run)
+
+
+def documents(sources: Iterable[Source], settings: Settings, report: Report) -> Iterator[Document]:
+    for source in sources:
+        yield from read_documents(source, settings, report)
 
 
 def as_records(terms: Iterable[tuple[bytes, bytes]], run: Run) -> Iterator[bytes]:

@@ -11,7 +11,7 @@ from invindex.errors import InputError
 from invindex.inputs.records import TALLIES, fault_of_file, worded
 from invindex.inputs.report import HINT, MATCHED, Note, Report
 from invindex.messages import printable
-from invindex.tasks.attempts import ERROR, NOTE, READING
+from invindex.tasks.attempts import ERROR, FAILED, NOTE, READING
 
 JOB_VARIABLES = ("mapreduce_task_attempt_id", "mapreduce_map_input_file", "map_input_file")
 STATUS_INTERVAL = 2  # So many seconds pass between two signs of life.
@@ -50,9 +50,11 @@ class Messenger:
             self.next_status = time.monotonic() + STATUS_INTERVAL
             self.say_reading(file)
 
-    def say_status(self, status: str) -> None:
-        if self.in_job:
-            write(f"reporter:status:{status}")
+    def keep_alive(self) -> None:
+        """The task times someone's script by itself, so Hadoop must not."""
+        if self.in_job and time.monotonic() > self.next_status:
+            self.next_status = time.monotonic() + STATUS_INTERVAL
+            write("reporter:status:running the script")
 
     def say_reading(self, file: str) -> None:
         if self.in_job:
@@ -72,6 +74,10 @@ class Messenger:
         fault = fault_of_file(self.tallies)
         if fault and seen >= FEW_BAD and not self.report.counters["RECORDS"]:
             raise InputError(worded(*fault))
+
+    def blame(self, script: str) -> None:
+        if self.has_launcher:
+            write(FAILED + script)
 
     def fail(self, error: BaseException) -> None:
         note = self.report.failure(error)

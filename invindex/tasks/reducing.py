@@ -15,8 +15,9 @@ from invindex.formats.layouts import choose_layout, needs_of
 from invindex.formats.postings import count_postings
 from invindex.formats.writer import Writer
 from invindex.inputs.kinds import input_kind, names_repeat
-from invindex.scripts import COMBINER, REDUCER, is_edited
-from invindex.settings import Settings, runs_edited_mapper
+from invindex.inputs.streams import as_stream
+from invindex.scripts import REDUCER, is_edited
+from invindex.settings import Settings, runs_for_each_file
 from invindex.tasks.grouping import by_term, sorted_input, taken_apart
 from invindex.tasks.keys import NAME_MARK, ROUTE_WIDTH
 from invindex.tasks.messenger import Messenger, write
@@ -36,9 +37,14 @@ def main(run: Run | None, arguments: list[str], messenger: Messenger) -> int:
     if run.settings.reducer:
         from invindex.tasks import own_reducer
 
-        if run.id:
-            return own_reducer.run_in_job(run.settings.reducer, report)
-        return own_reducer.run_in_pipe(run.settings.reducer, records)
+        if not run.id:
+            return own_reducer.run_in_pipe(run.settings.reducer, records)
+        own_reducer.run_in_job(run, messenger)
+        return 0
+    if run.shuffle:
+        from invindex.tasks.unbundling import reducers_input
+
+        records = as_stream(reducers_input(run))
     for counter in ("DOCUMENTS", "TERMS", "POSTINGS", "REPEATED_IDS"):
         report.counters[counter] = 0
     with open_part(report) as output:
@@ -53,7 +59,7 @@ def reduce(records: Iterator[bytes], run: Run, counters: Counter[str]) -> Iterat
         return reduce_routed(records, run)
     if run.is_by_document:
         records = (record[ROUTE_WIDTH:] for record in records)
-    if runs_edited_mapper(run.settings) or COMBINER in run.settings.edited:
+    if runs_for_each_file(run.settings):
         records = taken_apart(records)  # reducer.py takes a record's postings in any order.
     is_in_pipe = not run.root  # The mapper's options are then not known.
     if run.step == TERMS or names_repeat(run.settings) or is_in_pipe:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import os
-from typing import NamedTuple
+from typing import Mapping, NamedTuple
 
 from invindex.errors import InputError
 from invindex.settings import DEFAULTS, Settings, updated
+from invindex.streaming.properties import Shuffle
 
 PROPERTY = "invindex.run"
 VARIABLE = "invindex_run"  # Hadoop gives a task that property under this name.
@@ -18,6 +19,13 @@ INDEX = "index"
 TERMS = "terms"
 DOCUMENTS = "documents"
 LINES = "lines"
+
+
+class Program(NamedTuple):
+    """A script that runs as it is written."""
+
+    label: str  # Messages call it by this.
+    words: list[str]  # This is its command, in a folder that holds its files.
 
 
 class Run(NamedTuple):
@@ -31,6 +39,12 @@ class Run(NamedTuple):
     notes: str = ""  # Attempts leave their files in this folder.
     locale: str = ""
     python: str = ""
+    programs: Mapping[str, Program] = {}  # Each is under the name of the script that it replaces.
+    # With this, the programs' records travel in bundles. Without it, Hadoop gets them as they are.
+    shuffle: Shuffle | None = None
+    files: int = 0  # The input has so many.
+    has_hadoop: bool = True
+    has_tabs: bool = True  # See Pass in launch/job.py.
 
     @property
     def is_by_document(self) -> bool:
@@ -49,4 +63,8 @@ def this_run() -> Run:
         raise InputError("--task is only for the commands that run_streaming.sh makes")
     fields = json.loads(os.environ[VARIABLE])
     fields["settings"] = updated(DEFAULTS, fields["settings"])
-    return Run(**fields)
+    run = Run(**fields)
+    return run._replace(
+        programs={script: Program(*program) for script, program in run.programs.items()},
+        shuffle=Shuffle(*run.shuffle) if run.shuffle else None,
+    )

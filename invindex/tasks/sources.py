@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from typing import TYPE_CHECKING, Iterator
+from typing import TYPE_CHECKING, Iterable, Iterator, Mapping, NamedTuple
 
 from invindex.errors import InputError
 from invindex.hadoop.paths import glob_escape
@@ -27,12 +27,28 @@ INPUTS = "INPUTS"  # By this counter the launcher knows that every listed file w
 MAPPED_FILES = "MAPPED_FILES"  # This counts the files that were given to someone's own mapper.
 
 
+class MapOutput(NamedTuple):
+    """What the mapper writes for one source. It must be read before the next is opened."""
+
+    blocks: Iterable[bytes]
+    variables: Mapping[str, str]  # The combiner gets these too.
+    task: int
+
+
 def input_file() -> str:
     return os.environ.get("mapreduce_map_input_file") or os.environ.get("map_input_file", "")
 
 
 def open_sources(run: Run, files: Input | None, report: Report) -> Iterator[Source]:
     """Yield each text file, unpacked and converted. `files` are those of the command line."""
+    for _, sources in open_inputs(run, files, report):
+        yield from sources
+
+
+def open_inputs(
+    run: Run, files: Input | None, report: Report
+) -> Iterator[tuple[int, Iterator[Source]]]:
+    """Yield the task number of each input file, and the text files that come out of it."""
     report.counters[INPUTS] = 0
     selection = files.selection if files else Selection(run.settings)
     opener = Opener(selection, report, run.is_one_file)
@@ -43,12 +59,12 @@ def open_sources(run: Run, files: Input | None, report: Report) -> Iterator[Sour
     elif run.id and run.id in input_file():
         pieces = feeder.read_batches(sys.stdin.buffer, lambda: shell(run), report)
     else:
-        yield from open_standard_input(run, opener)
+        yield 0, open_standard_input(run, opener)
         return
     for source, file in pieces:
         if not source.start:
             report.counters[INPUTS] += 1
-        yield from opener.sources(source, file)
+        yield source.task, opener.sources(source, file)
         report.start_reading("")
     if run.id:  # The launcher has seen every name but those inside archives.
         for label in sorted(selection.matched):

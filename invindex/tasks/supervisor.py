@@ -10,25 +10,18 @@ from typing import IO, Iterator
 
 from invindex.tasks import attempts
 from invindex.tasks.attempts import ATTEMPT_FILES, Attempt
-from invindex.tasks.commands import as_exit_status, script_command
+from invindex.tasks.commands import TASK_VARIABLES, as_exit_status, task_command
 from invindex.tasks.run import Run, this_run
 
 
 def main(script: str) -> int:
     run = this_run()
     os.environ.setdefault("PATH", f"/usr/local/bin:{os.defpath}")  # A container may have none.
-    python = sys.executable or run.python
-    command = script_command(script, run.settings, python, ".")
-    try:
-        child = subprocess.Popen(
-            command.words,
-            stderr=subprocess.PIPE,
-            cwd=command.folder,
-            env={**os.environ, **command.variables},
-        )
-    except OSError as error:
-        leave(Attempt(script, 127, "", [f"{command.words[0]}: {error.strerror}"], []), run)
-        return 127
+    child = subprocess.Popen(
+        task_command(script, sys.executable or run.python),
+        stderr=subprocess.PIPE,
+        env={**os.environ, **TASK_VARIABLES},
+    )
     os.close(0)  # Otherwise, if the script died, Hadoop would go on writing into the pipe.
     signal.signal(signal.SIGTERM, lambda *_: child.terminate())
     assert child.stderr

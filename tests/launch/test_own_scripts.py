@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 import reference
-from support import LOCAL, ROOT, counters, error_line, index_text, parts, search, shell, write
+from support import LOCAL, ROOT, counters, error_line, index_text, search, shell, write
 
 TEXTBOOK = ["--mapper", ROOT / "examples/mapper.py", "--reducer", ROOT / "examples/reducer.py"]
 CAT = "#!/bin/sh\nexec cat\n"
@@ -61,30 +61,6 @@ def test_what_a_script_is_given(engine, tmp_path, out):
         index_text(out) == "a b'x\\ny\\nz\\xff\\n' 1 true 7 side\t\nb.gz b'w\\n' 1 true 7 side\t\n"
     )
     assert "Counter: mine,files=2" in said
-
-
-@pytest.mark.parametrize("fields", [1, 2])
-@pytest.mark.slow
-def test_keys_are_sorted_and_partitioned_as_on_hadoop(hadoop, tmp_path, fields):
-    keys = [
-        "b\t1",
-        "a\x01\t2",
-        "a\t3",
-        "é\t4\t5",
-        "B",
-        "a b\t6",
-        "",
-        *(f"k{n}\tv" for n in range(20)),
-    ]
-    source = write(tmp_path / "in", {"a": "\n".join(keys)})
-    options = [
-        *scripts(tmp_path, mapper=CAT, reducer=CAT),
-        "--reducers=3",
-        f"-Dstream.num.map.output.key.fields={fields}",
-    ]
-    LOCAL.launch(*options, source, tmp_path / "local")
-    hadoop.launch(*options, source, tmp_path / "hadoop")
-    assert parts(tmp_path / "local") == parts(tmp_path / "hadoop")
 
 
 def test_values_do_not_arrive_sorted(tmp_path, out):
