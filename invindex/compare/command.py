@@ -1,94 +1,79 @@
 """Say what differs between two outputs, each a file or a folder of parts.
 
-Give the layout and template options that the job had. The order of lines and of postings, how
-terms are spread over parts, and line ends do not count. The exit status is 0 if the two are the
-same, 1 if not, and 2 on an error.
+Give the layout and template options that the job had. The order of lines and of postings counts
+only with --sort-terms and --sort-postings. A term must be in one part, but any part will do. White
+space at the end of a line does not count. The exit status is 0 if the two are the same, 1 if not,
+and 2 on an error.
 """
 
 from __future__ import annotations
 
 import argparse
+import json
 import signal
 import sys
-from collections import defaultdict
 
 from invindex import options
-from invindex.compare import differences
+from invindex.compare.orders import Order
 from invindex.compare.outputs import Output
+from invindex.compare.verdict import Verdict
 from invindex.errors import InputError, describe
 from invindex.formats.layouts import choose_layout
 from invindex.formats.parsing import LineParser
-from invindex.messages import counted, printable
+from invindex.messages import printable
 from invindex.scripts import IS_INSTALLED
 
 SAME = 0
 DIFFERENT = 1
 ERROR = 2
-EXAMPLES = 3  # So many are shown of each kind of difference.
-UNFIT = "lines that do not fit the template"
-MISSING = "missing terms"
-EXTRA = "extra terms"
-REPEATED = "terms on several lines of one file, in only one of the two"
-KINDS = [UNFIT, MISSING, EXTRA, REPEATED, differences.MISSING, differences.EXTRA]
-KINDS += [differences.DIFFERENT, differences.FIELDS]
+# It takes all of a job's options, so that a command can be reused, and shows those that count.
+SHOWN = ["--layout", "--line", "--posting", "--separator", "--positions", "--partition"]
+SHOWN += ["--sort-postings", "--sort-terms"]
 
 
-def compare(
-    expected: Output, got: Output, tolerance: float, may_repeat: bool
-) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = defaultdict(list)
-    found[UNFIT] = expected.unfit + got.unfit
-    found[MISSING] = sorted(expected.lines.keys() - got.lines.keys())
-    found[EXTRA] = sorted(got.lines.keys() - expected.lines.keys())
-    if not may_repeat:
-        found[REPEATED] = sorted(expected.repeated ^ got.repeated)
-    comparison = differences.Comparison(tolerance, expected.parser.has_line_for_each)
-    for term in sorted(expected.lines.keys() & got.lines.keys()):
-        if sorted(expected.lines[term]) != sorted(got.lines[term]):
-            for kind, text in comparison.differences(expected.entries(term), got.entries(term)):
-                found[kind].append(f"{term}: {text}")
-    return {kind: found[kind] for kind in KINDS if found[kind]}
-
-
-def run(argv: list[str]) -> int:
+def make_parser() -> options.Parser:
     name = "invindex-compare" if IS_INSTALLED else "python3 -m invindex.compare"
     usage = f"{name} [OPTIONS] EXPECTED GOT"
-    # It takes all of a job's options, so that a command can be reused, and shows those that count.
-    shown = ["--layout", "--line", "--posting", "--separator", "--positions", "--partition"]
-    parser = options.Parser("invindex-compare", usage, __doc__ or "", options.ALL_GROUPS, shown)
+    parser = options.Parser("invindex-compare", usage, __doc__ or "", options.ALL_GROUPS, SHOWN)
     parser.add_argument("paths", nargs="*", metavar="EXPECTED GOT")
     parser.add_argument(
         "--tolerance", metavar="X", type=float, default=0.0, help="relative, for fractions"
     )
+    parser.add_argument("--json", action="store_true", help="print the verdict as one object")
     parser.add_argument("--reducers", help=argparse.SUPPRESS)
+    return parser
+
+
+def run(argv: list[str]) -> int:
+    parser = make_parser()
     given = parser.parse(argv)
     if len(given.paths) != 2:
         parser.error("give EXPECTED and GOT")
     if not 0 <= given.tolerance < 1:
         raise InputError("--tolerance is from 0 to below 1, such as 1e-9")
     settings = parser.settings(given, has_positions="{positions" in (given.posting or ""))
-    line_parser = LineParser(choose_layout(settings))
-    expected = Output(given.paths[0], line_parser)
-    got = Output(given.paths[1], line_parser)
+    layout = choose_layout(settings)
+    line_parser = LineParser(layout)
+    order = Order(given.sort_postings, given.sort_terms, layout)
+    order.check_layout()
+    expected = Output(given.paths[0], line_parser, order)
+    refuse_other_layout(expected)
+    got = Output(given.paths[1], line_parser, order)
+    verdict = Verdict(expected, got, given.tolerance, may_spread=settings.partition == "doc")
+    if given.json:
+        print(verdict.as_json())
+    else:
+        print(*verdict.as_lines(), sep="\n")
+    return SAME if verdict.is_same else DIFFERENT
+
+
+def refuse_other_layout(expected: Output) -> None:
     if expected.unfit and not expected.lines:
+        line, places = next(iter(expected.unfit.items()))
         raise InputError(
-            f"no line of EXPECTED fits the layout ({expected.unfit[0]}): give the job's --preset,"
-            " --layout, --positions or templates"
+            f"no line of EXPECTED fits the layout ({places[0]}: {line[:100]!r}): give the job's"
+            " --preset, --layout, --positions or templates"
         )
-    found = compare(expected, got, given.tolerance, settings.partition == "doc")
-    for kind, items in found.items():
-        print(f"{kind.capitalize()}: {len(items):,}")
-        for item in items[:EXAMPLES]:
-            print(f"  {printable(item[:300])}")
-    if found:
-        print(f"Different: expected {size_of(expected)}, got {size_of(got)}")
-        return DIFFERENT
-    print(f"Same: {size_of(expected)}")
-    return SAME
-
-
-def size_of(output: Output) -> str:
-    return f"{counted(len(output.lines), 'term')} and {counted(output.postings, 'posting')}"
 
 
 def main() -> int:
@@ -99,5 +84,8 @@ def main() -> int:
     try:
         return run(sys.argv[1:])
     except (InputError, OSError) as error:
-        print(f"invindex-compare: {printable(describe(error))}", file=sys.stderr)
+        message = printable(describe(error))
+        print(f"invindex-compare: {message}", file=sys.stderr)
+        if "--json" in sys.argv:  # The error may be one in the options.
+            print(json.dumps({"verdict": "error", "error": message}))
         return ERROR

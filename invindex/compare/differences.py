@@ -9,10 +9,10 @@ from typing import Iterator, NamedTuple
 from invindex.formats.parsing import Entry, Fields, Value
 
 SUMS = ("df", "total")  # These are added up if a term's postings are spread over parts.
-MISSING = "missing postings"
-EXTRA = "extra postings"
-DIFFERENT = "differing postings"
-FIELDS = "terms with other totals"
+MISSING = "missing_postings"
+EXTRA = "extra_postings"
+DIFFERENT = "differing_postings"
+FIELDS = "differing_totals"
 
 
 class Comparison(NamedTuple):

@@ -17,13 +17,17 @@ def by_name(posting: bytes) -> Key:
 
 
 def by_number(posting: bytes) -> Key:
+    # A name that has ended comes before one that goes on with a number.
+    return (*with_numbers(from_record(document_of(posting))), (-1, posting))
+
+
+def with_numbers(name: bytes) -> Key:
     """Order names with their digits as numbers: 9 before 10, doc9 before doc10."""
-    pieces = re.split(rb"([0-9]+)", from_record(document_of(posting)))
+    pieces = re.split(rb"([0-9]+)", name)
     key: list[bytes | tuple[int, bytes]] = [pieces[0]]
     for digits, text in zip(pieces[1::2], pieces[2::2]):
         number = digits.lstrip(b"0")
         key += [(len(number), number), text]
-    key.append((-1, posting))  # A name that has ended comes before one that goes on with a number.
     return tuple(key)
 
 

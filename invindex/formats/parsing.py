@@ -16,6 +16,7 @@ Fields = Dict[str, Value]
 
 EXAMPLES = {**LINE_FIELDS, **POSTING_FIELDS}
 FRACTION = r"[-+]?(?:\d[\d,_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?%?"
+WHITE_SPACE = " \t\r\n\v\f"
 JSON_STRING = r'"(?:[^"\\]|\\.)*"'
 
 
@@ -61,7 +62,7 @@ class Template:
         elif isinstance(example, str):
             own = JSON_STRING if self.is_json else ".+?"
         elif isinstance(example, int) and not re.search("[eEfFgG%,_]", spec):
-            own = r"\+?\d+"
+            own = r"\+?\d{1,300}"  # A longer number would not fit into a float.
         else:
             own = FRACTION if re.search("[,_]", spec) else FRACTION.replace(r"[\d,_]", r"\d")
         width = re.match(r"(?:(.)?[<>^=])?[-+ ]?#?0?(\d*)", spec, re.S)
@@ -86,7 +87,9 @@ class Template:
             return float(digits)
         if self.is_json and name in ("term", "doc"):
             return str(json.loads(text, strict=False))
-        return text.replace(" ", "") if name == "positions" else text
+        if name == "positions":  # Their order says nothing.
+            return ",".join(map(str, sorted(map(int, text.split(",")))))
+        return text
 
 
 def cannot(reason: str) -> InputError:
@@ -118,11 +121,12 @@ class LineParser:
         opening = self.opening.replace("{", "{{").replace("}", "}}")
         line = layout.line.replace("{postings}", opening + "{postings}")
         self.line = Template("--line", line, layout.is_json)
+        self.ending = ending_of(layout)
 
     def parse(self, text: str) -> list[Entry] | None:
-        """Return None if the line does not fit."""
+        """Return None if the line does not fit. It comes without the white space at its end."""
         try:
-            fields = self.line.values(self.line.pattern.fullmatch(text))
+            fields = self.line.values(self.line.pattern.fullmatch(text + self.ending))
             postings = []
             if self.posting:
                 postings = parse_postings(self.posting, f"{self.opening}{fields.pop('postings')}")
@@ -135,6 +139,12 @@ class LineParser:
             if posting.pop("term", term) != term:
                 return None
         return [Entry(term, fields, postings)]
+
+
+def ending_of(layout: Layout) -> str:
+    """Return the white space with which each line ends."""
+    text = layout.line.replace("{postings}", layout.posting)
+    return text[len(text.rstrip(WHITE_SPACE)) :]
 
 
 def parse_postings(template: Template, text: str) -> list[Fields]:

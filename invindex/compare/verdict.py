@@ -1,0 +1,103 @@
+"""All that differs between two outputs, by its kind, as text or as JSON."""
+
+from __future__ import annotations
+
+import json
+from typing import Iterator
+
+from invindex.compare import differences
+from invindex.compare.outputs import Output
+from invindex.messages import counted, printable
+
+# Each kind has its name in JSON, and its heading.
+KINDS = {
+    "unfit_lines": "Lines that do not fit the template",
+    "missing_terms": "Missing terms",
+    "extra_terms": "Extra terms",
+    "repeated_terms": "Terms on several lines of one file, in only one of the two",
+    "scattered_terms": "Terms spread over several parts",
+    differences.MISSING: "Missing postings",
+    differences.EXTRA: "Extra postings",
+    differences.DIFFERENT: "Differing postings",
+    differences.FIELDS: "Terms with other totals",
+    "unsorted_postings": "Terms whose postings are out of order",
+    "unsorted_terms": "Terms out of order",
+}
+EXAMPLES = 3  # So many are shown of each kind of difference.
+LONGEST_EXAMPLE = 300
+
+
+class Verdict:
+    def __init__(self, expected: Output, got: Output, tolerance: float, may_spread: bool) -> None:
+        self.expected = expected
+        self.got = got
+        self.found: dict[str, list[str]] = {kind: [] for kind in KINDS}
+        self.shared_unfit = 0  # So many lines fit no template, but are the same on both sides.
+        self.compare_unfit_lines()
+        self.compare_terms(may_spread)
+        self.compare_postings(tolerance)
+        self.found["unsorted_postings"] = expected.misplaced_postings + got.misplaced_postings
+        self.found["unsorted_terms"] = expected.misplaced_terms + got.misplaced_terms
+
+    @property
+    def is_same(self) -> bool:
+        return not any(self.found.values())
+
+    def compare_unfit_lines(self) -> None:
+        for line in {**self.expected.unfit, **self.got.unfit}:
+            wanted = self.expected.unfit.get(line, [])
+            written = self.got.unfit.get(line, [])
+            shared = min(len(wanted), len(written))
+            self.shared_unfit += shared
+            for place in wanted[shared:] + written[shared:]:
+                self.found["unfit_lines"].append(f"{place}: {line[:100]!r}")
+
+    def compare_terms(self, may_spread: bool) -> None:
+        expected = self.expected
+        got = self.got
+        self.found["missing_terms"] = sorted(expected.lines.keys() - got.lines.keys())
+        self.found["extra_terms"] = sorted(got.lines.keys() - expected.lines.keys())
+        if not may_spread:
+            self.found["repeated_terms"] = sorted(expected.repeated ^ got.repeated)
+            self.found["scattered_terms"] = sorted(got.scattered - expected.scattered)
+
+    def compare_postings(self, tolerance: float) -> None:
+        expected = self.expected
+        got = self.got
+        comparison = differences.Comparison(tolerance, expected.parser.has_line_for_each)
+        for term in sorted(expected.lines.keys() & got.lines.keys()):
+            if sorted(expected.lines[term]) != sorted(got.lines[term]):
+                for kind, text in comparison.differences(expected.entries(term), got.entries(term)):
+                    self.found[kind].append(f"{term}: {text}")
+
+    def examples(self, kind: str) -> list[str]:
+        return [printable(item[:LONGEST_EXAMPLE]) for item in self.found[kind][:EXAMPLES]]
+
+    def as_lines(self) -> Iterator[str]:
+        for kind, items in self.found.items():
+            if items:
+                yield f"{KINDS[kind]}: {len(items):,}"
+                yield from (f"  {example}" for example in self.examples(kind))
+        if not self.is_same:
+            yield f"Different: expected {size_of(self.expected)}, got {size_of(self.got)}"
+        elif self.shared_unfit:
+            others = counted(self.shared_unfit, "other line")
+            yield f"Same: {size_of(self.expected)}, and {others} compared as text"
+        else:
+            yield f"Same: {size_of(self.expected)}"
+
+    def as_json(self) -> str:
+        sizes = {}
+        for side, output in (("expected", self.expected), ("got", self.got)):
+            sizes[side] = {"terms": len(output.lines), "postings": output.postings}
+        described = {
+            "verdict": "same" if self.is_same else "different",
+            **sizes,
+            "differences": {kind: len(items) for kind, items in self.found.items()},
+            "examples": {kind: self.examples(kind) for kind in KINDS if self.found[kind]},
+        }
+        return json.dumps(described)
+
+
+def size_of(output: Output) -> str:
+    return f"{counted(len(output.lines), 'term')} and {counted(output.postings, 'posting')}"
