@@ -89,6 +89,11 @@ def index_text(folder):
     return b"".join(parts(folder).values()).decode("utf-8", "surrogateescape")
 
 
+def is_running(pid):
+    state = run("ps", "-o", "stat=", "-p", pid, check=False).stdout.strip()
+    return bool(state) and not state.startswith("Z")
+
+
 def wait_for(condition, seconds=300):
     deadline = time.monotonic() + seconds
     while not (value := condition()):

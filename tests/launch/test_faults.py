@@ -16,8 +16,8 @@ from support import (
     error_line,
     held_script,
     index_text,
+    is_running,
     python_wrapper,
-    run,
     wait_for,
     write,
 )
@@ -27,11 +27,6 @@ def assert_nothing_left(out):
     assert not out.exists()
     assert not list(out.parent.glob(".invindex-*"))
     assert not [path for path in Path(ENVIRONMENT["TMPDIR"]).iterdir() if path.suffix != ".log"]
-
-
-def is_running(pid):
-    state = run("ps", "-o", "stat=", "-p", pid, check=False).stdout.strip()
-    return bool(state) and not state.startswith("Z")
 
 
 def test_a_task_error_names_its_file(engine, tmp_path, out):
