@@ -1,0 +1,97 @@
+"""examples/grade.py marks a class, whatever its scripts do."""
+
+import csv
+import io
+import sys
+from pathlib import Path
+
+import pytest
+import reference
+from support import ENVIRONMENT, ROOT, error_line, is_running, run, write
+
+DOCUMENTS = {"a.txt": "red fox red", "b.txt": "red hen"}
+MAPPER = (ROOT / "examples/mapper.py").read_text()
+REDUCER = (ROOT / "examples/reducer.py").read_text()
+# It starts a process that leaves the task's process group, and notes both their ids.
+SPAWNING = """
+import os, subprocess
+null = subprocess.DEVNULL
+child = subprocess.Popen(["sleep", "300"], start_new_session=True, stdout=null, stderr=null)
+print(os.getpid(), child.pid, file=open(os.environ["PIDS"], "a"), flush=True)
+"""
+SUBMISSIONS = {
+    "right": {"combiner.py": (ROOT / "examples/combiner.py").read_text()},
+    "right, from Windows": {"mapper.py": MAPPER.replace("\n", "\r\n")},
+    "right with a helper": {"mapper.py": f"{SPAWNING}import mine\nmine.main()", "mine.py": MAPPER},
+    "crashes": {"mapper.py": "raise ValueError('\\x1b[2J')"},
+    "loops": {"reducer.py": f"{SPAWNING}while True: pass"},
+    "prints in the mapper": {"mapper.py": f"{SPAWNING}while True: print('w' * 999)"},
+    "prints in the combiner": {"combiner.py": "while True: print('w' * 999)"},
+    "prints in the reducer": {"reducer.py": "while True: print('w' * 999)"},
+    "prints to stderr": {"reducer.py": "import sys\nwhile True: print('w', file=sys.stderr)"},
+    "prints one line": {"reducer.py": "while True: print('w' * 99_999, end='')"},
+    "space": {"reducer.py": REDUCER.replace(r"{word}\t{postings}", "{word} {postings}")},
+    "=miscounts": {"reducer.py": REDUCER.replace("+= count", "= count")},
+}
+
+
+def grade(folder, *options):
+    write(folder, {"expected": reference.frequencies(DOCUMENTS)})
+    paths = [folder / "class", write(folder / "in", DOCUMENTS), folder / "expected"]
+    command = [sys.executable, ROOT / "examples/grade.py", *options, *paths]
+    return run(*command, env={"PIDS": str(folder / "pids")}, cwd=folder, check=False)
+
+
+def test_each_submission_gets_its_line_and_leaves_nothing(tmp_path):
+    for name, files in SUBMISSIONS.items():
+        write(tmp_path / "class" / name, {"mapper.py": MAPPER, "reducer.py": REDUCER, **files})
+    write(tmp_path / "class", {"half/mapper.py": MAPPER, "late.zip": "", ".DS_Store": ""})
+    job = "--job=--reducers 2 -D mapreduce.task.timeout=3000"
+    done = grade(tmp_path, job, "--seconds=15", "--megabytes=5")
+    assert done.returncode == 0, done.stderr
+    rows = {row["submission"]: row for row in csv.DictReader(io.StringIO(done.stdout))}
+    expected = {
+        "right": ("right", ""),
+        "right, from Windows": ("right", ""),
+        "right with a helper": ("right", ""),
+        "crashes": (
+            "failed",
+            "mapper.py failed with exit status 1 while reading a.txt: ValueError",
+        ),
+        "loops": ("failed", "a task timed out, as for 3 s reducer.py read no input"),
+        "prints in the mapper": ("failed", "the map wrote more than a file may hold"),
+        "prints in the combiner": ("failed", "the map wrote more than a file may hold"),
+        "prints in the reducer": ("failed", "the reduce wrote more than a file may hold"),
+        "prints to stderr": ("failed", "it was still running after 15 s"),
+        "prints one line": ("failed", "a script wrote over 256 MB without a line end"),
+        "space": ("wrong", "unfit_lines: part-0000"),
+        "'=miscounts": ("wrong", "differing_postings: red: a.txt: tf is 1, not 2"),
+        "half": ("failed", "it has no reducer.py"),
+        "late.zip": ("failed", "it is not a folder"),
+    }
+    assert rows.keys() == expected.keys()
+    for name, (verdict, cause) in expected.items():
+        assert rows[name]["verdict"] == verdict and rows[name]["cause"].startswith(cause), rows[
+            name
+        ]
+    assert (rows["space"]["unfit_lines"], rows["space"]["missing_terms"]) == ("3", "3")
+    assert "CRLF" in rows["right, from Windows"]["notes"] and rows["right"]["notes"] == ""
+    assert "\x1b" not in done.stdout
+
+    pids = (tmp_path / "pids").read_text().split()
+    assert len(pids) >= 8 and not any(map(is_running, pids))
+    assert list(Path(ENVIRONMENT["TMPDIR"]).iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("option", "said"),
+    [
+        ("--job=--reducers many", "a job that only copies INPUT fails"),
+        ("--compare=--layout totals", "no line of EXPECTED fits"),
+        ("--compare=--sort-terms term:desc", "EXPECTED itself does not pass"),
+    ],
+)
+def test_a_mistake_of_the_teacher_fails_no_student(tmp_path, option, said):
+    write(tmp_path / "class/one", {"mapper.py": MAPPER, "reducer.py": REDUCER})
+    done = grade(tmp_path, option)
+    assert said in error_line(done) and done.stdout == ""
