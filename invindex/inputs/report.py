@@ -28,6 +28,7 @@ NOTICES = {
     "NAMED_BY_LINE": "records with no id, named by their file and line; see --id-field",
     "REPEATED_IDS": "ids that came more than once; the records of each are one document",
     "UNSORTED_LINES": "lines that the combiner wrote out of order; Hadoop does not sort them again",
+    "MOVED_KEYS": "keys that the combiner changed; Hadoop leaves each in the part of its old key",
 }
 # A note's kind is one of those counters, the kind of an error, or one of these.
 HINT = "HINT"

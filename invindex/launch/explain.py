@@ -103,6 +103,8 @@ def crash(attempt: Attempt, job: Job) -> TaskError:
         message += f": {last}"
     if last.startswith("SyntaxError") and job.request.python and not own:
         message += "; --python must be 3.8 or later"
+    if last.startswith("SyntaxError: Missing parentheses") and own and own.script:
+        message += " If it is for Python 2, make its first line #!/usr/bin/env python2"
     if last.startswith(("FileNotFoundError", "ModuleNotFoundError")) and (
         own or job.settings.edited
     ):

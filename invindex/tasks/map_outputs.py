@@ -52,16 +52,19 @@ def as_bundles(
     """Hadoop partitions a bundle by its key. Local mode does so by a route before the key."""
     bundler = Bundler(shuffle, run.reducers)
     separator = separator_of_job(run.id).encode()
+    counters = messenger.report.counters
     combiner = None
     if COMBINER in run.programs:
         combiner = OwnScript(COMBINER, run.programs[COMBINER], run, messenger)
     for output in outputs:
         combine = partial(combiner.output, variables=output.variables) if combiner else None
         for part, key, content in bundler.bundles(output.blocks, combine):
+            if combiner and bundler.part_of(key) != part:
+                if run.has_hadoop:
+                    raise MovedKey
+                counters["MOVED_KEYS"] += 1
             if not run.has_hadoop:
                 yield route(part, run.reducers)
-            elif combiner and bundler.part_of(key) != part:
-                raise MovedKey
             yield b"%s%s%s\n" % (key, separator, content)
     if bundler.unsorted:
-        messenger.report.counters["UNSORTED_LINES"] = bundler.unsorted
+        counters["UNSORTED_LINES"] = bundler.unsorted

@@ -193,6 +193,7 @@ def test_a_command_can_name_what_file_ships(tmp_path, out):
     [
         (["--mapper=no-such-program 3"], "there is no program no-such-program"),
         (["--mapper=python3 missing.py"], "can't open file"),
+        (["--mapper=awk 'BEGIN { exit 3 }'"], "awk 'BEGIN { exit 3 }' failed with exit status 3"),
         (["--mapper="], "need a file or a command"),
         (["--reducer=org.apache.hadoop.mapred.lib.IdentityReducer"], "give cat"),
         (["-Dmapreduce.partition.keycomparator.options=-k2,2g"], "only the flags n and r"),
@@ -289,3 +290,8 @@ def test_a_process_that_keeps_the_output_open_is_named_and_ended(tmp_path, out):
     options = [*scripts(tmp_path, mapper=mapper), "--reducer=cat", "-Dmapreduce.task.timeout=1000"]
     assert "left behind kept its output open" in LOCAL.refusal(*options, SAMPLE, out)
     assert not is_running((tmp_path / "pid").read_text().strip())
+
+
+def test_a_script_for_python_2_gets_advice(tmp_path, out):
+    options = scripts(tmp_path, mapper="#!/usr/bin/env python\nprint 'a'", reducer=CAT)
+    assert "#!/usr/bin/env python2" in LOCAL.refusal(*options, SAMPLE, out)

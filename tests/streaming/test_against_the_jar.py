@@ -168,6 +168,7 @@ def test_a_combiner_that_changes_its_keys(hadoop, tmp_path, reducers):
     local, on_hadoop = assert_law(hadoop, tmp_path, files, scripts, {}, reducers)
     if reducers == 1:
         assert "UNSORTED_LINES=2" in local and "UNSORTED_LINES=2" in on_hadoop
+    assert ("MOVED_KEYS=" in local) == (reducers > 1)
     assert ("with a task for each file" in on_hadoop) == (reducers > 1)
 
 
