@@ -69,7 +69,7 @@ def introduce(job: Job) -> None:
         shown.append("...")
     console.say(f"Input:  {' '.join(shown)} ({counted(len(job.source.files), 'file')})")
     console.say(f"Output: {job.output}")
-    unused = ", ".join(unused_without_hadoop(job.request.properties, settings))
+    unused = ", ".join(unused_without_hadoop(job.request.properties))
     if unused and not job.hadoop:
         if job.request.commands:
             console.say(f"Only variables for your scripts without Hadoop: -D {unused}")

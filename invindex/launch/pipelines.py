@@ -17,10 +17,15 @@ from invindex.hadoop.installation import stop
 from invindex.launch.explain import crash, task_error
 from invindex.launch.job import Job, counter_name
 from invindex.launch.processes import cores
+from invindex.launch.properties import timeout_of
+from invindex.scripts import MAPPER
+from invindex.settings import runs_for_each_file
+from invindex.streaming.properties import timed_out
 from invindex.tasks.attempts import COUNTER, Attempt, from_log
 
 SET_PIPE_SIZE = 1031  # fcntl has this name only from Python 3.10 on.
 POLL_INTERVAL = 0.003
+GRACE = 5  # Our mapper gives a status only every few seconds, so it gets so many more.
 
 
 class Stage(NamedTuple):
@@ -42,6 +47,8 @@ class Pipelines:
         self.job = job
         self.attempts: list[Attempt] = []
         self.running: dict[int, list[subprocess.Popen[bytes]]] = {}
+        self.timeout = timeout_of(job.request.properties)
+        self.last_status: dict[int, tuple[int, float]] = {}  # This is a log's size, and its time.
 
     def run(self, tasks: list[Task], phase: str) -> Counter[str]:
         """A failure ends the tasks after it. Those before go on, so the first error is reported."""
@@ -64,6 +71,8 @@ class Pipelines:
                         if any(attempt.status for attempt in attempts):
                             end = number
                             failed = attempts
+                    else:
+                        self.watch(number, tasks[number])
                 done = started - len(self.running)
                 self.job.console.step = f"{phase}: {done} of {len(tasks)} tasks done"
         finally:
@@ -73,11 +82,24 @@ class Pipelines:
             raise self.error(failed, phase)
         return counters
 
+    def watch(self, number: int, task: Task) -> None:
+        """Time our mapper, which may call an edited to_term(). A task times the user's scripts."""
+        is_ours = task.stages[0].name == MAPPER and not runs_for_each_file(self.job.settings)
+        if not is_ours or self.running[number][0].poll() is not None:
+            return
+        size = os.path.getsize(self.log(number, 0))
+        last_size, since = self.last_status[number]
+        if size != last_size:
+            self.last_status[number] = (size, time.monotonic())
+        elif time.monotonic() - since > self.timeout + GRACE:
+            raise timed_out(self.timeout, MAPPER)
+
     def log(self, task: int, stage: int) -> str:
         return f"{self.job.work}/{task}-{stage}.log"
 
     def start(self, number: int, task: Task) -> None:
         self.running[number] = []
+        self.last_status[number] = (0, time.monotonic())
         pipe = None
         with open(task.stdin, "rb") as first, open(task.stdout, "wb") as last:
             for at, stage in enumerate(task.stages):

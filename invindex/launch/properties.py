@@ -9,7 +9,6 @@ from invindex.settings import Settings, is_map_only
 from invindex.streaming import properties as streaming
 from invindex.streaming.key_fields import ignored_options, parse_options
 from invindex.streaming.properties import Shuffle
-from invindex.tasks.commands import own_scripts
 
 MAPS = ["mapreduce.job.maps", "mapred.map.tasks"]
 REDUCERS = ["mapreduce.job.reduces", "mapred.reduce.tasks"]
@@ -65,17 +64,18 @@ def check_properties(properties: dict[str, str], settings: Settings) -> None:
                 f"-D {key} cannot apply: your mapper always gets the lines of one file, and nothing"
                 " else; for other input, type the Hadoop job by hand"
             )
-    given = streaming.with_new_names(properties)
-    if own_scripts(settings) and streaming.TIMEOUT in given:
-        streaming.timeout_in_seconds(given[streaming.TIMEOUT])
+    timeout_of(properties)  # This refuses one that is no number.
     if is_map_only(settings) and (unknown := streaming.only_for_hadoop(properties)):
         raise InputError(f"-D {unknown} does not work with --reducers 0")
 
 
-def unused_without_hadoop(properties: dict[str, str], settings: Settings) -> list[str]:
-    used = set(MAPS)
-    if own_scripts(settings):
-        used.update([streaming.TIMEOUT, *streaming.KNOWN_VALUES, *streaming.NEW_NAMES])
+def timeout_of(properties: dict[str, str]) -> float:
+    given = streaming.with_new_names(properties)
+    return streaming.timeout_in_seconds(given.get(streaming.TIMEOUT, streaming.DEFAULT_TIMEOUT))
+
+
+def unused_without_hadoop(properties: dict[str, str]) -> list[str]:
+    used = {*MAPS, streaming.TIMEOUT, *streaming.KNOWN_VALUES, *streaming.NEW_NAMES}
     return sorted(properties.keys() - used)
 
 

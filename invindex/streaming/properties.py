@@ -19,7 +19,7 @@ PARTITIONER_CLASS = "mapred.partitioner.class"
 COMPARATOR_OPTIONS = "mapreduce.partition.keycomparator.options"
 COMPARATOR_CLASS = "mapreduce.job.output.key.comparator.class"
 TIMEOUT = "mapreduce.task.timeout"
-DEFAULT_TIMEOUT = 600_000  # These are milliseconds.
+DEFAULT_TIMEOUT = "600000"  # These are milliseconds.
 NEW_NAMES = {
     "map.output.key.field.separator": KEY_SEPARATOR,
     "mapred.text.key.partitioner.options": PARTITIONER_OPTIONS,
@@ -137,3 +137,10 @@ def timeout_in_seconds(milliseconds: str) -> float:
     if int(milliseconds) <= 0:
         return float("inf")
     return int(milliseconds) / 1000
+
+
+def timed_out(seconds: float, script: str) -> InputError:
+    return InputError(
+        f"a task timed out, as for {seconds:g} s {script} read no input, wrote no output and gave"
+        f" no status: see whether it hangs, or allow more with -D {TIMEOUT}=MILLISECONDS"
+    )

@@ -36,8 +36,8 @@ class OwnScript:
         self.run = run
         self.messenger = messenger
         self.variables = restored_variables(run)
-        default = DEFAULT_TIMEOUT if run.id else 0  # In a pipe, the user is there to stop it.
-        milliseconds = os.environ.get(as_variable(TIMEOUT), str(default))
+        default = DEFAULT_TIMEOUT if run.id else "0"  # In a pipe, the user is there to stop it.
+        milliseconds = os.environ.get(as_variable(TIMEOUT), default)
         self.timeout = properties.timeout_in_seconds(milliseconds)
 
     def output(
@@ -110,13 +110,11 @@ class OwnScript:
             self.messenger.keep_alive()
 
     def timed_out(self, has_ended: bool) -> InputError:
-        label = self.program.label
-        start = f"a task timed out, as for {self.timeout:g} s"
-        if has_ended:
-            return InputError(f"{start} a process that {label} left behind kept its output open")
+        if not has_ended:
+            return properties.timed_out(self.timeout, self.program.label)
         return InputError(
-            f"{start} {label} read no input, wrote no output and gave no status: see whether it"
-            f" hangs, or allow more with -D {TIMEOUT}=MILLISECONDS"
+            f"a task timed out, as for {self.timeout:g} s a process that {self.program.label} left"
+            " behind kept its output open"
         )
 
 

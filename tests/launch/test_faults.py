@@ -82,6 +82,13 @@ def test_a_signal_stops_the_workers(engine, tmp_path, out, number):
     assert_nothing_left(out)
 
 
+def test_our_own_mapper_times_out_too(tmp_path, out):
+    options = ["--python", held_script(tmp_path), "-Dmapreduce.task.timeout=500"]
+    assert "timed out, as for 0.5 s mapper.py" in LOCAL.refusal(*options, SAMPLE, out)
+    wait_for(lambda: not is_running((tmp_path / "pid").read_text().strip()), 5)
+    assert_nothing_left(out)
+
+
 def test_of_two_runs_to_one_output_the_first_to_finish_stays(engine, tmp_path, out):
     slow = engine.start("--python", held_script(tmp_path), SAMPLE, out)
     wait_for((tmp_path / "pid").exists)
