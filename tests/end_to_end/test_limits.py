@@ -133,3 +133,14 @@ def test_json_records_with_a_long_array_that_is_not_indexed(tmp_path, out, item)
     record = f'{{"id": 1, "text": "red", "v": [{",".join([item] * (size // (len(item) + 1)))}]}}\n'
     bounded(tmp_path, record * 2, "--input=jsonl")
     assert index_text(out) == "red\t<1,2>;<total,2>.\n"
+
+
+@pytest.mark.parametrize("line", ["w{0}\t-{0}\tv\n", "w\t1\tv{0}\n"], ids=["keys", "values"])
+def test_ones_own_scripts_on_a_million_lines(tmp_path, out, line):
+    options = ["--mapper=cat", "--combiner=cat", "--reducer=cut -f2"]
+    options += [f"-Dstream.num.{side}.output.key.fields=2" for side in ("map", "reduce")]
+    options += ["-Dmapreduce.partition.keycomparator.options=-k2,2n"]
+    lines = list(map(line.format, range(1, 1_000_001)))
+    bounded(tmp_path, "".join(lines), *options)
+    expected = "".join(text.split("\t")[1] + "\t\n" for text in reversed(lines))
+    assert bool(index_text(out) == expected)

@@ -52,6 +52,21 @@ def test_the_lab_job_and_a_search(course, tmp_path):
     )
 
 
+def test_a_secondary_sort_with_ones_own_scripts(course, tmp_path):
+    mapper = (
+        "import os, sys\nname = os.path.basename(os.environ['map_input_file'])\n"
+        "for line in sys.stdin: print(*line.split(), name, sep='\\t')"
+    )
+    write(tmp_path, {"m.py": mapper, "in/a": "fox 9\nhen 1\nfox -2", "in/b": "fox 10\nhen 3"})
+    options = [f"--mapper=python3 {tmp_path}/m.py", "--combiner=cat", "--reducer=cat"]
+    options += [f"-Dstream.num.{side}.output.key.fields=2" for side in ("map", "reduce")]
+    options += ["-Dmapreduce.partition.keypartitioner.options=-k1,1", "--reducers=2"]
+    options += ["-Dmapreduce.partition.keycomparator.options=-k1,1 -k2,2nr", tmp_path / "in"]
+    course.launch(*options, "hdfs:///sorted")
+    assert same_as_local_mode(course, "/sorted", tmp_path, *options)
+    assert "fox\t10\tb\nfox\t9\ta\nfox\t-2\ta\n" in index_text(tmp_path / "local")
+
+
 def test_a_bad_byte(course, tmp_path):
     course.fs("-put", write(tmp_path / "in", {"good": "cat", "sub/bad": b"\ncaf\xe9"}), "/broken")
     message = course.refusal("-Dmapreduce.map.maxattempts=1", "/broken", "/broken-out")

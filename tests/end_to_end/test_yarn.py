@@ -347,6 +347,26 @@ def test_the_traceback_of_ones_own_script_comes_back(cluster, tmp_path):
     assert 'mine.py", line 2' in done.stderr and "while reading science/gas.txt" in done.stderr
 
 
+def test_own_scripts_on_500_files_take_few_containers(cluster, tmp_path):
+    documents = {f"{number}.txt": f"red w{number % 7} red" for number in range(500)}
+    options = [f"--{role}={ROOT}/examples/{role}.py" for role in ("mapper", "combiner", "reducer")]
+    done = cluster.launch(*options, write(tmp_path / "in", documents), tmp_path / "out")
+    assert index_text(tmp_path / "out") == reference.frequencies(documents)
+    job = re.search(r"Tracking (job_\S+)", done.stderr)[1]
+    # The name of a job's history file has the numbers of its maps and of its reducers.
+    history = rf"{job}-.*-(\d+)-1-SUCCEEDED"
+    found = wait_for(lambda: re.search(history, cluster.fs("-ls", "-R", "/tmp").stdout))
+    assert int(found[1]) <= 3
+
+
+def test_a_map_only_job_on_hdfs(cluster, tmp_path):
+    cluster.launch("--mapper=tr a-z A-Z", "--reducers=0", "/sample", "/mapped")
+    cluster.fs("-get", "/mapped", tmp_path / "yarn")
+    LOCAL.launch("--mapper=tr a-z A-Z", "--reducers=0", SAMPLE, tmp_path / "local")
+    assert parts(tmp_path / "yarn") == parts(tmp_path / "local")
+    assert len(parts(tmp_path / "yarn")) == 4 and "METHANE" in index_text(tmp_path / "yarn")
+
+
 def test_reading_input_is_progress_and_a_real_timeout_is_named(cluster, tmp_path):
     slow = "import sys, time\nwhile sys.stdin.buffer.raw.read(4):\n    time.sleep(1)\nprint('done')"
     write(
