@@ -14,7 +14,6 @@ bundles gives the order of Hadoop's merge.
 from __future__ import annotations
 
 from itertools import groupby
-from operator import itemgetter
 from random import Random
 from typing import Callable, Iterable, Iterator, Tuple
 
@@ -22,7 +21,7 @@ from invindex.streaming.lines import Pair, as_pairs, lines_of
 from invindex.streaming.ordering import Place, order_of
 from invindex.streaming.partitioning import partitioner
 from invindex.streaming.properties import Shuffle
-from invindex.streaming.sorting import VALUE_COST, Group, sorted_groups
+from invindex.streaming.sorting import Group, size_of, sorted_groups
 
 Text = Tuple[Place, bytes, bytes]  # This is a key's place, the key, and whole lines for a script.
 Script = Callable[[Iterable[bytes]], Iterable[bytes]]  # It leads from its input to its output.
@@ -51,7 +50,7 @@ class Bundler:
         """Yield the part, the key and the content of each bundle, from a mapper's output."""
         separator = self.shuffle.map_separator.encode()
         pairs = (as_pairs(lines, separator, self.shuffle.map_fields) for lines in lines_of(output))
-        groups = sorted_groups(pairs, lambda key: (self.part_of(key), self.place_of(key)))
+        groups = sorted_groups(pairs, lambda key: (self.part_of(key), *self.place_of(key)))
         random = Random(0)
         for part, of_part in groupby(groups, lambda group: group[0][0]):
             assert isinstance(part, int)
@@ -103,18 +102,23 @@ def merged(bundles: Iterable[list[Pair]], shuffle: Shuffle) -> Iterator[bytes]:
 
 def mixed_ties(groups: Iterable[Group], random: Random) -> Iterator[Group]:
     """Hadoop promises no order among ties. A sorted one would hide a script that relies on it."""
-    for place, tied in groupby(groups, itemgetter(0)):
-        held: list[bytes] = []
-        size = 0
-        for _, key, values in tied:
+    tied_place: Place = ()
+    tied_key = b""
+    held: list[bytes] = []
+    size = 0
+    for place, key, values in groups:
+        if place == tied_place and size < MIXED_AT_ONCE:
+            size = (size or size_of(held)) + size_of(values)  # Most keys are never measured.
             held += values
-            size += sum(map(len, values)) + VALUE_COST * len(values)
-            if size > MIXED_AT_ONCE:
-                yield place, key, mixed(held, random)
-                held = []
-                size = 0
+            continue
         if held:
-            yield place, key, mixed(held, random)
+            yield tied_place, tied_key, mixed(held, random)
+        tied_place = place
+        tied_key = key
+        held = values
+        size = 0
+    if held:
+        yield tied_place, tied_key, mixed(held, random)
 
 
 def mixed(values: list[bytes], random: Random) -> list[bytes]:

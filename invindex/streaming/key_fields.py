@@ -6,7 +6,7 @@ They look like those of `sort`, but the rules are those of Hadoop's KeyFieldHelp
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import NamedTuple, Tuple
 
 from invindex.errors import InputError
 
@@ -14,6 +14,10 @@ POSITION = r"([0-9]{1,9})(?:\.([0-9]{1,9}))?([nr]*)"
 FIELD_RANGE = re.compile(f"{POSITION}(?:,{POSITION})?")
 OPTION = re.compile(r"-k\s+\S+|\S+", re.A)
 GLOBAL_FLAGS = ("-n", "-r", "-nr")
+
+# This is the text that a -k names, its length, and the byte at its start. If it ends before its
+# start, Hadoop takes the length to be negative, and still reads that byte.
+Piece = Tuple[bytes, int, bytes]
 
 
 class KeyField(NamedTuple):
@@ -25,17 +29,22 @@ class KeyField(NamedTuple):
     last_byte: int = 0  # With 0, it ends where that field does.
     flags: str = ""
 
-    def bounds(self, key: bytes, fields: list[bytes]) -> tuple[int, int] | None:
-        """Return None if the key does not reach so far. The end can be before the start."""
-        if self.first_field > len(fields):
+    def piece(self, key: bytes, fields: list[bytes]) -> Piece | None:
+        """Return None if the key does not reach so far."""
+        first_field, first_byte, last_field, last_byte, _ = self
+        if first_field > len(fields):
             return None
-        start = offset_of(self.first_field, fields) + self.first_byte - 1
+        is_one_field = first_field == last_field and first_byte == 1 and not last_byte
+        if is_one_field and (text := fields[first_field - 1]):  # This halves the time of a sort.
+            return text, len(text), text[:1]
+        start = offset_of(first_field, fields) + first_byte - 1
         if start >= len(key):
             return None
-        if not 1 <= self.last_field <= len(fields):
-            return start, len(key)
-        length = self.last_byte or len(fields[self.last_field - 1])
-        return start, min(offset_of(self.last_field, fields) + length, len(key))
+        end = len(key)
+        if 1 <= last_field <= len(fields):
+            length = last_byte or len(fields[last_field - 1])
+            end = min(end, offset_of(last_field, fields) + length)
+        return key[start:end], end - start, key[start : start + 1]
 
 
 def offset_of(number: int, fields: list[bytes]) -> int:

@@ -42,18 +42,16 @@ def place_by_fields(wanted: list[KeyField], separator: bytes, key: bytes) -> Pla
     place: list[object] = []
     for field in wanted:
         direction = -1 if "r" in field.flags else 1
-        bounds = field.bounds(key, fields)
-        if not bounds:  # Such a key comes first, and Hadoop does not look at its other fields.
+        piece = field.piece(key, fields)
+        if not piece:  # Such a key comes first, and Hadoop does not look at its other fields.
             place.append(-direction * math.inf)
             break
-        start, end = bounds
+        text, length, first_byte = piece
         if "n" in field.flags:
-            first_byte = key[start : start + 1]  # Hadoop reads it even if the field is empty.
-            place += [0, *place_of_number(key[start:end], first_byte, direction)]
+            place += (0, *place_of_number(text, first_byte, direction))
         else:
-            # A field that ends before its start has a negative length, which Hadoop compares.
-            shortfall = min(0, end - start)
-            place += [direction * shortfall, place_of_text(key[start:end], direction)]
+            shortfall = length if length < 0 else 0
+            place += (direction * shortfall, place_of_text(text, direction))
     return tuple(place)
 
 

@@ -42,8 +42,9 @@ def hash_of_fields(wanted: list[KeyField], separator: bytes, key: bytes) -> int:
     fields = key.split(separator)
     total = 0
     for field in wanted:
-        if bounds := field.bounds(key, fields):
-            total = java_hash(signed(key[slice(*bounds)]), total)
+        if piece := field.piece(key, fields):
+            text, _, _ = piece
+            total = java_hash(signed(text), total)
     return total
 
 

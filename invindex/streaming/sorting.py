@@ -19,7 +19,7 @@ Group = Tuple[Place, bytes, List[bytes]]  # This is a key's place, the key, and 
 MEMORY_BUDGET = 48 << 20
 KEY_COST = 400
 VALUE_COST = 40
-BATCH = 1 << 16  # So much of each sorted run is in memory while the runs are merged.
+BATCH = 1 << 16  # A group has about so much, and so has what is held of each run in a merge.
 
 
 def sorted_groups(
@@ -46,22 +46,28 @@ def emptied_in_order(
     held: dict[bytes, list[bytes]], place_of: Callable[[bytes], Place]
 ) -> Iterator[Group]:
     for place, key in sorted([(place_of(key), key) for key in held], key=itemgetter(0)):
-        yield place, key, held.pop(key)
+        values = held.pop(key)
+        if len(values) == 1:  # Many jobs have only such keys.
+            yield place, key, values
+            continue
+        count = max(1, BATCH * len(values) // size_of(values))
+        for at in range(0, len(values), count):
+            yield place, key, values[at : at + count]
+
+
+def size_of(values: list[bytes]) -> int:
+    return sum(map(len, values)) + VALUE_COST * len(values)
 
 
 def write_run(groups: Iterable[Group], file: IO[bytes]) -> None:
     batch = []
     size = 0
     for _, key, values in groups:
-        average = sum(map(len, values)) // len(values) + VALUE_COST
-        count = max(1, BATCH // average)
-        for at in range(0, len(values), count):
-            some = values[at : at + count]
-            batch.append((key, some))
-            size += len(key) + KEY_COST + average * len(some)
-            if size > BATCH:
-                write_batch(batch, file)
-                size = 0
+        batch.append((key, values))
+        size += KEY_COST + len(key) + size_of(values)
+        if size > BATCH:
+            write_batch(batch, file)
+            size = 0
     write_batch(batch, file)
 
 

@@ -136,7 +136,7 @@ def test_json_records_with_a_long_array_that_is_not_indexed(tmp_path, out, item)
 
 
 @pytest.mark.parametrize("line", ["w{0}\t-{0}\tv\n", "w\t1\tv{0}\n"], ids=["keys", "values"])
-def test_ones_own_scripts_on_a_million_lines(tmp_path, out, line):
+def test_ones_own_scripts_on_many_lines(tmp_path, out, line):
     options = ["--mapper=cat", "--combiner=cat", "--reducer=cut -f2"]
     options += [f"-Dstream.num.{side}.output.key.fields=2" for side in ("map", "reduce")]
     options += ["-Dmapreduce.partition.keycomparator.options=-k2,2n"]
