@@ -14,7 +14,8 @@ from invindex.tasks.commands import interpreter_of
 WORD = re.compile(r"""'([^']*)'?|"([^"]*)"?|([^ '"]+)""")
 UNQUOTED_OPERATOR = re.compile(r"""'[^']*'|"[^"]*"|(?<= )(\|\|?|&&|;|<|2?>>?)(?= )""")
 JAVA_CLASS = re.compile(r"org\.apache\.hadoop\.[\w.]+|aggregate")
-SCRIPT_NAME = re.compile(r".*/.*|.*\.(py|sh|pl|rb|js|awk|R)")
+# Such a name means a file on this machine: it is a relative path, or it has a script's suffix.
+SCRIPT_NAME = re.compile(r"[^/]+/.*|.*\.(py|sh|pl|rb|js|awk|R)")
 
 
 class Command(NamedTuple):
@@ -37,7 +38,7 @@ def command_of(option: str, text: str, side_files: list[str]) -> Command:
     path = named_file(program, side_files)
     if path and not is_installed(program):
         return with_script(text, path, arguments, side_files)
-    if not path and not os.path.isabs(program) and SCRIPT_NAME.fullmatch(program):
+    if not path and SCRIPT_NAME.fullmatch(program):
         raise InputError(f"{os.path.abspath(program)} is not a file")
     return with_arguments(Command(text, [program], [program], [], None), arguments, side_files)
 

@@ -194,6 +194,7 @@ def test_a_command_can_name_what_file_ships(tmp_path, out):
         (["--mapper=no-such-program 3"], "there is no program no-such-program"),
         (["--mapper=python3 missing.py"], "can't open file"),
         (["--mapper=awk 'BEGIN { exit 3 }'"], "awk 'BEGIN { exit 3 }' failed with exit status 3"),
+        (["--mapper=/missing/m.py 3"], "/missing/m.py is not a file"),
         (["--mapper="], "need a file or a command"),
         (["--reducer=org.apache.hadoop.mapred.lib.IdentityReducer"], "give cat"),
         (["-Dmapreduce.partition.keycomparator.options=-k2,2g"], "only the flags n and r"),
