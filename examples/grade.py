@@ -15,6 +15,7 @@ import json
 import os
 import resource
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
@@ -155,6 +156,7 @@ def as_cell(value: object) -> str:
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # It then cleans up, as on Ctrl-C.
     given = parse_arguments()
     try:
         folders = sorted(given.submissions.resolve().iterdir())

@@ -2,12 +2,13 @@
 
 import csv
 import io
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import reference
-from support import ENVIRONMENT, ROOT, error_line, is_running, run, write
+from support import ENVIRONMENT, ROOT, error_line, is_running, run, wait_for, write
 
 DOCUMENTS = {"a.txt": "red fox red", "b.txt": "red hen"}
 MAPPER = (ROOT / "examples/mapper.py").read_text()
@@ -35,13 +36,18 @@ SUBMISSIONS = {
 }
 
 
-def grade(folder, *options):
+def command_in(folder, *options):
     write(folder, {"expected": reference.frequencies(DOCUMENTS)})
     paths = [folder / "class", write(folder / "in", DOCUMENTS), folder / "expected"]
-    command = [sys.executable, ROOT / "examples/grade.py", *options, *paths]
-    return run(*command, env={"PIDS": str(folder / "pids")}, cwd=folder, check=False)
+    return [sys.executable, ROOT / "examples/grade.py", *options, *paths]
 
 
+def grade(folder, *options):
+    environment = {"PIDS": str(folder / "pids")}
+    return run(*command_in(folder, *options), env=environment, cwd=folder, check=False)
+
+
+@pytest.mark.slow
 def test_each_submission_gets_its_line_and_leaves_nothing(tmp_path):
     for name, files in SUBMISSIONS.items():
         write(tmp_path / "class" / name, {"mapper.py": MAPPER, "reducer.py": REDUCER, **files})
@@ -95,3 +101,14 @@ def test_a_mistake_of_the_teacher_fails_no_student(tmp_path, option, said):
     write(tmp_path / "class/one", {"mapper.py": MAPPER, "reducer.py": REDUCER})
     done = grade(tmp_path, option)
     assert said in error_line(done) and done.stdout == ""
+
+
+def test_stopping_the_recipe_stops_the_submission(tmp_path):
+    write(tmp_path / "class/one", {"mapper.py": MAPPER, "reducer.py": f"{SPAWNING}while 1: pass"})
+    pids = write(tmp_path, {"pids": ""}) / "pids"
+    environment = {**ENVIRONMENT, "PIDS": str(pids)}
+    with subprocess.Popen(command_in(tmp_path), env=environment) as recipe:
+        started = wait_for(lambda: pids.read_text().split())
+        recipe.terminate()
+    assert not any(map(is_running, started))
+    assert list(Path(ENVIRONMENT["TMPDIR"]).iterdir()) == []
