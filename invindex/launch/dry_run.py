@@ -105,9 +105,8 @@ def mapper_stage(job: Job, step: Pass) -> str:
         return our_stage(job, step, MAPPER, arguments, job.source.locations)
     files = shlex.join(file.path for file in job.source.files)
     folder = shlex.quote(as_input_list(f"file:{job.source.root}"))
-    variables = (
-        f'mapreduce_input_fileinputformat_inputdir={folder} mapreduce_map_input_file="file:$f"'
-    )
+    variables = f"mapreduce_input_fileinputformat_inputdir={folder}"
+    variables += ' mapreduce_map_input_file="file:$f" map_input_file="file:$f"'
     stages = [f'{own_stage(job, MAPPER)} <"$f"']
     if combines_in_loop(job):
         stages += [sort_stage(job, step), own_stage(job, COMBINER)]

@@ -296,3 +296,11 @@ def test_a_process_that_keeps_the_output_open_is_named_and_ended(tmp_path, out):
 def test_a_script_for_python_2_gets_advice(tmp_path, out):
     options = scripts(tmp_path, mapper="#!/usr/bin/env python\nprint 'a'", reducer=CAT)
     assert "#!/usr/bin/env python2" in LOCAL.refusal(*options, SAMPLE, out)
+
+
+def test_the_printed_pipe_combines_each_file_under_the_old_variable(tmp_path, out):
+    documents = {"a": "red fox", "b": "red"}
+    combiner = SUMMING.replace("mapreduce_map_input_file", "map_input_file")
+    options = ["--dry-run", "--mapper=tr ' ' '\\n'", *scripts(tmp_path, combiner=combiner)]
+    printed = LOCAL.launch(*options, write(tmp_path / "in", documents), out).stdout
+    assert shell(printed).stdout == reference.frequencies(documents)
