@@ -35,6 +35,7 @@ CLUSTER_SLOTS = 2  # This is Hadoop's own default for mapreduce.job.maps.
 RUNNER_SLOTS = min(cores(), 4)  # The local runner's tasks share one heap.
 PATHS_AT_ONCE = 1000
 UPLOAD_WAVE = 1 << 30  # So many bytes of packs wait on the local disk at a time.
+NEARLY_FULL = 2 << 20  # A client that has filled a disk frees up to so many bytes as it ends.
 MAP_HEAP_FULL = re.compile(  # The first form is YARN's, and the second the local runner's.
     r"_m_\w+, Status : FAILED\s+Error: .*heap space|heap space(\n\tat .*)*LineReader"
 )
@@ -159,7 +160,12 @@ class Cluster:
         if may_overflow and MAP_HEAP_FULL.search(log):
             raise StartAgain("A line is too long for Hadoop's reader")
         attempts = blame.attempts_of_failure(self.attempts(), client.log(), client.job_id)
-        return task_error(attempts, self.job) or TaskError(job_error(log, client.yarn_job))
+        if error := task_error(attempts, self.job):
+            return error
+        folder = os.path.dirname(client.log_path)
+        if shutil.disk_usage(folder).free < NEARLY_FULL:  # Then the log itself may be cut off.
+            return TaskError(f"no space left in {folder} (see TMPDIR)")
+        return TaskError(job_error(log, client.yarn_job))
 
     def properties(self, step: Pass, python: str) -> dict[str, str]:
         job = self.job
