@@ -141,10 +141,7 @@ def check_own_arguments(given: argparse.Namespace) -> list[str]:
         status, _, said = run("invindex", [*words, f"{scratch}/output"], given)
     if status:
         raise Failed(f"a job that only copies INPUT fails: {last_message(said)}")
-    result = compare(given.expected, given)
-    if result["verdict"] != "right":
-        raise Failed(f"EXPECTED itself does not pass: {result['cause']}")
-    return ["submission", *result, "notes"]
+    return ["submission", *compare(given.expected, given), "notes"]
 
 
 def as_cell(value: object) -> str:

@@ -1,7 +1,7 @@
 """Say what differs between two outputs, each a file or a folder of parts.
 
-Give the layout and template options that the job had. The order of lines and of postings counts
-only with --sort-terms and --sort-postings. A term must be in one part, but any part will do. White
+Give the layout and template options that the job had. With --sort-terms or --sort-postings, GOT
+must have that order; no other order counts. A term must be in one part, but any part will do. White
 space at the end of a line does not count. The exit status is 0 if the two are the same, 1 if not,
 and 2 on an error.
 """
@@ -56,7 +56,8 @@ def run(argv: list[str]) -> int:
     line_parser = LineParser(layout)
     order = Order(given.sort_postings, given.sort_terms, layout)
     order.check_layout()
-    expected = Output(given.paths[0], line_parser, order)
+    # A published output often has the order of a Java HashMap, whatever the course asks for.
+    expected = Output(given.paths[0], line_parser, Order(None, None, layout))
     refuse_other_layout(expected)
     got = Output(given.paths[1], line_parser, order)
     verdict = Verdict(expected, got, given.tolerance, may_spread=settings.partition == "doc")

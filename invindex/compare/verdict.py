@@ -36,8 +36,8 @@ class Verdict:
         self.compare_unfit_lines()
         self.compare_terms(may_spread)
         self.compare_postings(tolerance)
-        self.found["unsorted_postings"] = expected.misplaced_postings + got.misplaced_postings
-        self.found["unsorted_terms"] = expected.misplaced_terms + got.misplaced_terms
+        self.found["unsorted_postings"] = got.misplaced_postings
+        self.found["unsorted_terms"] = got.misplaced_terms
 
     @property
     def is_same(self) -> bool:

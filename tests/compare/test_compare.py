@@ -138,6 +138,7 @@ def test_the_order_of_postings_counts_if_it_is_asked_for(tmp_path, order, right,
     option = f"--sort-postings={order}"
     assert compared(tmp_path, expected, f"cat\t{right[-1]}", *COUNTS, option).returncode == 0
     assert compared(tmp_path, expected, f"cat\t{wrong}", *COUNTS).returncode == 0
+    assert compared(tmp_path, f"cat\t{wrong}", expected, *COUNTS, option).returncode == 0
     done = compared(tmp_path, expected, f"cat\t{wrong}", *COUNTS, option)
     assert done.returncode == 1 and "postings are out of order: 1" in done.stdout
 

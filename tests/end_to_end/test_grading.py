@@ -94,7 +94,6 @@ def test_each_submission_gets_its_line_and_leaves_nothing(tmp_path):
     [
         ("--job=--reducers many", "a job that only copies INPUT fails"),
         ("--compare=--layout totals", "no line of EXPECTED fits"),
-        ("--compare=--sort-terms term:desc", "EXPECTED itself does not pass"),
     ],
 )
 def test_a_mistake_of_the_teacher_fails_no_student(tmp_path, option, said):
