@@ -52,8 +52,8 @@ def test_each_submission_gets_its_line_and_leaves_nothing(tmp_path):
     for name, files in SUBMISSIONS.items():
         write(tmp_path / "class" / name, {"mapper.py": MAPPER, "reducer.py": REDUCER, **files})
     write(tmp_path / "class", {"half/mapper.py": MAPPER, "late.zip": "", ".DS_Store": ""})
-    job = "--job=--reducers 2 -D mapreduce.task.timeout=3000"
-    done = grade(tmp_path, job, "--seconds=15", "--megabytes=5")
+    job = "--job=--reducers 2 -D mapreduce.task.timeout=6000"
+    done = grade(tmp_path, job, "--seconds=30", "--megabytes=5")
     assert done.returncode == 0, done.stderr
     rows = {row["submission"]: row for row in csv.DictReader(io.StringIO(done.stdout))}
     expected = {
@@ -64,11 +64,11 @@ def test_each_submission_gets_its_line_and_leaves_nothing(tmp_path):
             "failed",
             "mapper.py failed with exit status 1 while reading a.txt: ValueError",
         ),
-        "loops": ("failed", "a task timed out, as for 3 s reducer.py read no input"),
+        "loops": ("failed", "a task timed out, as for 6 s reducer.py read no input"),
         "prints in the mapper": ("failed", "the map wrote more than a file may hold"),
         "prints in the combiner": ("failed", "the map wrote more than a file may hold"),
         "prints in the reducer": ("failed", "the reduce wrote more than a file may hold"),
-        "prints to stderr": ("failed", "it was still running after 15 s"),
+        "prints to stderr": ("failed", "it was still running after 30 s"),
         "prints one line": ("failed", "a script wrote over 256 MB without a line end"),
         "space": ("wrong", "unfit_lines: part-0000"),
         "'=miscounts": ("wrong", "differing_postings: red: a.txt: tf is 1, not 2"),

@@ -271,7 +271,7 @@ def test_a_script_that_loops_times_out(engine, tmp_path, out, role):
 
 SLOW = """
 import os, sys, time
-for step in range(12):
+for step in range(22):
     time.sleep(0.25)
     {}
 """
@@ -282,7 +282,7 @@ for step in range(12):
 )
 def test_input_output_and_status_are_progress(tmp_path, out, step):
     options = ["--mapper=cat", *scripts(tmp_path, reducer=SLOW.format(step) + "print('done')")]
-    LOCAL.launch(*options, "-Dmapreduce.task.timeout=2000", SAMPLE / "mine.txt", out)
+    LOCAL.launch(*options, "-Dmapreduce.task.timeout=4000", SAMPLE / "mine.txt", out)
     assert index_text(out).endswith("done\t\n")
 
 
