@@ -81,11 +81,15 @@ def over_all_parts(entries: list[Entry]) -> Fields:
     return whole
 
 
+def document_of(posting: Fields) -> str:
+    return str(posting.get("doc", ""))
+
+
 def by_document(entries: list[Entry]) -> dict[str, list[Fields]]:
     found: dict[str, list[Fields]] = defaultdict(list)
     for entry in entries:
         for posting in entry.postings:
-            found[str(posting.get("doc", ""))].append(posting)
+            found[document_of(posting)].append(posting)
     for postings in found.values():
         postings.sort(key=lambda posting: list(posting.values()))
     return found

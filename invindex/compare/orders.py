@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import groupby
 from typing import Callable, Iterator, NamedTuple, Tuple
 
+from invindex.compare.differences import document_of
 from invindex.errors import InputError
 from invindex.formats import names
 from invindex.formats.layouts import Layout
@@ -91,10 +92,6 @@ def shared_fields(entry: Entry) -> Fields:
     if not entry.postings:
         return entry.fields
     return {**entry.postings[0], **entry.fields}
-
-
-def document_of(posting: Fields) -> str:
-    return str(posting.get("doc", ""))
 
 
 def count_of(posting: Fields) -> float:

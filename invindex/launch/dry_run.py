@@ -58,7 +58,7 @@ def pipe_command(job: Job) -> str:
         if not step.reducers:
             break
         stages.append(sort_stage(job, step))
-        if step.combiner and not combines_in_loop(job):
+        if step.combiner and not has_loop(job):
             stages.append(own_stage(job, COMBINER))
         if REDUCER in job.request.commands:
             stages.append(own_stage(job, REDUCER))
@@ -92,15 +92,14 @@ def sort_stage(job: Job, step: Pass) -> str:
     return f"""LC_ALL=C sort -s -t "$(printf '\\t')" -k1,{fields}"""
 
 
-def combines_in_loop(job: Job) -> bool:
-    """Only the loop that starts the user's mapper for each file can do so for the combiner too."""
-    settings = job.settings
-    return bool(settings.combiner and settings.mapper) and MAPPER not in settings.edited
+def has_loop(job: Job) -> bool:
+    """A loop starts --mapper for each file, and the combiner with it. Ours needs no loop."""
+    return bool(job.settings.mapper) and not runs_edited_mapper(job.settings)
 
 
 def mapper_stage(job: Job, step: Pass) -> str:
     settings = job.settings
-    if not settings.mapper or MAPPER in settings.edited:
+    if not has_loop(job):
         arguments = options.as_arguments(settings, options.MAPPER_GROUPS)
         return our_stage(job, step, MAPPER, arguments, job.source.locations)
     files = shlex.join(file.path for file in job.source.files)
@@ -108,7 +107,7 @@ def mapper_stage(job: Job, step: Pass) -> str:
     variables = f"mapreduce_input_fileinputformat_inputdir={folder}"
     variables += ' mapreduce_map_input_file="file:$f" map_input_file="file:$f"'
     stages = [f'{own_stage(job, MAPPER)} <"$f"']
-    if combines_in_loop(job):
+    if step.combiner:
         stages += [sort_stage(job, step), own_stage(job, COMBINER)]
     return f"for f in {files}; do (export {variables}; {' | '.join(stages)}); done"
 

@@ -46,15 +46,20 @@ class Messenger:
 
     def show_progress(self, file: str) -> None:
         """Hadoop kills a task that stays silent for ten minutes."""
-        if self.in_job and time.monotonic() > self.next_status:
-            self.next_status = time.monotonic() + STATUS_INTERVAL
+        if self.is_time_for_status():
             self.say_reading(file)
 
     def keep_alive(self) -> None:
         """The task times someone's script by itself, so Hadoop must not."""
-        if self.in_job and time.monotonic() > self.next_status:
-            self.next_status = time.monotonic() + STATUS_INTERVAL
+        if self.is_time_for_status():
             write("reporter:status:running the script")
+
+    def is_time_for_status(self) -> bool:
+        """If it is, the next interval begins."""
+        if not self.in_job or time.monotonic() <= self.next_status:
+            return False
+        self.next_status = time.monotonic() + STATUS_INTERVAL
+        return True
 
     def say_reading(self, file: str) -> None:
         if self.in_job:
