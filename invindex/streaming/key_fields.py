@@ -35,7 +35,7 @@ class KeyField(NamedTuple):
         if first_field > len(fields):
             return None
         is_one_field = first_field == last_field and first_byte == 1 and not last_byte
-        if is_one_field and (text := fields[first_field - 1]):  # This halves the time of a sort.
+        if is_one_field and (text := fields[first_field - 1]):  # This finds it twice as quickly.
             return text, len(text), text[:1]
         start = offset_of(first_field, fields) + first_byte - 1
         if start >= len(key):

@@ -28,7 +28,7 @@ def lines_of(blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
 
 def as_pairs(lines: list[bytes], separator: bytes, fields: int) -> list[Pair]:
     """If a line has too few separators, all of it is the key."""
-    if fields == 1:  # This is the usual case, and it takes a third of the time.
+    if fields == 1:  # This is the usual case, and this way saves a sixth of its time.
         return [line.partition(separator)[::2] for line in lines]
     pairs = []
     for line in lines:
