@@ -8,6 +8,7 @@ from contextlib import ExitStack
 
 from invindex.analysis.list_checks import notes_on_lists
 from invindex.analysis.word_lists import read_lists, stop_list_path
+from invindex.console import Console
 from invindex.errors import InputError
 from invindex.hadoop.installation import Hadoop, find_hadoop, temporary_folder
 from invindex.inputs import locations
@@ -17,7 +18,6 @@ from invindex.inputs.listing import Input, find_input
 from invindex.inputs.selection import Selection
 from invindex.launch import output_checks
 from invindex.launch.arguments import Request
-from invindex.launch.console import Console
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job, plan_passes
 from invindex.launch.processes import cores
 from invindex.launch.programs import Command

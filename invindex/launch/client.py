@@ -8,8 +8,8 @@ import subprocess
 import time
 from collections import Counter
 
+from invindex.console import Console
 from invindex.hadoop.installation import Hadoop, stop
-from invindex.launch.console import Console
 from invindex.launch.job import counter_name
 from invindex.launch.processes import ignore_stop_signals
 from invindex.launch.submission import Submission

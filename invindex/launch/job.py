@@ -6,10 +6,10 @@ from collections import Counter
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Callable, NamedTuple
 
+from invindex.console import Console
 from invindex.formats.layouts import choose_layout, needs_of
 from invindex.inputs.listing import Input
 from invindex.launch.arguments import Request
-from invindex.launch.console import Console
 from invindex.scripts import COMBINER, MAPPER, REDUCER
 from invindex.settings import Settings, WordLists
 from invindex.tasks.attempts import Attempt

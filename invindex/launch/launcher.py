@@ -10,6 +10,7 @@ import tempfile
 from contextlib import ExitStack
 
 from invindex.analysis import snowball
+from invindex.console import Console
 from invindex.errors import InputError, describe
 from invindex.formats import metadata
 from invindex.hadoop.installation import COMPRESS
@@ -17,7 +18,6 @@ from invindex.hadoop.paths import as_argument
 from invindex.inputs.locations import is_local
 from invindex.launch.arguments import parse
 from invindex.launch.checks import check
-from invindex.launch.console import Console
 from invindex.launch.explain import TaskError
 from invindex.launch.job import Job, Result, StartAgain, StartAgainUnbundled
 from invindex.launch.local import Local

@@ -1,4 +1,4 @@
-"""What the launcher says while it works. All of it goes to stderr."""
+"""What a command says while it works. All of it goes to stderr."""
 
 from __future__ import annotations
 
