@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 import time
 import zlib
 from contextlib import ExitStack
 from functools import partial
+from typing import Callable
 
+from invindex.cache.database import LAYOUT
+from invindex.cache.errors import Damaged, NotInLayout, Stale
+from invindex.cache.homes import Cache
+from invindex.cache.segments import Segment
 from invindex.errors import InputError
 from invindex.formats import metadata
 from invindex.formats.layouts import LAYOUTS, has_templates
@@ -16,8 +22,6 @@ from invindex.formats.metadata import Description
 from invindex.formats.readers import Reader
 from invindex.scripts import REDUCER
 from invindex.search import locating
-from invindex.search.cache import LAYOUT, Cache, Damaged, NotInLayout, Segment
-from invindex.search.cache_tables import Stale
 from invindex.settings import without_edits
 
 ATTEMPTS = 5  # An index that is being replaced is opened so many times.
@@ -25,10 +29,13 @@ EXAMPLE_LINE = "coal<TAB><a.txt,4>;<total,4>."
 
 
 class Index:
-    def __init__(self, location: str, start: str, distrusts: str = "") -> None:
+    def __init__(
+        self, location: str, start: str, on_progress: Callable[[str], None], distrusts: str = ""
+    ) -> None:
         """`start` is where a relative path starts. `distrusts` is the key of a stale cache."""
         self.location = re.sub("^file:(//)?(?=/)", "", location)
         self.start = start
+        self.on_progress = on_progress
         failed_run = None
         for attempt in range(ATTEMPTS):
             self.place = locating.find(self.location, start)
@@ -45,7 +52,8 @@ class Index:
 
     def again(self, distrusts_cache: bool) -> Index:
         """The index that is now in its place."""
-        return Index(self.location, self.start, self.cache.key if distrusts_cache else "")
+        distrusts = self.cache.key if distrusts_cache else ""
+        return Index(self.location, self.start, self.on_progress, distrusts)
 
     def current(self) -> Index:
         """Itself, or the index that has replaced it. The description holds the id of its run."""
@@ -118,20 +126,22 @@ class Index:
             for name in self.description.parts:
                 status = os.stat(f"{self.place.folder}/{name}")
                 stamps.append((status.st_size, status.st_mtime_ns))
-        stamps.append(LAYOUT)
+        stamps += [LAYOUT, sys.byteorder]
         return f"cache-{self.description.run_id}-{zlib.crc32(repr(stamps).encode()):08x}"
 
     def open(self, distrusts: str) -> list[Segment]:
         place = self.place
         reader = self.reader()
-        self.cache = Cache(place.folder, place.is_local, self.cache_key(), reader)
+        self.cache = Cache(place.folder, place.is_local, self.cache_key())
         if self.cache.key != distrusts:
             segments = self.cache.find()
             if segments is not None:
                 return segments
-        from invindex.search.cache_writer import write_cache
+        from invindex.cache.compiler import write_cache
 
         with ExitStack() as stack:
+            stack.callback(self.on_progress, "")
+            self.on_progress("building the cache: fetching the parts")
             folder = place.fetch(self.description.parts, stack)
-            write = partial(write_cache, self.description, reader, folder, place.is_local)
+            write = partial(write_cache, self.description, reader, folder, self.on_progress)
             return self.cache.build(write)

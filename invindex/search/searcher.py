@@ -11,9 +11,9 @@ from functools import lru_cache
 from itertools import islice, takewhile
 from typing import Callable, Iterable, Iterator, NamedTuple, Sequence, TypeVar
 
+from invindex.cache.errors import Stale
 from invindex.errors import InputError, describe, refuse_windows
 from invindex.search import locating
-from invindex.search.cache_tables import Stale
 from invindex.search.index import ATTEMPTS, Index
 from invindex.search.ranking import Ranker
 from invindex.search.session import Hit, Session
@@ -50,6 +50,10 @@ def stats_of(shards: Shards, top: int) -> Stats:
     return Stats(documents, sums["terms"], sums["postings"], commonest)
 
 
+def ignore(step: str) -> None:
+    pass
+
+
 def log(note: str) -> None:
     import logging
 
@@ -59,11 +63,19 @@ def log(note: str) -> None:
 class Searcher:
     """One index, or several as one. Threads may share it."""
 
-    def __init__(self, locations: Sequence[str], k1: float, b: float) -> None:
+    def __init__(
+        self,
+        locations: Sequence[str],
+        k1: float,
+        b: float,
+        on_progress: Callable[[str], None] = ignore,
+    ) -> None:
+        """`on_progress` gets what is under way while a cache is built, and "" at the end."""
         refuse_windows()
         if not (0 <= k1 < float("inf") and 0 <= b <= 1):
             raise InputError("k1 is 0 or more, and b is from 0 to 1")
         self.on_note: Callable[[str], None] = log
+        self._on_progress = on_progress
         self._k1 = k1
         self._b = b
         self._lock = threading.Lock()
@@ -136,13 +148,13 @@ class Searcher:
 
         def answer(shards: Shards) -> dict[str, int]:
             found = []
-            for number, segment in enumerate(shards.segments):
-                for _, line in segment.lines(term.encode("utf-8", "surrogatepass")):
-                    for names, counts, _ in line.postings():
-                        found += [(name, number, count) for name, count in zip(names, counts)]
+            for home, segment in enumerate(shards.segments):
+                for run in segment.runs(term.encode("utf-8", "surrogatepass")):
+                    names = segment.names(segment.numbers(run))
+                    found += [(name, home, tf) for name, tf in zip(names, segment.counts(run))]
             found.sort()
-            shown = shards.shown_names((name, number) for name, number, _ in found)
-            return {name: int(count) for name, (_, _, count) in zip(shown, found)}
+            shown = shards.shown_names((name, home) for name, home, _ in found)
+            return {name: tf for name, (_, _, tf) in zip(shown, found)}
 
         return self._retrying(answer)
 
@@ -172,7 +184,10 @@ class Searcher:
         opened = {}
         for location in dict.fromkeys(found):
             known = self._opened.get(location)
-            opened[location] = known.current() if known else Index(location, self._start)
+            if known:
+                opened[location] = known.current()
+            else:
+                opened[location] = Index(location, self._start, self._on_progress)
         self._use(opened)
 
     def _use(self, opened: dict[str, Index]) -> None:

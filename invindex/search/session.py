@@ -49,10 +49,10 @@ class Session(NamedTuple):
     def hits(self, query: Query | None, top: int, with_snippets: bool) -> list[Hit]:
         found = self.ranker.best(query, top) if query else []
         owners = self.shards.owners
-        names = self.shards.shown_names([(name, segment) for _, name, segment in found])
+        names = self.shards.shown_names([(name, segment) for _, name, segment, _ in found])
         hits = [
             Hit(name, 0.0 - score, None, (), owners[segment].location)
-            for name, (score, _, segment) in zip(names, found)
+            for name, (score, _, segment, _) in zip(names, found)
         ]
         if query and with_snippets:
             hits = self.with_snippets(query, found, hits)
@@ -64,15 +64,15 @@ class Session(NamedTuple):
 
         shards = self.shards
         fingerprints: dict[Index, dict[bytes, int]] = {index: {} for index in shards.indexes}
-        for number, segment in enumerate(shards.segments):
-            names = [name for _, name, home in found if home == number]
-            fingerprints[shards.owners[number]].update(segment.fingerprints(names))
+        for _, name, home, number in found:
+            fingerprints[shards.owners[home]][name] = shards.segments[home].fingerprint(number)
+        terms = self.ranker.vocabulary.terms
         snippets = {
-            index: find_snippets(index.description, own, query, self.ranker.terms, self.words.notes)
+            index: find_snippets(index.description, own, query, terms, self.words.notes)
             for index, own in fingerprints.items()
         }
         shown = []
-        for hit, (_, name, home) in zip(hits, found):
+        for hit, (_, name, home, _) in zip(hits, found):
             text, highlights = snippets[shards.owners[home]].get(name, (None, ()))
             shown.append(hit._replace(snippet=text, highlights=highlights))
         return shown
@@ -93,11 +93,11 @@ class Session(NamedTuple):
         typed = prefix.start.decode("utf-8", "replace")
         for end in range(len(typed) - 1, max(1, len(typed) - LONGEST_SUFFIX), -1):
             stem = typed[:end].encode()
-            if stem != prefix.stem and self.ranker.find(stem):
+            if stem != prefix.stem and self.shards.has_term(stem):
                 return (
                     f"this index holds stems, so {typed}* misses the words whose stem is shorter"
                     f" than that: try {typed[:end]}*"
                 )
-        if not self.ranker.terms(prefix):
+        if not self.ranker.vocabulary.terms(prefix):
             return f"this index holds stems, and none starts with {typed}"
         return None

@@ -10,10 +10,10 @@ from typing import Iterable, Iterator
 
 from invindex.analysis.analyzer import Analyzer, needs_rules
 from invindex.analysis.rules import UnusableRules
+from invindex.cache.segments import Segment
 from invindex.errors import InputError
 from invindex.formats.metadata import Description
 from invindex.scripts import MAPPER, checksum_if_edited
-from invindex.search.cache import Segment
 from invindex.search.index import Index
 from invindex.search.query_words import Words
 
@@ -96,7 +96,7 @@ class Shards:
         return words
 
     def has_term(self, term: bytes) -> bool:
-        return any(True for segment in self.segments for _ in segment.lines(term))
+        return any(segment.runs(term) for segment in self.segments)
 
     def shown_names(self, found: Iterable[tuple[bytes, int]]) -> list[str]:
         """Each name comes with its segment's number. One in several indexes gets its index."""
@@ -107,13 +107,9 @@ class Shards:
         seen: set[bytes] = set()
         shared: set[bytes] = set()
         for segment in self.segments:
-            table = segment.lengths
-            if not table.blocks:
-                continue
-            for number, some in groupby(names, table.block_of):
-                here = set(some).intersection(table.block(number)[0])
-                shared |= here & seen
-                seen |= here
+            here = segment.among(names)
+            shared |= here & seen
+            seen |= here
         shown = []
         for name, home in found:
             prefix = f"{self.owners[home].location}:" if name in shared else ""
@@ -122,7 +118,7 @@ class Shards:
 
     def terms(self, start: bytes = b"") -> Iterator[tuple[bytes, int, int]]:
         """Yield each term from `start` on, with its df and its total."""
-        tables = (part.terms.rows(start) for segment in self.segments for part in segment.parts)
-        for term, rows in groupby(heapq.merge(*tables, key=itemgetter(0)), itemgetter(0)):
-            dfs, totals = zip(*(numbers[-2:] for _, numbers in rows))
-            yield term, sum(dfs), sum(totals)
+        tables = [segment.terms(start) for segment in self.segments]
+        for term, entries in groupby(heapq.merge(*tables, key=itemgetter(0)), itemgetter(0)):
+            runs = [run for _, some in entries for run in some]
+            yield term, sum(run.df for run in runs), sum(run.total for run in runs)

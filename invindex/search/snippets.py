@@ -8,12 +8,12 @@ from typing import Callable, Iterable, Iterator
 
 from invindex.analysis.analyzer import Analyzer
 from invindex.analysis.sequence import Numbering
+from invindex.cache import fingerprints
 from invindex.errors import BAD_INPUT
 from invindex.formats.metadata import Description
 from invindex.inputs.decoding import LineTooLong, split_lines
 from invindex.inputs.locations import is_local
 from invindex.inputs.streams import BLOCK, in_blocks
-from invindex.search import fingerprints
 from invindex.search.clauses import Query, Wanted
 from invindex.search.highlighting import REMEMBERED, WIDTH, Highlighter, Span
 from invindex.search.rereading import Rereader

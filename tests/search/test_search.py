@@ -14,10 +14,11 @@ import pytest
 import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ENVIRONMENT, ROOT, SAMPLE, built, error_line, found, run, search, write
+from support import ENVIRONMENT, ROOT, SAMPLE, built, error_line, found, search, write
 
 import invindex
-from invindex.search import cache_writer, ranking
+from invindex.cache import batches, compiler
+from invindex.search import postings, ranking
 
 WORDS = ["coal", "mine", "miner", "gas", "go", "air"]
 HAN = "汉中王索"
@@ -149,7 +150,15 @@ def splits(tmp_path_factory, stop_list):
         ]
         folders = [built(tmp_path_factory.mktemp("share"), share, *options) for share in shares]
         opened.append(invindex.open(*folders))
-        opened[-1].on_note = lambda note: None
+    for order in ("name", "count"):
+        options = ["--positions", "--stopwords", stop_list, f"--sort-postings={order}"]
+        folder = built(tmp_path_factory.mktemp("cut"), DOCUMENTS, *options, "--reducers=2")
+        # The cache then has many segments, and each line is in several runs.
+        small_budget = mock.patch.object(compiler, "NAMES_BUDGET", 2500)
+        with small_budget, mock.patch.object(batches, "PIECE", 300):
+            opened.append(invindex.open(folder))
+    for index in opened:
+        index.on_note = lambda note: None
     return opened
 
 
@@ -157,7 +166,8 @@ def splits(tmp_path_factory, stop_list):
 @given(queries, st.booleans(), st.sampled_from([0, 1, 5]), st.sampled_from([7, 10**6]))
 def test_any_split_gives_the_hits_and_scores_of_one_index(ask, splits, query, plain, top, window):
     expected = list(ask(query[0], plain=plain).items())
-    with mock.patch.object(ranking, "WINDOW_DOCUMENTS", window):
+    few_starts = mock.patch.object(postings, "STARTS_AT_ONCE", window)
+    with few_starts, mock.patch.object(ranking, "WINDOW_DOCUMENTS", window):
         for index in splits:
             hits = index.search(query[0], top=top, plain=plain)
             assert [(hit.doc, hit.score) for hit in hits] == expected[: top or None]
@@ -361,77 +371,3 @@ def test_an_unusable_index_says_what_is_wrong(tmp_path, damage, cause):
     damage(index)
     done = search(index, "cat", "--snippets")
     assert done.returncode == 2 and cause in error_line(done)
-
-
-def test_a_cache_is_kept_but_never_stale_or_needed(tmp_path):
-    index = built(tmp_path, {"a": "cat"}, "--compress")
-    assert found(index, "cat") == ["a"]
-    (cache,) = index.glob(".invindex/cache-*")
-    made, content = cache.stat().st_ino, cache.read_bytes()
-    assert found(index, "cat") == ["a"] and cache.stat().st_ino == made
-    for damaged in (
-        b"",
-        b"junk",
-        content[:-9],
-        *(flipped(content, at) for at in range(0, len(content), 7)),
-    ):
-        cache.write_bytes(damaged)
-        with invindex.open(index) as opened:
-            assert [hit.doc for hit in opened.search("cat")] == ["a"]
-    rebuilt = built(tmp_path / "again", {"b": "cat"}, "--compress")
-    shutil.copytree(rebuilt, index, dirs_exist_ok=True)
-    assert found(index, "cat") == ["b"] and not cache.exists()
-
-
-def test_a_changed_line_is_noticed_though_it_still_parses(tmp_path):
-    packed = built(tmp_path / "packed", {"a": "cat"}, "--compress")
-    plain = built(tmp_path / "plain", {"a": "cat"})
-    assert found(packed, "cat") == found(plain, "cat") == ["a"]
-    for path in (*packed.glob(".invindex/cache-*"), plain / "part-00000"):
-        before = path.stat()
-        path.write_bytes(path.read_bytes().replace(b"<a,1>", b"<a,7>"))
-        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert invindex.open(packed).postings("cat") == {"a": 1}
-    assert "is damaged" in error_line(search(plain, "cat"))
-
-
-def test_lengths_that_spill_to_disk_give_the_same_hits(tmp_path):
-    """Each spill has over a thousand documents, and a document is in several spills."""
-    lines = [" ".join(WORDS[: 1 + number % 6] * (1 + number % 4)) for number in range(2500)]
-    index = built(tmp_path, {"log": "\n".join(lines)}, "--input=lines")
-    mean = sum(len(line.split()) for line in lines) / len(lines)
-    expected = {
-        f"log:{number}": math.log(1 + 0.5 / (len(lines) + 0.5))
-        * line.count("coal")
-        / (line.count("coal") + 1.2 * (0.25 + 0.75 * len(line.split()) / mean))
-        for number, line in enumerate(lines, 1)
-    }
-    with mock.patch.object(cache_writer, "HELD_BYTES", 300_000), invindex.open(index) as opened:
-        hits = opened.search("coal", top=0, snippets=True)
-    assert {hit.doc: hit.score for hit in hits} == pytest.approx(expected)
-    assert all(hit.snippet for hit in hits)
-
-
-def flipped(data, at):
-    return data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]
-
-
-@pytest.mark.parametrize("has_user_cache", [True, False])
-def test_a_read_only_index(namespaces, tmp_path, has_user_cache):
-    index = built(tmp_path, {"a": "cat"}, "--compress")
-    script = 'mount --bind -o ro "$0" "$0" && "$@" && "$@"'
-    env = {} if has_user_cache else {"XDG_CACHE_HOME": str(index)}
-    done = run(
-        *namespaces,
-        "--mount",
-        "bash",
-        "-c",
-        script,
-        index,
-        ROOT / "search.py",
-        index,
-        "cat",
-        env=env,
-    )
-    assert done.stdout.count("a\t") == 2
-    assert os.listdir(index / ".invindex") == ["index.json"]

@@ -10,7 +10,7 @@ import zlib
 
 from invindex.analysis.analyzer import Outcome, as_term
 
-MODULUS = 1 << 63  # The cache holds signed numbers of 64 bits.
+MODULUS = 1 << 28  # The rest of 64 bits holds a document's length while both are added up.
 
 
 def of_term(term: Outcome) -> int:

@@ -1,0 +1,119 @@
+"""Compiles the cache. It reads the whole index, verifies it, and writes a segment at a time."""
+
+from __future__ import annotations
+
+import json
+import math
+import sqlite3
+from contextlib import ExitStack
+from typing import IO, Callable, Iterable, Iterator
+
+from invindex.cache.batches import HASHES, Batch, PartReader, shared_out
+from invindex.cache.database import INDEX_OF_RUNS, SCHEMA, sealed
+from invindex.cache.drafts import Draft, Spool
+from invindex.cache.errors import Damaged
+from invindex.cache.segment_writer import SegmentWriter
+from invindex.cache.segments import Shape
+from invindex.formats.metadata import Description
+from invindex.formats.readers import Reader
+
+NAMES_BUDGET = 85_000_000  # The names of one segment may take so many bytes.
+MOST_SHARES = 16  # Each takes an open file. A share that is still too large is shared out again.
+HEADROOM = 1.1  # Shares are not exactly equal.
+
+
+class Parts:
+    """The batches of some parts. They can be read more than once."""
+
+    def __init__(self, parts: list[PartReader], show: Callable[[str], None]) -> None:
+        self.parts = parts
+        self.show = show
+
+    def __iter__(self) -> Iterator[Batch]:
+        size = sum(part.size for part in self.parts)
+        before = 0
+        for part in self.parts:
+            for batch in part.batches():
+                self.show(f"reading the parts, {(before + part.done) / max(size, 1):.0%}")
+                yield batch
+            before += part.size
+
+
+class Compiler:
+    def __init__(
+        self,
+        connection: sqlite3.Connection,
+        scratch: Callable[[], IO[bytes]],
+        on_progress: Callable[[str], None],
+    ) -> None:
+        self.connection = connection
+        self.scratch = scratch
+        self.on_progress = on_progress
+        self.shapes: list[Shape] = []
+        self.expected = 0  # The index has about so many documents.
+
+    def compile(self, description: Description, reader: Reader, folder: str) -> None:
+        # The file is renamed only when it is whole, and checksums show what a crash has cut off.
+        self.connection.executescript(f"PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; {SCHEMA}")
+        self.expected = description.counters.get("DOCUMENTS", 0)
+        parts = [PartReader(f"{folder}/{name}", reader) for name in description.parts]
+        groups = [parts]
+        if description.settings.partition == "doc":
+            groups = [[part] for part in parts]
+        for group in groups:
+            self.add_documents(Parts(group, self.show), self.expected / len(groups), divisor=1)
+        if sum(part.checksum for part in parts) != description.counters.get("CHECKSUM", 0):
+            raise Damaged("the parts are not as the job wrote them")
+        self.connection.execute(INDEX_OF_RUNS)
+        directory = sealed((json.dumps(self.shapes),))
+        self.connection.execute("INSERT INTO directory VALUES (?, ?)", directory)
+        self.connection.commit()
+
+    def show(self, doing: str) -> None:
+        done = sum(shape.documents for shape in self.shapes)
+        of_all = f"{done:,} of {self.expected:,} documents are done; " if done else ""
+        self.on_progress(f"building the cache: {of_all}{doing}")
+
+    def add_documents(self, batches: Iterable[Batch], expected: float, divisor: int) -> None:
+        """`batches` have all the postings of about `expected` documents."""
+        fitting = self.add_segment(batches, can_refuse=divisor < HASHES)
+        if fitting is None:
+            return
+        count = max(2, min(math.ceil(HEADROOM * expected / fitting), MOST_SHARES))
+        with ExitStack() as stack:
+            shares: list[Spool[Batch]] = []
+            for _ in range(count):
+                shares.append(Spool(stack.enter_context(self.scratch())))
+            for batch in batches:
+                for share, some in zip(shares, shared_out(batch, count, divisor)):
+                    share.append(some)
+            for share in shares:
+                self.show("reading the next")
+                self.add_documents(share, expected / count, divisor * count)
+                share.file.close()
+
+    def add_segment(self, batches: Iterable[Batch], can_refuse: bool) -> int | None:
+        """If there are too many documents for one, write nothing and return how many would fit."""
+        with self.scratch() as file:
+            draft = Draft(file)
+            for batch in batches:
+                draft.add(batch)
+                if draft.memory.used > NAMES_BUDGET and can_refuse:
+                    return len(draft.arrivals)
+            writer = SegmentWriter(self.connection, len(self.shapes), draft)
+            for done, parsed in enumerate(draft.parsed):
+                self.show(f"writing, {done / draft.parsed.size:.0%}")
+                writer.add(parsed)
+        self.shapes.append(writer.finish())
+        return None
+
+
+def write_cache(
+    description: Description,
+    reader: Reader,
+    folder: str,
+    on_progress: Callable[[str], None],
+    connection: sqlite3.Connection,
+    scratch: Callable[[], IO[bytes]],
+) -> None:
+    Compiler(connection, scratch, on_progress).compile(description, reader, folder)

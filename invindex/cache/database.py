@@ -1,0 +1,91 @@
+"""The tables of the cache file, and how they are opened. __init__.py says what they hold."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sqlite3
+import threading
+import zlib
+from contextlib import closing
+from typing import Any, Tuple
+
+from invindex.cache.errors import Stale
+
+# It is a part of the file's name, so that a cache of another release is not read.
+LAYOUT = 4
+CHUNK = 1 << 15  # A column is cut after so many bytes.
+SCHEMA = """
+CREATE TABLE directory (segments, checksum);
+CREATE TABLE chunks (segment, name, number, data, checksum, PRIMARY KEY (segment, name, number));
+CREATE TABLE runs (segment, term, start, df, key_start, total, first, last, checksum);
+"""
+INDEX_OF_RUNS = "CREATE INDEX runs_by_term ON runs (segment, term)"
+
+Row = Tuple[Any, ...]
+
+
+def checksum(values: Row) -> int:
+    # Later versions of marshal's format depend on which objects are shared.
+    return zlib.crc32(marshal.dumps(values, 2))
+
+
+def sealed(values: Row) -> Row:
+    return (*values, checksum(values))
+
+
+def verified(row: Row) -> Row:
+    values = row[:-1]
+    if checksum(values) != row[-1]:
+        raise Stale
+    return values
+
+
+def as_uri(path: str, options: str) -> str:
+    quoted = "".join(f"%{byte:02X}" for byte in os.fsencode(path))
+    return f"file:{quoted}?{options}"
+
+
+def open_for_writing(path: str) -> sqlite3.Connection:
+    """Like reading, it takes no locks, which fail on many of the NFS servers of home folders."""
+    return sqlite3.connect(as_uri(path, "mode=rw&nolock=1"), uri=True)
+
+
+def fetch(connection: sqlite3.Connection, query: str, values: Row) -> list[Row]:
+    try:
+        return connection.execute(query, values).fetchall()
+    # SQLite's message may quote damaged bytes, and a damaged size may be huge.
+    except (sqlite3.Error, UnicodeDecodeError, MemoryError):
+        raise Stale from None
+
+
+class NamedDatabase:
+    """It is opened for each read, so there can be any number of indexes, threads and forks."""
+
+    def __init__(self, path: str) -> None:
+        self.uri = as_uri(path, "mode=ro&immutable=1")
+
+    def rows(self, query: str, *values: object) -> list[Row]:
+        try:
+            connection = sqlite3.connect(self.uri, uri=True)
+        except sqlite3.Error:
+            raise Stale from None
+        with closing(connection):
+            return fetch(connection, query, values)
+
+
+class UnnamedDatabase:
+    """It lasts only as long as its one connection, which threads take in turns."""
+
+    def __init__(self, is_in_memory: bool) -> None:
+        name = ":memory:" if is_in_memory else ""
+        self.connection = sqlite3.connect(name, check_same_thread=False)
+        self.lock = threading.Lock()
+
+    def rows(self, query: str, *values: object) -> list[Row]:
+        with self.lock:
+            return fetch(self.connection, query, values)
+
+    def close(self) -> None:
+        with self.lock:
+            self.connection.close()

@@ -1,0 +1,130 @@
+"""Reads the postings of a query's terms in one segment, and finds its phrases there."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from itertools import compress
+from typing import Collection, Iterator, NamedTuple, Sequence
+
+from invindex.cache.segments import Run, Segment
+
+# Finding one number by bisection takes about as long as going through so many of a list.
+BISECTION_COST = 12
+STARTS_AT_ONCE = 100_000  # So many possible starts of a phrase are held.
+
+
+class Scope(NamedTuple):
+    """The documents that are being scored: those in a range of numbers, or only some of them."""
+
+    numbers: range
+    only: Collection[int] | None = None
+
+    def narrowed(self, only: Collection[int]) -> Scope:
+        return Scope(self.numbers, only)
+
+
+class Postings:
+    def __init__(self, segment: Segment, runs: dict[bytes, list[Run]]) -> None:
+        self.segment = segment
+        self.runs = runs
+
+    def df(self, terms: list[bytes]) -> int:
+        return sum(run.df for term in terms for run in self.runs.get(term, ()))
+
+    def runs_between(self, terms: list[bytes], first: int, last: int) -> Iterator[Run]:
+        for term in terms:
+            for run in self.runs.get(term, ()):
+                if run.first <= last and first <= run.last:
+                    yield run
+
+    def of_term(self, term: bytes, scope: Scope) -> Iterator[tuple[Sequence[int], Sequence[int]]]:
+        """Yield the numbers of some documents that have the term, and their counts."""
+        start = scope.numbers.start
+        stop = scope.numbers.stop
+        for run in self.runs_between([term], start, stop - 1):
+            numbers = self.segment.numbers(run)
+            counts = self.segment.counts(run)
+            low = bisect_left(numbers, start)
+            high = bisect_left(numbers, stop)
+            if scope.only is None:
+                yield numbers[low:high], counts[low:high]
+            else:
+                places = places_of(scope.only, numbers, low, high)
+                yield [numbers[at] for at in places], [counts[at] for at in places]
+
+    def of_phrase(self, placed: list[tuple[int, list[bytes]]], scope: Scope) -> Counter[int]:
+        """Count a phrase in each document. Each of its words has an offset and some terms."""
+        stride = self.segment.shape.stride
+        offsets = [offset for offset, _ in placed]
+        (lead, lead_terms), *others = sorted(placed, key=lambda word: self.df(word[1]))
+        # Otherwise the keys of a phrase could go on from one document into the next.
+        positions = range(lead - min(offsets), stride - (max(offsets) - lead))
+        counts: Counter[int] = Counter()
+        for keys in self.keys_of(lead_terms, scope):
+            at = lead
+            for offset, terms in others:
+                if keys:
+                    keys = self.present(keys, offset - at, terms)
+                    at = offset
+            leads = [key - at + lead for key in keys]
+            counts.update([key // stride for key in leads if key % stride in positions])
+        return counts
+
+    def keys_of(self, terms: list[bytes], scope: Scope) -> Iterator[Collection[int]]:
+        """Yield where some terms occur, a limited number of keys at a time."""
+        stride = self.segment.shape.stride
+        start = scope.numbers.start
+        stop = scope.numbers.stop
+        only = scope.only
+        held: list[int] = []
+        for run in self.runs_between(terms, start, stop - 1):
+            keys = self.segment.keys(run)
+            keys = keys[bisect_left(keys, start * stride) : bisect_left(keys, stop * stride)]
+            for at in range(0, len(keys), STARTS_AT_ONCE):
+                some = keys[at : at + STARTS_AT_ONCE]
+                held += some if only is None else [key for key in some if key // stride in only]
+                if len(held) >= STARTS_AT_ONCE:
+                    yield held
+                    held = []
+        yield held
+
+    def present(self, keys: Collection[int], distance: int, terms: list[bytes]) -> set[int]:
+        """Move keys by some words, and return those at which one of the terms then stands."""
+        stride = self.segment.shape.stride
+        wanted = sorted([key + distance for key in keys])
+        found: set[int] = set()
+        for run in self.runs_between(terms, wanted[0] // stride, wanted[-1] // stride):
+            low = bisect_left(wanted, run.first * stride)
+            high = bisect_left(wanted, (run.last + 1) * stride)
+            if low < high:
+                found.update(common(wanted, low, high, self.segment.keys(run)))
+        return found
+
+
+def common(wanted: list[int], low: int, high: int, keys: Sequence[int]) -> Collection[int]:
+    """Return what wanted[low:high] and `keys` both have. Both are sorted."""
+    if len(keys) * BISECTION_COST < high - low:
+        return [wanted[at] for at in places_by_bisection(keys, wanted, low, high)]
+    if (high - low) * BISECTION_COST < len(keys):
+        return [keys[at] for at in places_by_bisection(wanted[low:high], keys, 0, len(keys))]
+    keys = keys[bisect_left(keys, wanted[low]) : bisect_right(keys, wanted[high - 1])]
+    return set(wanted[low:high]).intersection(keys)
+
+
+def places_of(wanted: Collection[int], numbers: Sequence[int], low: int, high: int) -> list[int]:
+    """Return where numbers[low:high], which is sorted, has any of the wanted ones."""
+    if len(wanted) * BISECTION_COST < high - low:
+        return places_by_bisection(wanted, numbers, low, high)
+    return list(compress(range(low, high), map(wanted.__contains__, numbers[low:high])))
+
+
+def places_by_bisection(
+    wanted: Collection[int], numbers: Sequence[int], low: int, high: int
+) -> list[int]:
+    places = []
+    for number in wanted:
+        at = bisect_left(numbers, number, low, high)
+        if at < high and numbers[at] == number:
+            places.append(at)
+    return places

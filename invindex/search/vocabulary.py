@@ -1,0 +1,89 @@
+"""Looks up the terms of a query in all segments together."""
+
+from __future__ import annotations
+
+import math
+from functools import lru_cache
+from typing import Iterable
+
+from invindex.cache.segments import Run, Segment
+from invindex.errors import InputError
+from invindex.search.clauses import Choice, Prefix, Query, Wanted, phrases
+
+MOST_EXPANSIONS = 300_000  # A query's prefixes may stand for so many terms.
+REMEMBERED = 4096  # The runs of so many terms are kept, since questions have words in common.
+
+
+class Vocabulary:
+    """It knows the query that it has last looked up."""
+
+    def __init__(self, segments: list[Segment]) -> None:
+        self.segments = segments
+        self.documents = sum(segment.documents for segment in segments)
+        self.runs = lru_cache(REMEMBERED)(Segment.runs)
+        self.choices: dict[Wanted, Choice] = {}
+        self.expansions: dict[Wanted, list[bytes]] = {}
+        self.dfs: dict[bytes, int] = {}
+
+    def look_up(self, query: Query) -> None:
+        self.choices = {}
+        self.expansions = {}
+        self.dfs = {}
+        for phrase in phrases(query, with_negated=True):
+            for _, wanted in phrase.placed:
+                if wanted not in self.choices:
+                    self.choices[wanted] = as_choice(wanted)
+                    self.expansions[wanted] = self.expand(self.choices[wanted])
+
+    def expand(self, choice: Choice) -> list[bytes]:
+        terms = []
+        for start in choice.starts:
+            terms += self.starting_with(start)
+        for term in choice.terms:
+            if not term.startswith(choice.starts) and (df := self.df(term)):
+                self.dfs[term] = df
+                terms.append(term)
+        return terms
+
+    def df(self, term: bytes) -> int:
+        return sum(run.df for segment in self.segments for run in self.runs(segment, term))
+
+    def starting_with(self, start: bytes) -> list[bytes]:
+        dfs: dict[bytes, int] = {}
+        for segment in self.segments:
+            for term, runs in segment.starting_with(start):
+                dfs[term] = dfs.get(term, 0) + sum(run.df for run in runs)
+                if len(self.dfs) + len(dfs) > MOST_EXPANSIONS:
+                    raise InputError(
+                        f"{start.decode(errors='replace')}* stands for over {MOST_EXPANSIONS:,}"
+                        " terms of the index, the limit: type more of the word"
+                    )
+        self.dfs.update(dfs)
+        return sorted(dfs)
+
+    def terms(self, wanted: Wanted) -> list[bytes]:
+        """Return the terms of the index that something in the query stands for."""
+        return self.expansions[wanted]
+
+    def idf(self, terms: Iterable[bytes]) -> float:
+        df = min(self.documents, sum(map(self.dfs.__getitem__, terms)))
+        return math.log(1 + (self.documents - df + 0.5) / (df + 0.5))
+
+    def runs_in(self, segment: Segment) -> dict[bytes, list[Run]]:
+        """Return the runs of those of the query's terms that a segment has."""
+        found: dict[bytes, list[Run]] = {}
+        for choice in self.choices.values():
+            for start in choice.starts:
+                found.update(segment.starting_with(start))
+            for term in choice.terms:
+                if runs := self.runs(segment, term):
+                    found[term] = runs
+        return found
+
+
+def as_choice(wanted: Wanted) -> Choice:
+    if isinstance(wanted, bytes):
+        return Choice((wanted,))
+    if isinstance(wanted, Prefix):
+        return Choice((wanted.stem,), (wanted.start,))
+    return wanted
