@@ -18,6 +18,7 @@ Database = Union[NamedDatabase, UnnamedDatabase]
 REMEMBERED_CHUNKS = 512  # So many are kept, of all open indexes together.
 FIRST_PAGE = 4  # So many runs are read at first, which is enough for most terms.
 LARGEST_PAGE = 2048
+SCANNED_AT_ONCE = 50_000
 
 
 class Run(NamedTuple):
@@ -88,6 +89,20 @@ class Segment:
                 return
             if term >= start:
                 yield term, [Run._make(row[2:]) for row in rows]
+
+    def containing(self, pieces: list[bytes], sizes: range) -> Iterator[tuple[bytes, int]]:
+        """Yield the term and df of the runs whose term has any of the pieces, and such a size."""
+        has_piece = " OR ".join(["instr(term, ?)"] * len(pieces))
+        query = (
+            "SELECT * FROM runs WHERE rowid BETWEEN ? AND ?"
+            f" AND length(term) BETWEEN ? AND ? AND ({has_piece})"
+        )
+        end = self.shape.first_row + self.shape.rows
+        for first in range(self.shape.first_row, end, SCANNED_AT_ONCE):
+            last = min(first + SCANNED_AT_ONCE, end) - 1
+            for row in self.database.rows(query, first, last, sizes[0], sizes[-1], *pieces):
+                _, term, _, df, *_ = verified(row)
+                yield term, df
 
     def rows_around(self, start: bytes) -> Iterator[Row]:
         """Begin with the row before the term, and skip none. So damage cannot hide a term."""

@@ -33,6 +33,7 @@ class Words:
         self.why_no_phrases = why_no_phrases
         self.has_stopwords = analyzer.settings.stop_list == "queries"
         self.notes: list[str] = []
+        self.as_typed: dict[bytes, str] = {}  # It has the word that gave each term.
 
     def is_stopword(self, word: str) -> bool:
         return self.analyzer.lower(word) in self.analyzer.stopwords
@@ -44,7 +45,9 @@ class Words:
             self.notes.append(f"the stop word '{text}' is ignored: {how}")
 
     def slots(self, text: str) -> list[Slot]:
-        return self.analyzer.slots_as_given(self.after_delete(text))
+        slots = self.analyzer.slots_as_given(self.after_delete(text))
+        self.as_typed.update({slot.term: slot.word for slot in slots})
+        return slots
 
     def after_delete(self, text: str) -> str:
         """What --delete does may depend on the rest of the line, which a query does not have.

@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import Callable, NamedTuple
 
 from invindex.errors import InputError
-from invindex.search.clauses import Prefix, Query, phrases
+from invindex.search.clauses import Choice, Prefix, Query, phrases
 from invindex.search.index import Index
 from invindex.search.query import parse
 from invindex.search.query_words import Words
 from invindex.search.ranking import Found, Ranker
 from invindex.search.shards import Shards
 
+MOST_SUGGESTIONS = 5  # So many missing words of a query are looked into.
 LONGEST_SUFFIX = 12  # A stemmer takes off fewer characters than this.
 
 
@@ -34,6 +35,7 @@ class Session(NamedTuple):
             raise InputError("the query is not UTF-8 text: check the terminal's encoding")
         if plain and all_words:
             raise InputError("a plain question is any of its words, so it cannot need all of them")
+        self.words.as_typed.clear()
         query = self.words.plain(text) if plain else parse(text, self.words, all_words)
         if not query and not self.words.notes:
             self.words.notes.append(
@@ -42,11 +44,15 @@ class Session(NamedTuple):
         return query
 
     def count(self, query: Query | None) -> int:
-        count = self.ranker.count(query) if query else 0
+        count = 0
+        if query:
+            count = self.ranker.count(query)
+            self.suggest()
         self.tell(query)
         return count
 
-    def hits(self, query: Query | None, top: int, with_snippets: bool) -> list[Hit]:
+    def hits(self, query: Query | None, top: int, with_snippets: bool, is_alone: bool) -> list[Hit]:
+        """A suggestion takes longer than a query, so one of many gets it only if it has no hit."""
         found = self.ranker.best(query, top) if query else []
         owners = self.shards.owners
         names = self.shards.shown_names([(name, segment) for _, name, segment, _ in found])
@@ -56,6 +62,8 @@ class Session(NamedTuple):
         ]
         if query and with_snippets:
             hits = self.with_snippets(query, found, hits)
+        if query and (is_alone or not hits):
+            self.suggest()
         self.tell(query)
         return hits
 
@@ -76,6 +84,22 @@ class Session(NamedTuple):
             text, highlights = snippets[shards.owners[home]].get(name, (None, ()))
             shown.append(hit._replace(snippet=text, highlights=highlights))
         return shown
+
+    def suggest(self) -> None:
+        """Name the terms that are close to the last query's words with no hit."""
+        as_typed = self.words.as_typed
+        missing = []
+        for wanted in self.ranker.vocabulary.missing():
+            if isinstance(wanted, bytes):
+                missing.append(wanted)
+            elif isinstance(wanted, Choice):
+                missing += [term for term in wanted.terms if term in as_typed]
+        for term in missing[:MOST_SUGGESTIONS]:
+            from invindex.search.suggestions import suggestion
+
+            word = as_typed.get(term, term.decode())
+            if close := suggestion(word, term.decode(), self.shards.segments, self.words.analyzer):
+                self.words.notes.append(f"'{word}' is not in the index: did you mean '{close}'?")
 
     def tell(self, query: Query | None) -> None:
         notes = self.words.notes

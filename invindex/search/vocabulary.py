@@ -65,6 +65,9 @@ class Vocabulary:
         """Return the terms of the index that something in the query stands for."""
         return self.expansions[wanted]
 
+    def missing(self) -> list[Wanted]:
+        return [wanted for wanted, terms in self.expansions.items() if not terms]
+
     def idf(self, terms: Iterable[bytes]) -> float:
         df = min(self.documents, sum(map(self.dfs.__getitem__, terms)))
         return math.log(1 + (self.documents - df + 0.5) / (df + 0.5))
