@@ -34,6 +34,16 @@ class Stats(NamedTuple):
     commonest: list[tuple[str, int, int]]  # Each term comes with its total and its df.
 
 
+class Recipe(NamedTuple):
+    """All that another process needs in order to open the same indexes."""
+
+    locations: list[str]
+    start: str  # Relative paths start in this folder.
+    k1: float
+    b: float
+    is_closed: bool = False
+
+
 def stats_of(shards: Shards, top: int) -> Stats:
     sums: Counter[str] = Counter()
 
@@ -50,6 +60,11 @@ def stats_of(shards: Shards, top: int) -> Stats:
     return Stats(documents, sums["terms"], sums["postings"], commonest)
 
 
+def check_top(top: int) -> None:
+    if top < 0:
+        raise InputError("top is 0 or more")
+
+
 def ignore(step: str) -> None:
     pass
 
@@ -61,7 +76,7 @@ def log(note: str) -> None:
 
 
 class Searcher:
-    """One index, or several as one. Threads may share it."""
+    """One index, or several as one. Threads may share it, and it can be pickled."""
 
     def __init__(
         self,
@@ -74,20 +89,26 @@ class Searcher:
         refuse_windows()
         if not (0 <= k1 < float("inf") and 0 <= b <= 1):
             raise InputError("k1 is 0 or more, and b is from 0 to 1")
-        self.on_note: Callable[[str], None] = log
-        self._on_progress = on_progress
-        self._k1 = k1
-        self._b = b
-        self._lock = threading.Lock()
-        self._locations = list(locations)
-        self._opened: dict[str, Index] = {}
-        self._shards: Shards | None = None
-        self._looked_at = 0.0
         try:
-            self._start = os.getcwd()  # The program may change its folder later.
+            # The program may change its folder later.
+            self.__setstate__(Recipe(list(locations), os.getcwd(), k1, b))
+            self._on_progress = on_progress
             self._look()
         except OSError as error:
             raise InputError(describe(error)) from None
+
+    def __getstate__(self) -> Recipe:
+        return self._recipe
+
+    def __setstate__(self, recipe: Recipe) -> None:
+        """The first query opens it, since a pool of processes hangs if unpickling fails."""
+        self.on_note: Callable[[str], None] = log
+        self._on_progress = ignore
+        self._recipe = recipe
+        self._lock = threading.Lock()
+        self._opened: dict[str, Index] = {}
+        self._shards: Shards | None = None
+        self._looked_at = 0.0
 
     def __enter__(self) -> Searcher:
         return self
@@ -97,10 +118,9 @@ class Searcher:
 
     def close(self) -> None:
         with self._lock:
-            shards = self._shards
+            self._recipe = self._recipe._replace(is_closed=True)
             self._shards = None
-        if shards:
-            for index in shards.indexes:
+            for index in self._opened.values():
                 index.cache.close()
 
     def search(
@@ -112,7 +132,13 @@ class Searcher:
         all_words: bool = False,
     ) -> list[Hit]:
         """The best `top` documents, or all if that is 0."""
-        return next(self.search_each([query], top, snippets, plain, all_words))
+        check_top(top)
+
+        def answer(shards: Shards) -> list[Hit]:
+            session = self._session(shards)
+            return session.hits(session.read(query, plain, all_words), top, snippets, is_alone=True)
+
+        return self._retrying(answer)
 
     def search_each(
         self,
@@ -123,14 +149,14 @@ class Searcher:
         all_words: bool = False,
     ) -> Iterator[list[Hit]]:
         """Do what search() does for each query, but quicker."""
-        if top < 0:
-            raise InputError("top is 0 or more")
+        check_top(top)
         session_of = lru_cache(1)(self._session)
         for number, text in enumerate(queries):
 
             def answer(shards: Shards, text: str = text) -> list[Hit]:
                 session = session_of(shards)
-                return session.hits(session.read(text, plain, all_words), top, snippets)
+                query = session.read(text, plain, all_words)
+                return session.hits(query, top, snippets, is_alone=False)
 
             yield self._retrying(answer, may_ask_hadoop=not number)
 
@@ -175,19 +201,21 @@ class Searcher:
         return self._retrying(lambda shards: stats_of(shards, top))
 
     def _session(self, shards: Shards) -> Session:
-        ranker = Ranker(shards.segments, not shards.without_positions, self._k1, self._b)
+        recipe = self._recipe
+        ranker = Ranker(shards.segments, not shards.without_positions, recipe.k1, recipe.b)
         return Session(shards, shards.words(), ranker, self.on_note)
 
     def _look(self) -> None:
         """Open what the locations lead to now. An index that has not changed stays open."""
-        found = (one for typed in self._locations for one in locating.expand(typed, self._start))
+        start = self._recipe.start
+        found = (one for typed in self._recipe.locations for one in locating.expand(typed, start))
         opened = {}
         for location in dict.fromkeys(found):
             known = self._opened.get(location)
             if known:
                 opened[location] = known.current()
             else:
-                opened[location] = Index(location, self._start, self._on_progress)
+                opened[location] = Index(location, start, self._on_progress)
         self._use(opened)
 
     def _use(self, opened: dict[str, Index]) -> None:
@@ -206,7 +234,7 @@ class Searcher:
         try:
             for attempt in range(ATTEMPTS):
                 with self._lock:
-                    if self._shards and self._should_look(may_ask_hadoop):
+                    if not self._recipe.is_closed and self._should_look(may_ask_hadoop):
                         self._look()
                     shards = self._shards
                 if not shards:

@@ -54,6 +54,11 @@ class QueryError(InputError):
         before = printable(text[:offset])
         width = sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in before)
         self.pointer = ["  " + printable(text), "  " + " " * width + "^"]
+        self.arguments = (problem, text, offset)
+
+    def __reduce__(self) -> tuple[type[QueryError], tuple[str, str, int]]:
+        """A pool of processes hangs on an error that it cannot unpickle."""
+        return QueryError, self.arguments
 
 
 def tokens(text: str) -> Iterator[Token]:

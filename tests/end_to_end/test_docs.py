@@ -110,15 +110,15 @@ def test_the_walkthrough(tmp_path):
         type_in(commands_in(example), folder, {})
 
 
-def test_the_librarys_example(tmp_path):
-    (program,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
+def test_the_librarys_examples(tmp_path):
+    programs = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
     LOCAL.launch(SAMPLE, tmp_path / "out")
-    assert run(
-        sys.executable, "-c", program, cwd=tmp_path, env={"PYTHONPATH": str(ROOT)}
-    ).stdout == (
+    env = {"PYTHONPATH": str(ROOT)}
+    assert [run(sys.executable, "-c", one, cwd=tmp_path, env=env).stdout for one in programs] == [
         "harbour.txt 0.18 Ships carried coal from the harbour until the mine closed.\n"
-        "{'harbour.txt': 1, 'mine.txt': 1} ['mine', 'miners']\n"
-    )
+        "{'harbour.txt': 1, 'mine.txt': 1} ['mine', 'miners']\n",
+        "[3, 2]\n",
+    ]
 
 
 def test_the_ranked_recipe_gives_a_students_output(engine, corpus, out):

@@ -2,6 +2,8 @@
 
 import json
 import logging
+import multiprocessing
+import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -52,6 +54,35 @@ def test_threads_share_an_index_while_it_is_replaced(tmp_path):
         assert [sorted(hit.doc for hit in hits) for hits in answers] == list(map(sorted, expected))
         built(tmp_path, {"new": "haus"}, *options, "--overwrite", "--include=new")
         assert [hit.doc for hit in index.search("häuser")] == ["new"]
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_pool_of_processes_gets_answers_and_errors(tmp_path, method):
+    folder = built(tmp_path, {f"d{n}": f"red w{n} " * (n + 1) for n in range(9)})
+    queries = [f"red w{n}" for n in range(9)]
+    with invindex.open(folder, k1=3, b=0.2) as index:
+        index.on_note = lambda note: None
+        expected = list(map(index.search, queries))
+        for cache in folder.glob(".invindex/cache-*"):
+            cache.unlink()
+        with multiprocessing.get_context(method).Pool(3) as pool:
+            assert pool.map_async(index.search, queries).get(120) == expected
+            with pytest.raises(invindex.InputError, match="never closed, at column 1"):
+                pool.apply_async(index.search, ["(red"]).get(120)
+            shutil.rmtree(folder)
+            with pytest.raises(invindex.InputError, match="no index at"):
+                pool.apply_async(index.count, ["red"]).get(120)
+
+
+def test_a_copy_finds_its_index_from_anywhere_and_is_closed_by_itself(tmp_path, monkeypatch):
+    built(tmp_path, {"a": "red"})
+    monkeypatch.chdir(tmp_path)
+    with invindex.open("ou*") as index:
+        pickled = pickle.dumps(index)
+    monkeypatch.chdir("/")
+    assert pickle.loads(pickled).count("red") == 1
+    with pytest.raises(invindex.InputError, match="closed"):
+        pickle.loads(pickle.dumps(index)).count("red")
 
 
 def documents(index, query):
