@@ -15,7 +15,7 @@ import os
 import signal
 import sys
 from itertools import takewhile
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from invindex.errors import BAD_INPUT, InputError, describe, refuse_windows
 from invindex.formats.metadata import FILE
@@ -23,6 +23,9 @@ from invindex.messages import printable
 from invindex.scripts import IS_INSTALLED, VERSION
 from invindex.search.searcher import Searcher
 from invindex.search.session import Hit
+
+if TYPE_CHECKING:
+    from invindex.console import Console
 
 FOUND = 0
 NOT_FOUND = 1
@@ -135,6 +138,25 @@ def say(message: str) -> None:
     print(f"{name}: {printable(message)}", file=sys.stderr)
 
 
+class Progress:
+    """Shows on a terminal how far the cache is. A query that builds none starts no thread."""
+
+    def __init__(self) -> None:
+        self.console: Console | None = None
+
+    def show(self, step: str) -> None:
+        if step and not self.console and sys.stderr.isatty():
+            from invindex.console import Console
+
+            self.console = Console()
+        if not self.console:
+            return
+        if step:
+            self.console.step = step
+        else:
+            self.console.end_progress()
+
+
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message.replace(WORD, '')} (see --help)")
@@ -221,7 +243,8 @@ def main() -> int:
         refuse_windows()
         end_on_signals()
         options = parse_options(sys.argv[1:])
-        with Searcher([options.index, *options.also], options.k1, options.b) as index:
+        locations = [options.index, *options.also]
+        with Searcher(locations, options.k1, options.b, Progress().show) as index:
             index.on_note = say
             if options.stats:
                 return show_stats(index, options)

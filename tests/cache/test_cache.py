@@ -1,8 +1,11 @@
 """The cache is private, never needed, and never gives an answer that the parts would not."""
 
 import os
+import pty
+import re
 import shutil
 import sqlite3
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from random import Random
@@ -10,7 +13,7 @@ from unittest import mock
 
 import pytest
 import reference
-from support import LOCAL, ROOT, built, error_line, found, run, search, write
+from support import ENVIRONMENT, LOCAL, ROOT, built, error_line, found, run, search, write
 
 import invindex
 from invindex.cache import compiler
@@ -44,6 +47,20 @@ def test_it_is_private_and_is_built_once(index):
     assert status.st_mode & 0o777 == 0o600
     assert found(index, "w150") == ["d150"]
     assert cache_of(index).stat().st_ino == status.st_ino
+
+
+def test_only_a_terminal_shows_how_far_it_is(tmp_path):
+    index = built(tmp_path, {"a": "cat"})
+    slow = "import time, sqlite3\nconnect = sqlite3.connect\n"
+    slow += "sqlite3.connect = lambda *a, **k: time.sleep(1 * ('=rw' in a[0])) or connect(*a, **k)"
+    env = {**ENVIRONMENT, "PYTHONPATH": str(write(tmp_path, {"sitecustomize.py": slow}))}
+    assert search(index, "cat", env=env).stderr == ""
+    cache_of(index).unlink()
+    screen, terminal = pty.openpty()
+    subprocess.run([ROOT / "search.py", index, "cat"], stdout=terminal, stderr=terminal, env=env)
+    os.close(terminal)
+    shown = os.read(screen, 4096).decode()
+    assert re.fullmatch(r"(\[\d+ s\] building the cache: [^\r]*\r\x1b\[K)+a\t0.1308\r\n", shown)
 
 
 def test_that_of_an_earlier_run_is_removed(index, tmp_path):
