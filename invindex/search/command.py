@@ -187,11 +187,13 @@ def parse_options(argv: list[str]) -> argparse.Namespace:
     option("--b", type=float, default=0.75, help="BM25's weight of length (default: 0.75)")
     option("--queries", metavar="FILE", help="answer id<TAB>text or BEIR lines, as a TREC run")
     option("--stats", action="store_true", help="show the index's size and commonest terms")
+    option("--export-ciff", metavar="FILE", help="write the index for PISA, Anserini or Terrier")
     options = parser.parse_intermixed_args(with_words_marked(argv))
     options.query = " ".join(options.words)
-    refuse_expanded_glob(options.index, options.words, options.stats or bool(options.queries))
-    if bool(options.words) + bool(options.queries) + options.stats != 1:
-        raise InputError("give one of QUERY, --queries and --stats")
+    other_jobs = bool(options.queries) + options.stats + bool(options.export_ciff)
+    refuse_expanded_glob(options.index, options.words, needs_no_query=bool(other_jobs))
+    if bool(options.words) + other_jobs != 1:
+        raise InputError("give one of QUERY, --queries, --stats and --export-ciff")
     if not options.words and (options.snippets or options.count or options.all):
         raise InputError("--snippets, --count and --all need a QUERY")
     if options.top is None:
@@ -243,9 +245,16 @@ def main() -> int:
         refuse_windows()
         end_on_signals()
         options = parse_options(sys.argv[1:])
+        if options.export_ciff:  # Its two refusals should not wait for a cache to be built.
+            from invindex.search.ciff import refuse_existing
+
+            refuse_existing(options.export_ciff)
         locations = [options.index, *options.also]
         with Searcher(locations, options.k1, options.b, Progress().show) as index:
             index.on_note = say
+            if options.export_ciff:
+                index.export_ciff(options.export_ciff)
+                return FOUND
             if options.stats:
                 return show_stats(index, options)
             if options.queries:

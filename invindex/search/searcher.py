@@ -200,6 +200,12 @@ class Searcher:
     def stats(self, top: int = 10) -> Stats:
         return self._retrying(lambda shards: stats_of(shards, top))
 
+    def export_ciff(self, path: str | os.PathLike[str]) -> None:
+        """Write the Common Index File Format into a new file."""
+        from invindex.search.ciff import export
+
+        self._retrying(lambda shards: export(shards, os.fspath(path)))
+
     def _session(self, shards: Shards) -> Session:
         recipe = self._recipe
         ranker = Ranker(shards.segments, not shards.without_positions, recipe.k1, recipe.b)
