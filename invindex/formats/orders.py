@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import heapq
 import re
-from typing import Callable, Tuple, Union
+from typing import Callable, Iterator, Tuple, Union
 
 from invindex.formats.names import from_record
-from invindex.formats.postings import document_of, joined, lazily, slices
+from invindex.formats.postings import document_of, joined, slices
 
 Key = Tuple[Union[bytes, int, Tuple[int, bytes]], ...]
 
@@ -42,6 +42,11 @@ POSTING_ORDERS: dict[str, tuple[Callable[[bytes], Key], bool]] = {
     "number:desc": (by_number, True),
     "count": (by_count, False),
 }
+
+
+def lazily(postings: bytes) -> Iterator[bytes]:
+    """It holds so little that any number of lists can be merged."""
+    return (match[0] for match in re.finditer(rb"[^\t]+", postings))
 
 
 def sort_postings(postings: bytes, order: str) -> bytes:

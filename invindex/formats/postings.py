@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import heapq
 import re
+from bisect import bisect_left
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import Iterable, Iterator
@@ -19,6 +20,8 @@ from invindex.errors import InputError
 SLICE = 1 << 18  # So many bytes of a list are split at a time.
 JOINED_AT_ONCE = 4096
 LONGEST_NUMBER = 20
+# It misses only a repeat of the first document. It is five times as quick as a set of the names.
+REPEATED_DOCUMENT = re.compile(rb"\t([^ ]+ )[^\t]*\t\1")
 SMALL_COUNTS = {b"%d" % count: count for count in range(1000)}  # It is three times int()'s speed.
 
 
@@ -37,11 +40,11 @@ def document_of(posting: bytes) -> bytes:
     return posting[: posting.find(b" ")]
 
 
-def spans(postings: bytes) -> Iterator[tuple[int, int]]:
+def spans(postings: bytes, size: int) -> Iterator[tuple[int, int]]:
     """Yield where each slice starts and ends. Only a single posting can make a longer one."""
     start = 0
-    while len(postings) - start > SLICE:
-        end = postings.rfind(b"\t", start, start + SLICE)
+    while len(postings) - start > size:
+        end = postings.rfind(b"\t", start, start + size)
         if end < 0:
             end = postings.find(b"\t", start)
         if end < 0:
@@ -54,7 +57,11 @@ def spans(postings: bytes) -> Iterator[tuple[int, int]]:
 def slices(postings: bytes) -> Iterable[bytes]:
     if len(postings) <= SLICE:
         return (postings,)
-    return (postings[start:end] for start, end in spans(postings))
+    return slices_of_size(postings, SLICE)
+
+
+def slices_of_size(postings: bytes, size: int) -> Iterator[bytes]:
+    return (postings[start:end] for start, end in spans(postings, size))
 
 
 def split_fields(postings: bytes, width: int) -> list[bytes]:
@@ -79,11 +86,6 @@ def one_by_one(postings: bytes) -> Iterator[bytes]:
         yield from some.split(b"\t")
 
 
-def lazily(postings: bytes) -> Iterator[bytes]:
-    """This is slower than one_by_one(), but holds so little that any number can be merged."""
-    return (match[0] for match in re.finditer(rb"[^\t]+", postings))
-
-
 def joined(postings: Iterator[bytes]) -> bytes:
     pieces = []
     while some := list(islice(postings, JOINED_AT_ONCE)):
@@ -99,9 +101,29 @@ def merge(lists: list[bytes]) -> bytes:
     elif sum(map(len, lists)) <= SLICE:
         merged = merge_postings(b"\t".join(lists).split(b"\t"))
     else:
-        merged = one_for_each_document(heapq.merge(*map(lazily, lists)))
+        merged = b"\t".join(merged_slices(lists))
     lists.clear()
     return merged
+
+
+def merged_slices(lists: list[bytes]) -> Iterator[bytes]:
+    """The heap orders whole slices. sort() orders their postings, which is many times quicker."""
+    size = max(1, SLICE // len(lists))
+    waiting: list[bytes] = []
+    added = 0
+    for some in heapq.merge(*(slices_of_size(postings, size) for postings in lists)):
+        if added > SLICE:
+            waiting.sort()
+            complete = bisect_left(
+                waiting, document_of(some)
+            )  # No later slice has these documents.
+            if complete:
+                yield merge_postings(waiting[:complete])
+                del waiting[:complete]
+            added = 0
+        waiting += some.split(b"\t")
+        added += len(some)
+    yield merge_postings(waiting)
 
 
 def ends_before(postings: bytes, following: bytes) -> bool:
@@ -114,12 +136,11 @@ def ends_before(postings: bytes, following: bytes) -> bool:
 def merge_postings(postings: list[bytes]) -> bytes:
     """Make one list of single postings, which may be in any order."""
     postings.sort()
-    if len(set(map(document_of, postings))) == len(postings):
-        return b"\t".join(postings)
-    return one_for_each_document(postings)
-
-
-def one_for_each_document(postings: Iterable[bytes]) -> bytes:
+    if len(postings) < 2 or document_of(postings[0]) != document_of(postings[1]):
+        merged = b"\t".join(postings)
+        if not REPEATED_DOCUMENT.search(merged):
+            return merged
+        del merged
     by_document = groupby(postings, document_of)
     return joined(as_one_posting(document, list(some)) for document, some in by_document)
 

@@ -201,7 +201,7 @@ class Writer:
 
 def split_slices(postings: bytes, width: int) -> Iterator[Slice]:
     has_positions = width % 2 == 1
-    for start, end in lists.spans(postings):
+    for start, end in lists.spans(postings, lists.SLICE):
         if end - start <= lists.SLICE or not has_positions:
             yield Slice(lists.split_fields(postings[start:end], width))
             continue

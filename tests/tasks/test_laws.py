@@ -267,6 +267,21 @@ def test_stretches_of_positions_are_joined_in_their_order(counts, random):
     assert posting["positions"] == list(range(sum(counts)))
 
 
+@given(
+    st.lists(
+        st.dictionaries(st.text("a1!", min_size=1, max_size=3), st.integers(1, 12), min_size=1)
+    ),
+    st.integers(1, 80),
+)
+def test_lists_are_merged_whatever_the_size_of_a_slice(lists, slice_size):
+    def as_list(counts):
+        return "\t".join(f"{name} {count}" for name, count in sorted(counts.items())).encode()
+
+    with mock.patch.object(posting_lists, "SLICE", slice_size):
+        merged = posting_lists.merge(list(map(as_list, lists)))
+    assert merged == as_list(sum(map(Counter, lists), Counter()))
+
+
 def test_the_partition_hash_is_hadoops():
     """The values come from Hadoop's HashPartitioner."""
     assert keys.part_of_term(b"hadoop", 2**31) == 1810122598
