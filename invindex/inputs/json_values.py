@@ -28,10 +28,14 @@ DECODER = json.JSONDecoder(parse_int=as_number, parse_float=as_number, strict=Fa
 
 
 def parse(text: str) -> object:
+    text = text.strip(" \t\n\r")
     try:
-        return DECODER.decode(text)
+        value, end = DECODER.raw_decode(
+            text
+        )  # decode() adds a third to the time of a short record.
     except (ValueError, RecursionError):
         return None
+    return value if end == len(text) else None
 
 
 def values(filled: Iterator[tuple[int, str]], source: Source) -> Iterator[tuple[int, object]]:

@@ -3,10 +3,19 @@
 import json
 import re
 from collections import defaultdict
+from unittest import mock
 
 import pytest
 import reference
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import LOCAL, error_line, index_text, pipe, write
+
+from invindex.inputs.documents import Source
+from invindex.inputs.json_records import RecordReader
+from invindex.inputs.json_values import Number
+from invindex.inputs.report import Report
+from invindex.settings import Settings
 
 DOCUMENTS = {"1": "red, fox", "2": "blue hen", "3": "red"}
 RECORDS = [{"id": name, "text": text} for name, text in DOCUMENTS.items()]
@@ -324,3 +333,27 @@ def test_an_encoding_with_a_state_is_not_split(tmp_path, out):
     source = write(tmp_path / "in", {"a": ("한글\n" * 400_000).encode("iso2022_kr")})
     LOCAL.launch("--encoding=iso2022_kr", "--layout=counts", "-Dmapreduce.job.maps=2", source, out)
     assert index_text(out) == "글\t400000\n한\t400000\n한글\t400000\n"
+
+
+@given(
+    st.lists(
+        st.dictionaries(
+            st.sampled_from(["id", "_ID", "title", "Text", "text", "contents", "a", "a.b"]),
+            st.sampled_from(["x", "y\r\0", "", None, Number("7"), ["z"], {"b": "w"}]),
+        ),
+        max_size=4,
+    ),
+    st.sampled_from([None, "a", "a.b"]),
+    st.sampled_from([(), ("text",), ("a.b", "title")]),
+)
+@settings(max_examples=1000)
+def test_the_shortcut_for_plain_json_records_changes_nothing(values, id_field, text_field):
+    def read():
+        notes = []
+        chosen = Settings(id_field=id_field, text_field=text_field)
+        reader = RecordReader(Source("a", []), chosen, Report(notes.append))
+        return [reader.records(line, value) for line, value in enumerate(values, 1)], notes
+
+    with mock.patch.object(RecordReader, "plain_record", return_value=None):
+        expected = read()
+    assert read() == expected
