@@ -28,15 +28,19 @@ class Postings(List[bytes]):
 PostingsByTerm = DefaultDict[Outcome, Postings]
 
 
+class StandIn(Postings):
+    """It is counted in the place of a chunk with several terms, such as "café—bar"."""
+
+    __slots__ = ("terms",)
+    terms: list[Postings]
+
+
 class Accumulator(Protocol):
-    def begin(self, name: str) -> None:
-        """Start a file or a record of the document with this name."""
+    def begin(self, name: str) -> int:
+        """Start a file or a record of a document. Return the position of its first word."""
 
     def add(self, chunks: list[bytes]) -> None:
         """Take in some of its text."""
-
-    def add_term(self, postings: Postings) -> None:
-        """Take in one occurrence, at the current place, of a term that is not in the text."""
 
     def post(self, document: bytes) -> None:
         """Add a posting to the list of each term that was taken in, and start again."""
@@ -56,23 +60,19 @@ def make_accumulator(
 
 
 class ChunkPostings(Dict[bytes, Postings]):
-    """Leads from a chunk to the postings of its term.
-
-    A chunk with several terms, such as "café—bar", leads to a list that only stands in for them.
-    """
+    """Leads from a chunk to the postings of its term."""
 
     def __init__(self, analyzer: Analyzer, by_term: PostingsByTerm) -> None:
         self.analyzer = analyzer
         self.by_term = by_term
-        self.stand_ins: dict[Postings, list[Postings]] = {}
 
     def __missing__(self, chunk: bytes) -> Postings:
         terms = self.analyzer.outcomes(chunk)
         if len(terms) == 1:
             postings = self.by_term[terms[0]]
         else:
-            postings = Postings()
-            self.stand_ins[postings] = [self.by_term[term] for term in terms]
+            postings = StandIn()
+            postings.terms = [self.by_term[term] for term in terms]
         self[chunk] = postings
         return postings
 
@@ -84,28 +84,23 @@ class WordCounts:
         self.by_chunk = ChunkPostings(analyzer, by_term)
         self.counts: Counter[Postings] = Counter()
 
-    def begin(self, name: str) -> None:
-        pass
+    def begin(self, name: str) -> int:
+        return 0
 
     def add(self, chunks: list[bytes]) -> None:
         self.counts.update(map(self.by_chunk.__getitem__, chunks))
 
-    def add_term(self, postings: Postings) -> None:
-        self.counts[postings] = self.counts.get(postings, 0) + 1
-
     def post(self, document: bytes) -> None:
         counts = self.counts
-        stand_ins = self.by_chunk.stand_ins
-        for stand_in in list(filter(stand_ins.__contains__, counts)):
+        for stand_in in [postings for postings in counts if type(postings) is StandIn]:
             count = counts.pop(stand_in)
-            for postings in stand_ins[stand_in]:
+            for postings in stand_in.terms:
                 counts[postings] = counts.get(postings, 0) + count
         counts.pop(self.by_term[b""], 0)
         post_counts(counts, document, self.memory)
 
     def forget(self) -> None:
         self.by_chunk.clear()
-        self.by_chunk.stand_ins.clear()
 
 
 class NgramCounts:
@@ -115,15 +110,13 @@ class NgramCounts:
         self.numbering = Numbering(analyzer, by_term.__getitem__)
         self.counts: Counter[Postings] = Counter()
 
-    def begin(self, name: str) -> None:
+    def begin(self, name: str) -> int:
         self.numbering.begin(0)
+        return 0
 
     def add(self, chunks: list[bytes]) -> None:
         for terms, _ in place(chunks, self.numbering, self.by_term):
             self.counts.update(terms)
-
-    def add_term(self, postings: Postings) -> None:
-        self.counts[postings] += 1
 
     def post(self, document: bytes) -> None:
         post_counts(self.counts, document, self.memory)
@@ -142,13 +135,14 @@ class Positions:
         self.name = ""
         self.ends = Ends() if names_repeat else None
 
-    def begin(self, name: str) -> None:
+    def begin(self, name: str) -> int:
         start = 0
         if self.ends:
             self.ends.store(self.name, self.numbering.position)
             start = self.ends.next_start(name)
         self.name = name
         self.numbering.begin(start)
+        return start
 
     def add(self, chunks: list[bytes]) -> None:
         found = self.found
@@ -159,10 +153,6 @@ class Positions:
             self.memory.hold(0, references=len(terms))
         new = len(found) - known
         self.memory.hold(0, new * len(self.name), references=5 * new)
-
-    def add_term(self, postings: Postings) -> None:
-        self.found[postings].append(b"%d" % self.numbering.position)
-        self.memory.hold(1)
 
     def as_text(self, positions: Sequence[int]) -> list[bytes]:
         digits = self.digits
@@ -186,8 +176,14 @@ class Positions:
 
 def post_counts(counts: Counter[Postings], document: bytes, memory: Memory) -> None:
     """The terms with one count share one bytes object. `counts` is emptied."""
-    posting = {count: b"%s %d" % (document, count) for count in set(counts.values())}
+    once = document + b" 1"  # In a short record, nearly all terms have this one.
+    posting = {1: once}
     for postings, count in counts.items():
+        if count == 1:
+            postings.append(once)
+            continue
+        if count not in posting:
+            posting[count] = b"%s %d" % (document, count)
         postings.append(posting[count])
     memory.hold(len(posting), len(posting) * len(document), len(counts))
     counts.clear()

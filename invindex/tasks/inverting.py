@@ -35,7 +35,8 @@ class Inverter:
         self.accumulator = make_accumulator(analyzer, self.by_term, sends_names)
         self.name = ""
         self.document = b""  # This is that name as a record has it.
-        self.seen: set[str] = set()  # These names have come since the last flush.
+        # It has the documents since the last flush, and where each of their records starts.
+        self.starts: dict[bytes, list[int]] = {self.document: []}
         self.has_repeats = False
 
     def invert(self, documents: Iterable[Document]) -> Iterator[tuple[bytes, bytes]]:
@@ -55,17 +56,19 @@ class Inverter:
             self.accumulator.post(self.document)
             self.name = name
             self.document = names.to_record(name)
-            if name in self.seen:
+            if self.document in self.starts:
                 self.has_repeats = True
-            self.seen.add(name)
-            self.analyzer.memory.hold(1, len(name))
-        self.accumulator.begin(name)
+            else:
+                self.starts[self.document] = []
+                self.analyzer.memory.hold(2, len(name))
+        start = self.accumulator.begin(name)
         if self.sends_names:
-            self.accumulator.add_term(self.by_term[NAME_MARK + self.document])
-            self.analyzer.memory.hold(2, len(self.document))
+            self.starts[self.document].append(start)
+            self.analyzer.memory.hold(0, references=4)
 
     def flush(self) -> Iterator[tuple[bytes, bytes]]:
         self.accumulator.post(self.document)
+        yield from self.name_terms()
         for term, postings in self.by_term.items():
             if not postings:
                 continue
@@ -76,6 +79,15 @@ class Inverter:
             else:
                 postings.sort()
                 yield term, b"\t".join(postings)
+
+    def name_terms(self) -> Iterator[tuple[bytes, bytes]]:
+        has_positions = self.analyzer.settings.positions
+        for document, starts in self.starts.items():
+            if starts:
+                posting = b"%s %d" % (document, len(starts))
+                if has_positions:
+                    posting += b" " + b",".join([b"%d" % start for start in starts])
+                yield NAME_MARK + document, posting
 
     def count_dropped(self, reason: Dropped, postings: list[bytes]) -> None:
         for posting in postings:
@@ -89,5 +101,5 @@ class Inverter:
         self.by_term.clear()
         self.accumulator.forget()
         self.analyzer.forget()
-        self.seen = {self.name}
+        self.starts = {self.document: []}
         self.has_repeats = False
