@@ -13,8 +13,8 @@ from typing import DefaultDict, Dict, List, Protocol, Sequence
 from invindex.analysis.analyzer import Analyzer, Outcome
 from invindex.analysis.memory import Memory
 from invindex.analysis.sequence import Numbering
+from invindex.tasks.ends import Ends
 
-GAP = 100  # So many positions lie between two records of a document, so no phrase spans them.
 MOST_DIGITS = 1 << 18  # So many positions are kept ready as text.
 
 
@@ -133,7 +133,7 @@ class Positions:
         self.found: dict[Postings, list[bytes]] = defaultdict(list)  # These are the positions.
         self.digits: list[bytes] = []
         self.name = ""
-        self.ends = Ends() if names_repeat else None
+        self.ends = Ends(self.memory) if names_repeat else None
 
     def begin(self, name: str) -> int:
         start = 0
@@ -165,13 +165,19 @@ class Positions:
     def post(self, document: bytes) -> None:
         self.found.pop(self.by_term[b""], None)
         template = document.replace(b"%", b"%%") + b" %d %s"
+        once = document + b" 1 "  # In a short record, most terms need only this.
         join = b",".join
         for postings, positions in self.found.items():
-            postings.append(template % (len(positions), join(positions)))
+            if len(positions) == 1:
+                postings.append(once + positions[0])
+            else:
+                postings.append(template % (len(positions), join(positions)))
         self.found.clear()
 
     def forget(self) -> None:
         self.numbering.forget()
+        if self.ends:
+            self.ends.move_to_disk()
 
 
 def post_counts(counts: Counter[Postings], document: bytes, memory: Memory) -> None:
@@ -199,22 +205,3 @@ def place(
         size = sum(len(term) for term in newest if isinstance(term, bytes))
         numbering.analyzer.memory.hold(2 * len(newest), size)
     return placed
-
-
-class Ends:
-    """Where each document has got to. It is on disk, since there may be any number of them."""
-
-    def __init__(self) -> None:
-        import sqlite3
-
-        self.database = sqlite3.connect("")
-        self.database.execute("CREATE TABLE ends (name PRIMARY KEY, position) WITHOUT ROWID")
-
-    def next_start(self, name: str) -> int:
-        key = name.encode("utf-8", "surrogatepass")
-        row = self.database.execute("SELECT position FROM ends WHERE name = ?", [key]).fetchone()
-        return row[0] + GAP if row else 0
-
-    def store(self, name: str, position: int) -> None:
-        key = name.encode("utf-8", "surrogatepass")
-        self.database.execute("REPLACE INTO ends VALUES (?, ?)", [key, position])

@@ -185,6 +185,21 @@ def test_positions_survive_blocks_and_flushes(documents, budget, block, passes, 
     assert found == reference.positions(documents, set())
 
 
+@given(st.lists(st.tuples(names, st.integers(0, 3)), max_size=8), budgets, st.randoms())
+def test_the_records_of_a_document_are_100_positions_apart(records, budget, random):
+    expected = {}
+    ends = {}
+    for name, count in records:
+        start = ends[name] + 100 if name in ends else 0
+        ends[name] = start + count
+        if count:
+            expected.setdefault(name, []).extend(range(start, ends[name]))
+    documents = [(name, "cat " * count) for name, count in records]
+    output = mapped(documents, ["--positions"], budget, sends_names=True)
+    lines = map(json.loads, reduced(shuffled(output, random), ["--positions"]).splitlines())
+    assert {p["doc"]: p["positions"] for line in lines for p in line["postings"]} == expected
+
+
 @given(st.text("ab c\n,", max_size=60), st.integers(2, 3), budgets, st.integers(1, 9), st.randoms())
 def test_ngrams_cross_lines_blocks_and_flushes(text, size, budget, block, random):
     words = [word for word in re.findall("[abc]+", text) if word != "a"]
