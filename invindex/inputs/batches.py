@@ -81,7 +81,7 @@ class Planner:
             for piece in self.cut(file, int(share)):
                 work = weight if piece.whole else piece.size
                 # One mapper must number all the positions of a document.
-                must_stay = self.settings.positions and document == previous
+                must_stay = self.settings.positions and document == previous and not piece.start
                 is_full = done + work / 2 > share * len(batches)
                 if batches[-1] and is_full and not must_stay:
                     batches.append([])

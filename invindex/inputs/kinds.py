@@ -94,7 +94,7 @@ def needs_whole_files(settings: Settings, knows_lines: bool) -> str | None:
     lacks_line_numbers = kind.has_line_ids and not knows_lines
     has_state = codecs.lookup(settings.encoding).name.startswith(ENCODINGS_WITH_STATE)
     reasons = {
-        "--positions": settings.positions,
+        "--positions": settings.positions and not has_separate_records(settings),
         "--ngram": settings.ngram > 1,
         f"--input {settings.input}": lacks_line_numbers or not kind.can_split,
         "--header": settings.header,
@@ -108,6 +108,13 @@ def needs_whole_files(settings: Settings, knows_lines: bool) -> str | None:
         if applies:
             return option
     return None
+
+
+def has_separate_records(settings: Settings) -> bool:
+    """Whether each record should be a document of its own. Our reducer notices if it is not."""
+    if input_kind(settings).is_whole_file or settings.reducer:
+        return False
+    return not settings.doc_pattern and not line_ids_repeat(settings)
 
 
 def names_repeat(settings: Settings) -> bool:

@@ -34,6 +34,7 @@ NOTICES = {
 HINT = "HINT"
 MATCHED = "MATCHED"  # Its text names a glob that a member of an archive has matched.
 
+WHOLE_FILES = "-D mapreduce.input.fileinputformat.split.minsize=9223372036854775807"
 PLACES_SHOWN = 5  # So many places are noted for each counter.
 MOST_HINTS = 20
 
@@ -73,9 +74,20 @@ class NeedsWholeFile(InputError):
     kind = "NEEDS_WHOLE_FILE"
 
     def __init__(self, reason: str) -> None:
+        problem = f"{reason} needs whole files, and this one was split"
+        super().__init__(f"{problem}: run the job with {WHOLE_FILES}")
+
+
+class OverlappingPositions(InputError):
+    """The launcher starts again without splitting files, if it may have split any."""
+
+    kind = "OVERLAPPING_POSITIONS"
+
+    def __init__(self, document: str) -> None:
         super().__init__(
-            f"{reason} needs whole files, and this one was split: run the job with"
-            " -D mapreduce.input.fileinputformat.split.minsize=9223372036854775807"
+            f"different mappers read records of the document {document!r}, so its positions would"
+            " overlap: with --positions, keep the records of an id in one file, and in a job that"
+            f" you type yourself add {WHOLE_FILES}"
         )
 
 

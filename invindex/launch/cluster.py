@@ -44,15 +44,13 @@ MAP_HEAP_FULL = re.compile(  # The first form is YARN's, and the second the loca
 class Cluster:
     """Runs the job with its batches, notes and parts in `remote`, or else in the folder `stage`."""
 
-    def __init__(
-        self, job: Job, hadoop: Hadoop, stage: str, remote: RemoteStaging | None, may_split: bool
-    ) -> None:
+    def __init__(self, job: Job, hadoop: Hadoop, stage: str, remote: RemoteStaging | None) -> None:
         self.job = job
         self.hadoop = hadoop
         self.stage = stage
         self.remote = remote
         self.staging = remote.location if remote else self.stage
-        self.planner = batches.Planner(job.settings, may_split)
+        self.planner = batches.Planner(job.settings, job.may_split)
         self.large = list(filter(self.planner.suits_hadoops_reader, job.source.files))
 
     def run(self) -> Result:

@@ -156,7 +156,9 @@ def hadoop_command(job: Job, hadoop: Hadoop) -> str:
     for step in job.passes:
         run = job.run(step, shipping.as_shipped(job.list_files))._replace(root=transfer.root)
         properties = {PROPERTY: run.as_text()}
-        if needs_whole_files(settings, knows_lines=False) or input_kind(settings).may_span_lines:
+        # The launcher starts again if a split goes wrong, which a pasted command cannot do.
+        may_go_wrong = settings.positions or input_kind(settings).may_span_lines
+        if may_go_wrong or needs_whole_files(settings, knows_lines=False):
             properties[LEAST_SPLIT] = str(sys.maxsize)
         target = transfer.output if step.is_last else f"{transfer.output}.{step.step}"
         wiring = Wiring(source, target, files, commands, properties)

@@ -9,9 +9,9 @@ from typing import Sequence
 from invindex.errors import InputError
 from invindex.formats.postings import NotRecords
 from invindex.hadoop.complaints import known_cause
-from invindex.inputs.batches import LARGE, count_lines
+from invindex.inputs.batches import LARGE, LEAST_PER_TASK, Planner, count_lines
 from invindex.inputs.not_text import HEAD, is_text, not_text
-from invindex.inputs.report import NeedsWholeFile, Note
+from invindex.inputs.report import NeedsWholeFile, Note, OverlappingPositions
 from invindex.launch.job import Job, StartAgain, StartAgainUnbundled
 from invindex.scripts import MAPPER
 from invindex.tasks.attempts import Attempt, MovedKey
@@ -75,9 +75,16 @@ def task_error(attempts: list[Attempt], job: Job) -> TaskError | None:
     return None
 
 
+def may_have_split(job: Job) -> bool:
+    planner = Planner(job.settings, job.may_split)
+    return any(file.size >= LEAST_PER_TASK and planner.can_split(file) for file in job.source.files)
+
+
 def reported_error(note: Note, job: Job) -> TaskError:
     if note.kind == NeedsWholeFile.kind:
         raise StartAgain(f"{note.file} must be read whole")
+    if note.kind == OverlappingPositions.kind and may_have_split(job):
+        raise StartAgain("An id comes in several splits of the input")
     if note.kind == MovedKey.kind:
         raise StartAgainUnbundled(note.text)
     if note.kind == NotRecords.kind and MAPPER in job.settings.edited:

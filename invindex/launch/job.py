@@ -81,6 +81,7 @@ class Job(NamedTuple):
     work: str  # This is a private folder on the local disk.
     console: Console
     cleanup: ExitStack  # This is done when the run ends, however it ends.
+    may_split: bool = True  # A job that starts again reads every file whole.
 
     def run(self, step: Pass, settings: Settings) -> Run:
         """What a task is told. `settings` names files as that task finds them."""

@@ -73,16 +73,16 @@ def build(job: Job) -> Result:
     hadoop = job.hadoop
     staging, remote = make_staging(job)
     try:
-        result = run(job, staging, remote, may_split=True)
+        result = run(job, staging, remote)
     except StartAgain as reason:
         job.console.say(f"{reason}: starting again, with {reason.change}")
         if remote:
             remote.delete()
         shutil.rmtree(staging.result, ignore_errors=True)
-        again = job._replace(work=tempfile.mkdtemp(dir=job.work))
+        again = job._replace(work=tempfile.mkdtemp(dir=job.work), may_split=False)
         if isinstance(reason, StartAgainUnbundled):
             again = again._replace(request=job.request._replace(shuffle=None))
-        result = run(again, staging, remote, may_split=False)
+        result = run(again, staging, remote)
     account(job, result)
 
     job.console.stage = ""
@@ -107,15 +107,15 @@ def build(job: Job) -> Result:
     return result
 
 
-def run(job: Job, staging: Staging, remote: RemoteStaging | None, may_split: bool) -> Result:
+def run(job: Job, staging: Staging, remote: RemoteStaging | None) -> Result:
     if not job.hadoop:
-        return Local(job, may_split).run(staging.result)
+        return Local(job).run(staging.result)
     from invindex.launch.cluster import Cluster
 
     # Other nodes cannot see this machine's temporary folder, but must see OUTPUT's.
     is_beside_output = job.hadoop.workers_share_disks and not remote
     stage = f"{tempfile.mkdtemp(dir=staging.location if is_beside_output else job.work)}/{job.id}"
-    return Cluster(job, job.hadoop, stage, remote, may_split).run()
+    return Cluster(job, job.hadoop, stage, remote).run()
 
 
 def describe_index(job: Job, result: Result) -> tuple[str, dict[str, str]]:

@@ -28,9 +28,9 @@ from invindex.tasks.run import INDEX, VARIABLE
 
 
 class Local:
-    def __init__(self, job: Job, may_split: bool) -> None:
+    def __init__(self, job: Job) -> None:
         self.job = job
-        self.planner = batches.Planner(job.settings, may_split)
+        self.planner = batches.Planner(job.settings, job.may_split)
         self.python = job.request.python or sys.executable
         self.pipelines = Pipelines(job)
         self.has_own_scripts = bool(job.request.commands)

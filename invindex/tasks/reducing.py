@@ -15,6 +15,7 @@ from invindex.formats.layouts import choose_layout, needs_of
 from invindex.formats.postings import count_postings
 from invindex.formats.writer import Writer
 from invindex.inputs.kinds import input_kind, names_repeat
+from invindex.inputs.report import OverlappingPositions
 from invindex.inputs.streams import as_stream
 from invindex.scripts import REDUCER, is_edited
 from invindex.settings import Settings, runs_for_each_file
@@ -101,19 +102,15 @@ def counting_names(
             is_repeated = len(rows) > 1 or rows[0][2:3] != [b"1"]
             if is_repeated and counts_repeats:
                 counters["REPEATED_IDS"] += 1
-            if len(rows) > 1:
+            if is_repeated and settings.positions:
                 refuse_overlapping_positions(name, rows)
 
 
 def refuse_overlapping_positions(name: bytes, rows: list[list[bytes]]) -> None:
     """Each mapper that met the document has begun its positions at 0."""
-    first_positions = [row[-1].partition(b",")[0] for row in rows]
-    if first_positions.count(b"0") > 1:
-        raise InputError(
-            f"document {os.fsdecode(names.from_record(name))!r} has records in files that different"
-            " mappers read, so its positions would overlap: with --positions, keep the records of"
-            " an id in one file"
-        )
+    starts = b",".join(row[-1] for row in rows)  # A combiner may have joined some of the rows.
+    if starts.split(b",").count(b"0") > 1:
+        raise OverlappingPositions(os.fsdecode(names.from_record(name)))
 
 
 def from_command_line(

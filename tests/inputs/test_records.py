@@ -9,7 +9,7 @@ import pytest
 import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import LOCAL, error_line, index_text, pipe, write
+from support import LOCAL, error_line, index_text, pipe, shell, write
 
 from invindex.inputs.documents import Source
 from invindex.inputs.json_records import RecordReader
@@ -357,3 +357,24 @@ def test_the_shortcut_for_plain_json_records_changes_nothing(values, id_field, t
     with mock.patch.object(RecordReader, "plain_record", return_value=None):
         expected = read()
     assert read() == expected
+
+
+@pytest.mark.parametrize("last_id", ["last", "7"])
+def test_a_large_file_is_shared_among_mappers_under_positions(engine, tmp_path, out, last_id):
+    rows = [f"{n}\t{'-' * 1000} red w{n % 50}\n" for n in range(2500)] + [f"{last_id}\tred"]
+    source = write(tmp_path / "in", {"rows": "".join(rows)})
+    options = ["--positions", "--input=tsv", "--reducers=2", "-Dmapreduce.job.maps=2"]
+    said = engine.launch(*options, source, out).stderr
+    assert ("starting again" in said) == (last_id == "7")
+    expected = {f"w{n}": {str(m): [1] for m in range(n, 2500, 50)} for n in range(50)}
+    expected["red"] = {str(n): [0] for n in range(2500)}
+    expected["red"][last_id] = [0, 102] if last_id == "7" else [0]
+    lines = map(json.loads, index_text(out).splitlines())
+    found = {one["term"]: {p["doc"]: p["positions"] for p in one["postings"]} for one in lines}
+    assert found == expected
+
+
+def test_overlapping_positions_are_noticed_after_a_combiner(tmp_path):
+    mapping = "echo '7\tred' | ./mapper.py --input=tsv --positions"
+    done = shell(f"({mapping}; {mapping}) | sort | ./combiner.py | ./reducer.py", check=False)
+    assert "would overlap" in error_line(done)
