@@ -23,6 +23,7 @@ LONGEST_TERMINAL_CODE = 2004
 UP_TO_LAST_HAN = r"(?s).+[\u4e00-\u9fff](?=\w)"  # A mark must not follow it.
 OVERLAP = "\udffe"  # This follows a character that also begins the next piece of text.
 MOST_SHRINKING = 4  # Normalising a text shrinks it by no more than this factor.
+TYPOGRAPHIC = "‘’“”–—"  # English text has few other characters beyond ASCII.
 MATCHES_AT_ONCE = 512
 
 
@@ -50,6 +51,9 @@ class RunCutter:
         self.keep_or_space = lru_cache(None)(self.work_out_gap)
         ascii_gaps = "".join(self.keep_or_space(chr(code)) for code in range(128))
         self.table = ascii_gaps.encode() + bytes(range(128, 256))
+        self.typographic_gaps = []
+        if self.is_default:
+            self.typographic_gaps = [sign for sign in TYPOGRAPHIC if not tokenizer.in_word(sign)]
 
     def work_out_gap(self, character: str) -> str:
         """A bad byte stays in its word, so that the whole word is dropped."""
@@ -59,6 +63,9 @@ class RunCutter:
 
     def chunks(self, text: Iterable[str]) -> Iterator[list[bytes]]:
         for piece in self.pieces(self.clean(text)):
+            if not piece.isascii():  # Otherwise “Yes and Yes” would be analysed as new chunks.
+                for sign in self.typographic_gaps:
+                    piece = piece.replace(sign, " ")
             yield as_chunk(piece).translate(self.table).split()
 
     def words(self, chunk: str) -> list[str]:
