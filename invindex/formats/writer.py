@@ -8,7 +8,7 @@ import re
 from functools import lru_cache
 from itertools import chain, repeat
 from string import Formatter
-from typing import Callable, Iterator, NamedTuple
+from typing import Callable, Iterable, Iterator, NamedTuple
 
 from invindex.formats import names
 from invindex.formats import postings as lists
@@ -49,17 +49,32 @@ def json_name(document: bytes) -> bytes:
     return json_string(names.from_record(document))[1:-1]
 
 
-def default_line(term: bytes, postings: bytes) -> Iterator[bytes]:
-    """Write what index_line() of reducer.py writes, with one % for thousands of postings."""
+def default_line(term: bytes, postings: bytes) -> Iterable[bytes]:
+    """Write what index_line() of reducer.py writes, with no Python code for each posting."""
+    if len(postings) > lists.SLICE:
+        return long_default_line(term, postings)
+    text, total = default_postings(postings)
+    return (b"%s\t<%s>;<total,%d>.\n" % (term, text, total),)
+
+
+def long_default_line(term: bytes, postings: bytes) -> Iterator[bytes]:
     yield b"%s\t" % term
     total = 0
-    for some in lists.slices(postings):
-        fields = lists.split_fields(some, 2)
-        if names.may_differ_in_line(some):
-            fields[::2] = map(names.to_line, fields[::2])
-        total += lists.sum_counts(fields[1::2])
-        yield b"<%s,%s>;" * (len(fields) // 2) % tuple(fields)
+    for text, of_slice in map(default_postings, lists.slices(postings)):
+        total += of_slice
+        yield b"<%s>;" % text
     yield b"<total,%d>.\n" % total
+
+
+def default_postings(postings: bytes) -> tuple[bytes, int]:
+    """Return their text without its first < and last >, and the sum of their counts."""
+    fields = lists.split_fields(postings, 2)
+    total = lists.sum_counts(fields[1::2])
+    if names.may_differ_in_line(postings):
+        fields[::2] = map(names.to_line, fields[::2])
+    elif postings.count(b" ") == len(fields) // 2:  # Someone's own mapper may write more spaces.
+        return postings.replace(b" ", b",").replace(b"\t", b">;<"), total
+    return b">;<".join([b"%s,%s"] * (len(fields) // 2)) % tuple(fields), total
 
 
 class Writer:
@@ -78,7 +93,7 @@ class Writer:
         self.documents = 0  # The collection has so many.
         self.df_overall: int | None = None  # This is set if a line has only some of its term's.
 
-    def line_function(self) -> Callable[[bytes, bytes], Iterator[bytes]]:
+    def line_function(self) -> Callable[[bytes, bytes], Iterable[bytes]]:
         is_default = self.layout == LAYOUTS["frequencies"] and len(self.columns) == 2
         line = default_line if is_default else self.from_templates
         order = self.settings.sort_postings
