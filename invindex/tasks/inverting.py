@@ -38,6 +38,7 @@ class Inverter:
         # It has the documents since the last flush, and where each of their records starts.
         self.starts: dict[bytes, list[int]] = {self.document: []}
         self.has_repeats = False
+        self.is_in_order = True
 
     def invert(self, documents: Iterable[Document]) -> Iterator[tuple[bytes, bytes]]:
         """Yield each term with its postings. It comes again each time that memory has filled."""
@@ -54,8 +55,11 @@ class Inverter:
     def begin(self, name: str) -> None:
         if name != self.name:
             self.accumulator.post(self.document)
+            previous = self.document
             self.name = name
             self.document = names.to_record(name)
+            if self.document < previous:
+                self.is_in_order = False
             if self.document in self.starts:
                 self.has_repeats = True
             else:
@@ -77,7 +81,8 @@ class Inverter:
             elif self.has_repeats:
                 yield term, merge_postings(postings)
             else:
-                postings.sort()
+                if not self.is_in_order:
+                    postings.sort()
                 yield term, b"\t".join(postings)
 
     def name_terms(self) -> Iterator[tuple[bytes, bytes]]:
@@ -103,3 +108,4 @@ class Inverter:
         self.analyzer.forget()
         self.starts = {self.document: []}
         self.has_repeats = False
+        self.is_in_order = True
