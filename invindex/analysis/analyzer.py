@@ -101,6 +101,15 @@ class Analyzer:
         if lists.only_terms is not None:
             self.keep_only(lists.only_terms)
 
+    def lower_chunks(self) -> None:
+        """Where case cannot matter, make one chunk of Coal and coal, so that fewer are analysed."""
+        settings = self.settings
+        may_matter = (
+            settings.keep_case or MAPPER in settings.edited or settings.stemmer == "turkish"
+        )
+        if isinstance(self.cutter, RunCutter) and not may_matter:
+            self.cutter.table = self.cutter.table.lower()
+
     def keep_only(self, entries: Iterable[str]) -> None:
         """An entry counts as it stands, and as the term that such text would give."""
         wanted = set()

@@ -29,6 +29,7 @@ MEMORY_BUDGET = 110_000_000  # Past so many bytes, what is held is written out.
 class Inverter:
     def __init__(self, analyzer: Analyzer, report: Report, sends_names: bool) -> None:
         self.analyzer = analyzer
+        analyzer.lower_chunks()
         self.report = report
         self.sends_names = sends_names
         self.by_term: PostingsByTerm = defaultdict(Postings)
