@@ -9,7 +9,6 @@ from typing import Callable, Dict, NamedTuple, TypeVar
 from invindex.analysis.tokenizers import TOKENIZER_NAMES, WORDS, WORDS_1
 from invindex.errors import InputError
 from invindex.formats.layouts import LAYOUTS
-from invindex.inputs.kinds import KINDS
 from invindex.settings import FOLDING, Settings, WordLists, updated
 
 FORMAT_VERSION = 2
@@ -129,7 +128,6 @@ def check(description: Description) -> None:
     for name, value, is_sound in (
         ("tokens", settings.tokens, settings.tokens in TOKENIZER_NAMES),
         ("folding", settings.folding, 1 <= settings.folding <= FOLDING),
-        ("input", settings.input, settings.input in KINDS),
         ("layout", settings.layout, settings.layout in LAYOUTS),
         ("ngram", settings.ngram, 0 < settings.ngram < 1 << 30),
         ("parts", description.parts, description.parts),

@@ -14,6 +14,7 @@ import json
 import os
 import signal
 import sys
+from functools import partial
 from itertools import takewhile
 from typing import TYPE_CHECKING, NoReturn
 
@@ -168,7 +169,8 @@ def parse_options(argv: list[str]) -> argparse.Namespace:
         prog=name,
         usage=f"{name} [OPTIONS] INDEX QUERY",
         description=__doc__,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        # Asking for the terminal's width would import shutil, which takes as long as a query.
+        formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=100),
         allow_abbrev=False,
     )
     parser.register("type", None, lambda text: text.lstrip(WORD))
@@ -241,6 +243,7 @@ def main() -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     gc.set_threshold(200_000)  # Ranking makes many tuples, and no garbage cycles.
+    gc.freeze()  # Python then does not search the modules for garbage when it ends.
     try:
         refuse_windows()
         end_on_signals()

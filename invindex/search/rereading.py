@@ -7,12 +7,12 @@ from contextlib import suppress
 from typing import IO, Iterator
 
 from invindex import options
-from invindex.errors import BAD_INPUT
-from invindex.formats.metadata import Description
+from invindex.errors import BAD_INPUT, InputError
+from invindex.formats.metadata import FILE, Description
 from invindex.inputs.containers import Opener
 from invindex.inputs.documents import Document, Source
 from invindex.inputs.feeder import read_local
-from invindex.inputs.kinds import input_kind, read_documents
+from invindex.inputs.kinds import KINDS, input_kind, read_documents
 from invindex.inputs.listing import Piece, find_input
 from invindex.inputs.report import Report
 from invindex.inputs.selection import Selection, folders_of
@@ -23,7 +23,9 @@ class Rereader(Opener):
     """Opens only the files that are wanted, and never runs a program that an index names."""
 
     def __init__(self, description: Description) -> None:
-        options.check_files(description.settings)  # Someone may have edited index.json.
+        if description.settings.input not in KINDS:  # Someone may have edited index.json.
+            raise InputError(f"{FILE} is damaged: input cannot be {description.settings.input!r}")
+        options.check_files(description.settings)
         options.check_records(description.settings)
         inputs = description.inputs
         is_one_file = len(inputs) == 1 and os.path.isfile(inputs[0])

@@ -362,6 +362,7 @@ def edit(path, old, new):
             lambda index: edit(index / ".invindex/index.json", '"utf-8"', '"x"'),
             "not a text encoding",
         ),
+        (lambda index: edit(index / ".invindex/index.json", '"files"', '"x"'), "input cannot be"),
         (shutil.rmtree, "no index at"),
     ],
 )
