@@ -32,6 +32,9 @@ class Postings:
     def df(self, terms: list[bytes]) -> int:
         return sum(run.df for term in terms for run in self.runs.get(term, ()))
 
+    def total(self, terms: list[bytes]) -> int:
+        return sum(run.total for term in terms for run in self.runs.get(term, ()))
+
     def runs_between(self, terms: list[bytes], first: int, last: int) -> Iterator[Run]:
         for term in terms:
             for run in self.runs.get(term, ()):
@@ -57,7 +60,7 @@ class Postings:
         """Count a phrase in each document. Each of its words has an offset and some terms."""
         stride = self.segment.shape.stride
         offsets = [offset for offset, _ in placed]
-        (lead, lead_terms), *others = sorted(placed, key=lambda word: self.df(word[1]))
+        (lead, lead_terms), *others = sorted(placed, key=lambda word: self.total(word[1]))
         # Otherwise the keys of a phrase could go on from one document into the next.
         positions = range(lead - min(offsets), stride - (max(offsets) - lead))
         counts: Counter[int] = Counter()
@@ -92,36 +95,32 @@ class Postings:
     def present(self, keys: Collection[int], distance: int, terms: list[bytes]) -> set[int]:
         """Move keys by some words, and return those at which one of the terms then stands."""
         stride = self.segment.shape.stride
-        wanted = sorted([key + distance for key in keys])
+        wanted = {key + distance for key in keys}
+        in_order = sorted(wanted)
         found: set[int] = set()
-        for run in self.runs_between(terms, wanted[0] // stride, wanted[-1] // stride):
-            low = bisect_left(wanted, run.first * stride)
-            high = bisect_left(wanted, (run.last + 1) * stride)
-            if low < high:
-                found.update(common(wanted, low, high, self.segment.keys(run)))
+        for run in self.runs_between(terms, in_order[0] // stride, in_order[-1] // stride):
+            low = bisect_left(in_order, run.first * stride)
+            high = bisect_left(in_order, (run.last + 1) * stride)
+            if low == high:
+                continue
+            here = self.segment.keys(run)
+            start = bisect_left(here, in_order[low])
+            stop = bisect_right(here, in_order[high - 1])
+            if (high - low) * BISECTION_COST < stop - start:
+                found.update([here[at] for at in bisected(in_order[low:high], here, start, stop)])
+            else:
+                found.update(wanted.intersection(here[start:stop]))
         return found
-
-
-def common(wanted: list[int], low: int, high: int, keys: Sequence[int]) -> Collection[int]:
-    """Return what wanted[low:high] and `keys` both have. Both are sorted."""
-    if len(keys) * BISECTION_COST < high - low:
-        return [wanted[at] for at in places_by_bisection(keys, wanted, low, high)]
-    if (high - low) * BISECTION_COST < len(keys):
-        return [keys[at] for at in places_by_bisection(wanted[low:high], keys, 0, len(keys))]
-    keys = keys[bisect_left(keys, wanted[low]) : bisect_right(keys, wanted[high - 1])]
-    return set(wanted[low:high]).intersection(keys)
 
 
 def places_of(wanted: Collection[int], numbers: Sequence[int], low: int, high: int) -> list[int]:
     """Return where numbers[low:high], which is sorted, has any of the wanted ones."""
     if len(wanted) * BISECTION_COST < high - low:
-        return places_by_bisection(wanted, numbers, low, high)
+        return bisected(wanted, numbers, low, high)
     return list(compress(range(low, high), map(wanted.__contains__, numbers[low:high])))
 
 
-def places_by_bisection(
-    wanted: Collection[int], numbers: Sequence[int], low: int, high: int
-) -> list[int]:
+def bisected(wanted: Collection[int], numbers: Sequence[int], low: int, high: int) -> list[int]:
     places = []
     for number in wanted:
         at = bisect_left(numbers, number, low, high)
