@@ -90,6 +90,12 @@ class Segment:
             if term >= start:
                 yield term, [Run._make(row[2:]) for row in rows]
 
+    def totals(self, start: bytes) -> Iterator[tuple[bytes, int, int]]:
+        """Yield the term, df and total of each run from `start` on. It is quicker than terms()."""
+        for _, term, _, df, _, total, _, _ in self.rows_around(start):
+            if term >= start:
+                yield term, df, total
+
     def containing(self, pieces: list[bytes], sizes: range) -> Iterator[tuple[bytes, int]]:
         """Yield the term and df of the runs whose term has any of the pieces, and such a size."""
         has_piece = " OR ".join(["instr(term, ?)"] * len(pieces))

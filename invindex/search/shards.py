@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import heapq
 from functools import partial
-from itertools import groupby
-from operator import itemgetter
 from typing import Iterable, Iterator
 
 from invindex.analysis.analyzer import Analyzer, needs_rules
@@ -118,7 +116,19 @@ class Shards:
 
     def terms(self, start: bytes = b"") -> Iterator[tuple[bytes, int, int]]:
         """Yield each term from `start` on, with its df and its total."""
-        tables = [segment.terms(start) for segment in self.segments]
-        for term, entries in groupby(heapq.merge(*tables, key=itemgetter(0)), itemgetter(0)):
-            runs = [run for _, some in entries for run in some]
-            yield term, sum(run.df for run in runs), sum(run.total for run in runs)
+        current = None
+        df = 0
+        total = 0
+        for term, of_run, total_of_run in heapq.merge(
+            *(one.totals(start) for one in self.segments)
+        ):
+            if term != current:
+                if current is not None:
+                    yield current, df, total
+                current = term
+                df = 0
+                total = 0
+            df += of_run
+            total += total_of_run
+        if current is not None:
+            yield current, df, total
