@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 from array import array
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from functools import lru_cache
 from itertools import groupby, takewhile
 from operator import itemgetter
-from typing import Iterable, Iterator, NamedTuple, Sequence, Union
+from typing import Iterator, NamedTuple, Sequence, Union
 
 from invindex.cache.database import CHUNK, NamedDatabase, Row, UnnamedDatabase, verified
 from invindex.cache.errors import Stale
@@ -172,16 +172,17 @@ class Segment:
     def names_in(self, chunk: int) -> list[bytes]:
         return read_chunk(self.database, self.shape.number, "names", chunk).split(b"\0")
 
-    def names(self, numbers: Iterable[int]) -> Iterator[bytes]:
-        """It is quick if the numbers are in order."""
+    def names(self, numbers: Sequence[int]) -> list[bytes]:
+        """The numbers must be in order."""
         size = self.shape.names_in_chunk
-        names: list[bytes] = []
-        first = -size
-        for number in numbers:
-            if not first <= number < first + size:
-                names = self.names_in(number // size)
-                first = number - number % size
-            yield names[number - first]
+        found: list[bytes] = []
+        while len(found) < len(numbers):
+            chunk = numbers[len(found)] // size
+            first = chunk * size
+            names = self.names_in(chunk)
+            here = numbers[len(found) : bisect_left(numbers, first + size)]
+            found += [names[number - first] for number in here]
+        return found
 
     def among(self, names: list[bytes]) -> set[bytes]:
         """Return those of some sorted names that are here."""

@@ -8,7 +8,7 @@ from invindex.cache.segments import Segment
 from invindex.search import pruning
 from invindex.search.clauses import Group, Phrase, Query
 from invindex.search.postings import Postings, Scope
-from invindex.search.scoring import Norms, Scorer, Scores
+from invindex.search.scoring import Norms, Remembered, Scorer, Scores
 from invindex.search.vocabulary import Vocabulary
 
 WINDOW_DOCUMENTS = 200_000
@@ -26,6 +26,7 @@ class Ranker:
         self.segments = segments
         self.has_positions = has_positions
         self.vocabulary = Vocabulary(segments)
+        self.remembered = Remembered()
         length = sum(segment.shape.length for segment in segments)
         self.norms = Norms(k1, b, length / max(self.vocabulary.documents, 1))
 
@@ -59,7 +60,7 @@ class Ranker:
         most = max(1, 2 * WINDOW_DOCUMENTS // max(2, depth(query)))  # Each level holds its own.
         for home, segment in enumerate(self.segments):
             postings = Postings(segment, self.vocabulary.runs_in(segment))
-            scorer = Scorer(postings, self.vocabulary, self.norms)
+            scorer = Scorer(postings, self.vocabulary, self.norms, self.remembered)
             matches = scorer.most_matches(query)
             if not matches:
                 continue

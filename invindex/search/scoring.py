@@ -12,11 +12,15 @@ shared out, nor the order in which terms are read, changes the last digit of a s
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Dict, Iterable, Sequence
+from typing import Dict, Iterable, Sequence, Tuple
 
+from invindex.cache.segments import Segment
 from invindex.search.clauses import Group, Phrase, Query, is_negation
 from invindex.search.postings import Postings, Scope
 from invindex.search.vocabulary import Vocabulary
+
+REMEMBERED = 300_000  # So many scores are kept.
+EMPTY_SIZE = 8  # A dictionary itself takes as much memory as so many scores.
 
 Scores = Dict[int, float]  # It is by the number of each document.
 
@@ -34,11 +38,25 @@ class Norms(Dict[int, float]):
         return self[length]
 
 
+class Remembered(Dict[Tuple[Segment, bytes], Scores]):
+    """The scores of terms in whole segments. The questions of a run have many words in common."""
+
+    room = REMEMBERED
+
+    def offer(self, segment: Segment, term: bytes, scores: Scores) -> None:
+        if len(scores) <= self.room:
+            self[segment, term] = scores.copy()
+            self.room -= len(scores) + EMPTY_SIZE
+
+
 class Scorer:
-    def __init__(self, postings: Postings, vocabulary: Vocabulary, norms: Norms) -> None:
+    def __init__(
+        self, postings: Postings, vocabulary: Vocabulary, norms: Norms, remembered: Remembered
+    ) -> None:
         self.postings = postings
         self.vocabulary = vocabulary
         self.norms = norms
+        self.remembered = remembered
 
     @cached_property
     def lengths(self) -> Sequence[int]:
@@ -95,10 +113,16 @@ class Scorer:
         return sum(of_members) if query.operator == "OR" else min(of_members)
 
     def term_scores(self, term: bytes, scope: Scope) -> Scores:
+        segment = self.postings.segment
+        is_whole = scope.only is None and len(scope.numbers) == segment.documents
+        if is_whole and (segment, term) in self.remembered:
+            return self.remembered[segment, term].copy()
         idf = self.vocabulary.idf([term])
         scores: Scores = {}
         for numbers, counts in self.postings.of_term(term, scope):
-            scores.update(self.bm25(numbers, counts, idf))
+            scores = added(scores, self.bm25(numbers, counts, idf))
+        if is_whole and segment.documents <= REMEMBERED:
+            self.remembered.offer(segment, term, scores)
         return scores
 
     def phrase_scores(self, phrase: Phrase, scope: Scope) -> Scores:

@@ -174,6 +174,14 @@ def test_any_split_gives_the_hits_and_scores_of_one_index(ask, splits, query, pl
             assert index.count(query[0], plain=plain) == len(expected)
 
 
+@settings(max_examples=50)
+@given(st.lists(queries, min_size=2, max_size=6), st.sampled_from([0, 2]))
+def test_a_query_among_others_gets_what_it_gets_alone(splits, some, top):
+    texts = [text for text, _ in some]
+    for index in splits[::2]:
+        assert list(index.search_each(texts, top)) == [index.search(text, top) for text in texts]
+
+
 def test_any_split_has_the_terms_and_postings_of_one_index(splits):
     for index in splits:
         assert {term: index.postings(term) for term in index.terms()} == COUNTS
