@@ -10,10 +10,12 @@ from typing import Callable
 from building import local, runner, scale, scripts, yarn
 from contenders import ROOT, Bench
 from searching import quality, search, shards
+from short_records import passages
 
 SECTIONS: list[Callable[[Bench], None]] = [
     runner,
     local,
+    passages,
     scripts,
     scale,
     search,

@@ -12,6 +12,7 @@ from typing import IO, Generic, Iterator, NamedTuple, Sequence, TypeVar
 from invindex.analysis.memory import Memory
 from invindex.cache.batches import PIECE, Batch
 from invindex.cache.errors import NotInLayout
+from invindex.formats.postings import SMALL_COUNTS
 
 Item = TypeVar("Item")
 VALUES_OF_DIGITS = bytes.maketrans(b"0123456789", bytes(range(10)))
@@ -80,7 +81,10 @@ class Draft:
         # In short records a count is nearly always one digit. This is ten times as quick as int().
         if len(digits) == len(texts) and digits.isdigit() and all(texts):
             return digits.translate(VALUES_OF_DIGITS)
-        counts = list(map(int, texts))
+        try:
+            counts = list(map(SMALL_COUNTS.__getitem__, texts))
+        except KeyError:
+            counts = list(map(int, texts))
         self.largest_count = max([self.largest_count, *counts])
         return array(typecode_for(self.largest_count), counts)
 

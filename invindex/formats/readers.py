@@ -6,7 +6,7 @@ import json
 import re
 from typing import Callable, Iterable, Iterator, NamedTuple
 
-from invindex.formats.names import from_line
+from invindex.formats.names import BACKSLASH, from_line
 
 JSON_HEAD = rb'\{"term": ("(?:[^"\\]|\\.)*"), "df": \d+, "total": \d+, "postings": \[\{"doc": "'
 LONGEST_TAIL = 64
@@ -56,13 +56,13 @@ def frequencies_columns(text: bytes) -> Columns:
         entries = [entry.rpartition(b",") for entry in text.split(b">;<")]
         names = [entry[0] for entry in entries]
         counts = [entry[2] for entry in entries]
-    if b"\\" in text:
+    if BACKSLASH in text:
         names = list(map(from_line, names))
     return Columns(names, counts, [])
 
 
 def from_json(quoted: bytes) -> bytes:
-    if b"\\" not in quoted:
+    if BACKSLASH not in quoted:
         return quoted[1:-1]
     return str(json.loads(quoted)).encode("utf-8", "surrogateescape")
 
@@ -84,7 +84,7 @@ def jsonl_columns(text: bytes) -> Columns:
     else:
         fields = text.replace(b'}, {"doc": "', b"\0").split(b"\0")
         columns = Columns(fields[::2], fields[1::2], [])
-    if b"\\" in text:
+    if BACKSLASH in text:
         columns = columns._replace(names=[from_json(b'"%s"' % name) for name in columns.names])
     return columns
 
