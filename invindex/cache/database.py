@@ -7,7 +7,6 @@ import os
 import sqlite3
 import threading
 import zlib
-from contextlib import closing
 from typing import Any, Tuple
 
 from invindex.cache.errors import Stale
@@ -59,19 +58,40 @@ def fetch(connection: sqlite3.Connection, query: str, values: Row) -> list[Row]:
         raise Stale from None
 
 
-class NamedDatabase:
-    """It is opened for each read, so there can be any number of indexes, threads and forks."""
+class LastOpened(threading.local):
+    """Each thread keeps only one file open, so there can be any number of indexes."""
 
+    def __init__(self) -> None:
+        self.database: NamedDatabase | None = None
+        self.connection: sqlite3.Connection | None = None
+
+    def connection_to(self, database: NamedDatabase) -> sqlite3.Connection:
+        if not self.connection or self.database is not database:
+            self.close()
+            self.connection = sqlite3.connect(database.uri, uri=True)
+            self.database = database
+        return self.connection
+
+    def close(self) -> None:
+        """Call it after each query. An open file would outlive a fork, or an --overwrite."""
+        if self.connection:
+            self.connection.close()
+            self.connection = None
+
+
+LAST_OPENED = LastOpened()
+
+
+class NamedDatabase:
     def __init__(self, path: str) -> None:
         self.uri = as_uri(path, "mode=ro&immutable=1")
 
     def rows(self, query: str, *values: object) -> list[Row]:
         try:
-            connection = sqlite3.connect(self.uri, uri=True)
+            connection = LAST_OPENED.connection_to(self)
         except sqlite3.Error:
             raise Stale from None
-        with closing(connection):
-            return fetch(connection, query, values)
+        return fetch(connection, query, values)
 
 
 class UnnamedDatabase:

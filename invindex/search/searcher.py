@@ -11,6 +11,7 @@ from functools import lru_cache
 from itertools import islice, takewhile
 from typing import Callable, Iterable, Iterator, NamedTuple, Sequence, TypeVar
 
+from invindex.cache.database import LAST_OPENED
 from invindex.cache.errors import Stale
 from invindex.errors import InputError, describe, refuse_windows
 from invindex.search import locating
@@ -96,6 +97,8 @@ class Searcher:
             self._look()
         except OSError as error:
             raise InputError(describe(error)) from None
+        finally:
+            LAST_OPENED.close()
 
     def __getstate__(self) -> Recipe:
         return self._recipe
@@ -254,4 +257,6 @@ class Searcher:
                             self._use({name: index.again(attempt > 0) for name, index in opened})
         except OSError as error:
             raise InputError(describe(error)) from None
+        finally:
+            LAST_OPENED.close()
         raise InputError("the index keeps changing while it is read: try again")

@@ -110,6 +110,14 @@ def test_it_can_be_deleted_under_an_open_index(index):
         assert opened.count("w150") == 1
 
 
+def test_no_file_stays_open_between_queries(index):
+    before = len(os.listdir("/dev/fd"))
+    opened = invindex.open(index)
+    assert len(os.listdir("/dev/fd")) == before
+    assert next(opened.terms()) == "fox" and opened.count("w150") == 1
+    assert len(os.listdir("/dev/fd")) == before
+
+
 def test_a_changed_line_gives_no_wrong_answer_though_it_still_parses(tmp_path):
     index = built(tmp_path, {"a": "cat"})
     assert found(index, "cat") == ["a"]
