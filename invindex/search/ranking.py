@@ -14,6 +14,7 @@ from invindex.search.vocabulary import Vocabulary
 WINDOW_DOCUMENTS = 200_000
 # Pruning scores the best documents twice, which pays only if so many match for each of them.
 WORTH_PRUNING = 20
+MOST_PRUNED_TERMS = 1000  # So many terms together can lift any document into the top.
 
 # It has minus the score, the name, the place of the segment, and the document's number there.
 Found = Tuple[float, bytes, int, int]
@@ -33,11 +34,13 @@ class Ranker:
     def best(self, query: Query, top: int) -> list[Found]:
         """The best `top` documents, or all if that is 0. Ties are in the order of the names."""
         query = self.looked_up(query)
-        terms = pruning.summed_terms(query, self.vocabulary)
+        terms = None
+        if 1 < len(self.vocabulary.dfs) <= MOST_PRUNED_TERMS:
+            terms = pruning.summed_terms(query, self.vocabulary)
         best: list[Found] = []
         for home, scorer, scope in self.windows(query):
             floor = -best[-1][0] if 0 < top == len(best) else 0.0
-            if terms and len(terms) > 1 and 0 < top * WORTH_PRUNING < scorer.most_matches(query):
+            if terms and 0 < top * WORTH_PRUNING < scorer.most_matches(query):
                 scope = scope.narrowed(pruning.candidates(scorer, terms, scope, top, floor))
             scores = scorer.scores(query, scope)
             numbers = best_numbers(scores, top, floor)
