@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import struct
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from itertools import compress
-from typing import Collection, Iterator, NamedTuple, Sequence
+from itertools import compress, starmap
+from typing import Collection, Iterable, Iterator, NamedTuple, Sequence
 
 from invindex.cache.segments import Run, Segment
 
 # Finding one number by bisection takes about as long as going through so many of a list.
 BISECTION_COST = 12
+PACKED_RUN = struct.Struct("4Q2I")
 STARTS_AT_ONCE = 100_000  # So many possible starts of a phrase are held.
 
 
@@ -25,21 +27,29 @@ class Scope(NamedTuple):
 
 
 class Postings:
-    def __init__(self, segment: Segment, runs: dict[bytes, list[Run]]) -> None:
+    def __init__(self, segment: Segment, runs: Iterable[tuple[bytes, list[Run]]]) -> None:
         self.segment = segment
-        self.runs = runs
+        # A prefix may have 300,000 terms, whose runs would take 60 MB more as objects.
+        self.packed = {term: b"".join(starmap(PACKED_RUN.pack, some)) for term, some in runs}
+
+    def has(self, term: bytes) -> bool:
+        return term in self.packed
+
+    def runs(self, terms: list[bytes]) -> Iterator[Run]:
+        for term in terms:
+            if term in self.packed:
+                yield from map(Run._make, PACKED_RUN.iter_unpack(self.packed[term]))
 
     def df(self, terms: list[bytes]) -> int:
-        return sum(run.df for term in terms for run in self.runs.get(term, ()))
+        return sum(run.df for run in self.runs(terms))
 
     def total(self, terms: list[bytes]) -> int:
-        return sum(run.total for term in terms for run in self.runs.get(term, ()))
+        return sum(run.total for run in self.runs(terms))
 
     def runs_between(self, terms: list[bytes], first: int, last: int) -> Iterator[Run]:
-        for term in terms:
-            for run in self.runs.get(term, ()):
-                if run.first <= last and first <= run.last:
-                    yield run
+        for run in self.runs(terms):
+            if run.first <= last and first <= run.last:
+                yield run
 
     def of_term(self, term: bytes, scope: Scope) -> Iterator[tuple[Sequence[int], Sequence[int]]]:
         """Yield the numbers of some documents that have the term, and their counts."""

@@ -44,7 +44,7 @@ def candidates(
 ) -> Collection[int]:
     """Return at least those of the best `top` documents whose scores reach `floor`."""
     idf = scorer.vocabulary.idf
-    here = [term for term in terms if term in scorer.postings.runs]
+    here = list(filter(scorer.postings.has, terms))
     here.sort(key=lambda term: terms[term] * idf([term]))
     bounds = []  # Each says how much a term and all the commoner ones can add.
     bound = 0.0

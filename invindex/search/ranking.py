@@ -70,7 +70,6 @@ class Ranker:
             size = most if matches > most else segment.documents
             for start in range(0, segment.documents, size):
                 yield home, scorer, Scope(range(start, min(start + size, segment.documents)))
-            postings.runs.clear()  # Otherwise those of two segments would be held at once.
 
 
 def best_numbers(scores: Scores, top: int, floor: float) -> list[int]:

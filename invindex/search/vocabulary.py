@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
-from typing import Iterable
+from typing import Iterable, Iterator
 
 from invindex.cache.segments import Run, Segment
 from invindex.errors import InputError
@@ -72,16 +72,14 @@ class Vocabulary:
         df = min(self.documents, sum(map(self.dfs.__getitem__, terms)))
         return math.log(1 + (self.documents - df + 0.5) / (df + 0.5))
 
-    def runs_in(self, segment: Segment) -> dict[bytes, list[Run]]:
-        """Return the runs of those of the query's terms that a segment has."""
-        found: dict[bytes, list[Run]] = {}
+    def runs_in(self, segment: Segment) -> Iterator[tuple[bytes, list[Run]]]:
+        """Yield those of the query's terms that a segment has, with their runs."""
         for choice in self.choices.values():
             for start in choice.starts:
-                found.update(segment.starting_with(start))
+                yield from segment.starting_with(start)
             for term in choice.terms:
                 if runs := self.runs(segment, term):
-                    found[term] = runs
-        return found
+                    yield term, runs
 
 
 def as_choice(wanted: Wanted) -> Choice:
