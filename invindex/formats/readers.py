@@ -39,7 +39,9 @@ class Reader(NamedTuple):
                 held = [last[end + len(self.joint) :]]
             held.append(piece)
         rest = b"".join(held)
-        yield self.columns(rest[: rest.rindex(self.tail)])
+        held.clear()  # One posting may have millions of positions, so few copies are kept.
+        rest = rest[: rest.rindex(self.tail)]
+        yield self.columns(rest)
 
 
 def frequencies_head(line: bytes) -> tuple[bytes, int]:
@@ -78,8 +80,10 @@ def jsonl_columns(text: bytes) -> Columns:
     has_positions = text.endswith(b"]")
     text = text.replace(b'", "tf": ', b"\0")
     if has_positions:
-        text = text[:-1].replace(b', "positions": [', b"\0")
-        fields = text.replace(b']}, {"doc": "', b"\0").split(b"\0")
+        text = text[:-1]
+        text = text.replace(b', "positions": [', b"\0")
+        text = text.replace(b']}, {"doc": "', b"\0")
+        fields = text.split(b"\0")
         columns = Columns(fields[::3], fields[1::3], fields[2::3])
     else:
         fields = text.replace(b'}, {"doc": "', b"\0").split(b"\0")

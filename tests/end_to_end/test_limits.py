@@ -36,6 +36,15 @@ def test_two_million_records(tmp_path, out):
     assert bounded_search(out, "NOT w7", "--count") == ["1999999"]
 
 
+def test_three_million_documents_from_the_first_query_on(tmp_path, out):
+    rows = "".join(f"app.log:{n}\tcoal w{n % 100_000}\n" for n in range(3_000_000))
+    bounded(tmp_path, rows, "--input=tsv", "--partition=doc", "--reducers=2")
+    first = ["app.log:0", "app.log:1", "app.log:10"]
+    assert bounded_search(out, "coal", "--top=3")[::2] == first
+    assert bounded_search(out, "coal w7", "--top=2")[::2] == ["app.log:1000007", "app.log:100007"]
+    assert bounded_search(out, "coal NOT w1*", "--count") == [str(3_000_000 - 30 * 11_111)]
+
+
 @pytest.mark.parametrize("separator", [" ", ","])
 def test_one_line_of_200_mb(tmp_path, out, separator):
     bounded(tmp_path, f"invertedindexingjob{separator}" * 10_000_000)
@@ -87,6 +96,7 @@ def test_one_document_with_39_mb_of_positions(tmp_path, out):
     bounded(tmp_path, "x " * 5_000_000, "--positions")
     positions = ", ".join(map(str, range(5_000_000)))
     assert index_text(out).endswith(f'"tf": 5000000, "positions": [{positions}]}}]}}\n')
+    assert bounded_search(out, '"x x x"', "--k1=1e9", "--b=0") == ["a", "0.0043"]
 
 
 def test_twenty_rows_of_five_million_characters(tmp_path, out):
