@@ -1,0 +1,1 @@
+"""The programs that invindex is compared with."""
