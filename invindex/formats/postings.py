@@ -21,7 +21,7 @@ SLICE = 1 << 18  # So many bytes of a list are split at a time.
 JOINED_AT_ONCE = 4096
 LONGEST_NUMBER = 20
 # It misses only a repeat of the first document. It is five times as quick as a set of the names.
-REPEATED_DOCUMENT = re.compile(rb"\t([^ ]+ )[^\t]*\t\1")
+REPEATED_DOCUMENT = re.compile(rb"\t([^ \t]+ )[^\t]*\t\1")
 SMALL_COUNTS = {b"%d" % count: count for count in range(1000)}  # It is three times int()'s speed.
 
 
