@@ -7,7 +7,7 @@ a whole block, so Python code runs only for a chunk that is new. An ASCII chunk 
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain, islice
 from operator import itemgetter
 from typing import Callable, Iterable, Iterator
@@ -51,9 +51,15 @@ class RunCutter:
         self.keep_or_space = lru_cache(None)(self.work_out_gap)
         ascii_gaps = "".join(self.keep_or_space(chr(code)) for code in range(128))
         self.table = ascii_gaps.encode() + bytes(range(128, 256))
-        self.typographic_gaps = []
-        if self.is_default:
-            self.typographic_gaps = [sign for sign in TYPOGRAPHIC if not tokenizer.in_word(sign)]
+
+    @cached_property
+    def typographic_gaps(self) -> list[str]:
+        if not self.is_default:
+            return []
+        return list(filter(self.is_gap, TYPOGRAPHIC))
+
+    def is_gap(self, character: str) -> bool:
+        return self.words(f"a{character}a") == ["a", "a"]
 
     def work_out_gap(self, character: str) -> str:
         """A bad byte stays in its word, so that the whole word is dropped."""
@@ -113,7 +119,7 @@ class RunCutter:
     def cut_at_last_gap(self, text: str) -> tuple[str, str]:
         end = max(text.rfind(" "), text.rfind("\n")) + 1
         if not end:
-            gaps = [one for one in set(text) if self.words(f"a{one}a") == ["a", "a"]]
+            gaps = filter(self.is_gap, set(text))
             end = max(map(text.rfind, gaps), default=-1) + 1
         if end:
             return text[:end], text[end:]
