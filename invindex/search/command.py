@@ -22,11 +22,11 @@ from invindex.errors import BAD_INPUT, InputError, describe, refuse_windows
 from invindex.formats.metadata import FILE
 from invindex.messages import printable
 from invindex.scripts import IS_INSTALLED, VERSION
-from invindex.search.searcher import Searcher
-from invindex.search.session import Hit
 
 if TYPE_CHECKING:
     from invindex.console import Console
+    from invindex.search.searcher import Searcher
+    from invindex.search.session import Hit
 
 FOUND = 0
 NOT_FOUND = 1
@@ -243,9 +243,11 @@ def main() -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     gc.set_threshold(200_000)  # Ranking makes many tuples, and no garbage cycles.
-    gc.freeze()  # Python then does not search the modules for garbage when it ends.
     try:
         refuse_windows()
+        from invindex.search.searcher import Searcher  # It needs sqlite3, which a Python may lack.
+
+        gc.freeze()  # Python then does not search the modules for garbage when it ends.
         end_on_signals()
         options = parse_options(sys.argv[1:])
         if options.export_ciff:  # Its two refusals should not wait for a cache to be built.

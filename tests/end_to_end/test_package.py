@@ -94,3 +94,10 @@ def test_a_python_without_lzma(tmp_path):
     assert index_text(tmp_path / "out") == reference.frequencies(reference.read_folder(SAMPLE))
     message = LOCAL.refusal("--python", python, xz, tmp_path / "other")
     assert re.match("invindex: a.tar.xz: .* without its module _lzma: .* --python", message)
+
+
+def test_a_python_without_sqlite(tmp_path):
+    write(tmp_path, {"_sqlite3.py": "raise ModuleNotFoundError('no _sqlite3', name='_sqlite3')"})
+    env = {"PYTHONPATH": str(tmp_path)}
+    done = run(ROOT / "search.py", "out", "a", env=env, check=False)
+    assert "without its module _sqlite3: use another Python" in error_line(done)
