@@ -63,6 +63,19 @@ def test_only_a_terminal_shows_how_far_it_is(tmp_path):
     assert re.fullmatch(r"(\[\d+ s\] building the cache: [^\r]*\r\x1b\[K)+a\t0.1308\r\n", shown)
 
 
+def test_every_python_builds_one_that_the_others_read(index, python):
+    cache_of(index).unlink()
+    done = run(python, "-W", "error", ROOT / "search.py", index, '"fox w7 w3" foxx', "--snippets")
+    assert done.stdout.startswith("d7\t") and done.stderr.endswith("did you mean 'fox'?\n")
+    inode = cache_of(index).stat().st_ino
+    assert_right_answers(index)
+    assert cache_of(index).stat().st_ino == inode
+
+
+def test_an_index_without_terms(tmp_path):
+    assert found(built(tmp_path, {"a": "the"}), "cat OR NOT dog*") == []
+
+
 def test_that_of_an_earlier_run_is_removed(index, tmp_path):
     old = cache_of(index)
     rebuilt = built(tmp_path / "again", {"b": "fox"}, "--positions")
