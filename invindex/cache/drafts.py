@@ -7,11 +7,12 @@ import pickle
 from array import array
 from collections import defaultdict
 from itertools import count, islice
-from typing import IO, Generic, Iterator, NamedTuple, Sequence, TypeVar
+from typing import IO, Generic, Iterator, Sequence, TypeVar
 
 from invindex.analysis.memory import Memory
 from invindex.cache.batches import PIECE, Batch
 from invindex.cache.errors import NotInLayout
+from invindex.cache.parsed import Parsed, in_order, is_in_order
 from invindex.formats.postings import SMALL_COUNTS
 
 Item = TypeVar("Item")
@@ -33,16 +34,6 @@ class Spool(Generic[Item]):
         self.file.seek(0)
         for _ in range(self.size):
             yield pickle.load(self.file)
-
-
-class Parsed(NamedTuple):
-    """A batch in numbers. Its documents are numbered in the order in which they first came."""
-
-    terms: list[bytes]
-    sizes: list[int]
-    arrivals: Sequence[int]
-    counts: Sequence[int]
-    positions: Sequence[int]  # It has an item for each occurrence.
 
 
 def typecode_for(largest: int) -> str:
@@ -74,7 +65,11 @@ class Draft:
             raise NotInLayout from None
         if batch.positions and len(positions) != sum(counts):
             raise NotInLayout
-        self.parsed.append(Parsed(batch.terms, batch.sizes, arrivals, counts, positions))
+        parsed = Parsed(batch.terms, batch.sizes, arrivals, counts, positions)
+        if not is_in_order(batch):
+            parsed = in_order(parsed, batch.names)
+            self.largest_count = max(self.largest_count, *parsed.counts)
+        self.parsed.append(parsed)
 
     def counts(self, texts: list[bytes]) -> Sequence[int]:
         digits = b"".join(texts)

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import sqlite3
 from array import array
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 from operator import mul
-from typing import Iterable, Sequence
+from typing import Iterable
 
 from invindex.cache import fingerprints
 from invindex.cache.database import CHUNK, sealed
-from invindex.cache.drafts import Draft, Parsed, typecode_for
+from invindex.cache.drafts import Draft, typecode_for
 from invindex.cache.errors import NotInLayout
+from invindex.cache.parsed import Parsed
 from invindex.cache.segments import Shape
 
 MOST_NAMES_IN_CHUNK = 512
@@ -92,32 +93,24 @@ class SegmentWriter:
         all_numbers = [number_of_arrival[arrival] for arrival in parsed.arrivals]
         all_counts = list(parsed.counts)
         base = len(self.numbers)
-        key_base = len(self.keys)
+        key_start = len(self.keys)
         rows = []
         start = 0
-        occurrences = 0
-        is_in_order = True
         for term, df in zip(parsed.terms, parsed.sizes):
             numbers = all_numbers[start : start + df]
             counts = all_counts[start : start + df]
             self.add_to_documents(term, numbers, counts)
             total = sum(counts)
-            ordered = sorted(numbers)
-            if ordered != numbers:
-                is_in_order = False
-            places = (base + start, df, key_base + occurrences, total, ordered[0], ordered[-1])
+            places = (base + start, df, key_start, total, numbers[0], numbers[-1])
             rows.append(sealed((self.segment, term, *places)))
             start += df
-            occurrences += total
+            key_start += total
+            self.length += total
         self.connection.executemany("INSERT INTO unsorted VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-        self.length += occurrences
-        positions: Iterable[int] = parsed.positions
-        if not is_in_order:
-            all_numbers, all_counts, positions = in_order(parsed, all_numbers)
         self.numbers.extend(all_numbers)
         self.counts.extend(all_counts)
         if parsed.positions:
-            self.add_keys(all_numbers, all_counts, positions)
+            self.add_keys(all_numbers, all_counts, parsed.positions)
 
     def add_keys(self, numbers: list[int], counts: list[int], positions: Iterable[int]) -> None:
         stride = self.stride
@@ -157,14 +150,3 @@ class SegmentWriter:
             first_row=earlier_rows + 1,
             rows=rows,
         )
-
-
-def in_order(parsed: Parsed, numbers: list[int]) -> tuple[list[int], list[int], Iterable[int]]:
-    """Return the numbers, counts and positions with each run sorted, as --sort-postings needs."""
-    order: list[int] = []
-    for size in parsed.sizes:
-        order += sorted(range(len(order), len(order) + size), key=numbers.__getitem__)
-    counts: Sequence[int] = parsed.counts
-    starts = [0, *accumulate(counts)]
-    positions = chain.from_iterable(parsed.positions[starts[at] : starts[at + 1]] for at in order)
-    return [numbers[at] for at in order], [counts[at] for at in order], positions

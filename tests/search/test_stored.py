@@ -81,6 +81,15 @@ def test_an_index_keeps_the_folding_and_the_stop_list_that_it_was_built_with(tmp
     assert "rules for --fold-accents" in error_line(search(index, "--also", new, "coal"))
 
 
+def test_two_postings_of_one_name_are_added_up(tmp_path):
+    """Two lines are doc111 there: "one two red fox fox" and "red fox hen"."""
+    with invindex.open(stored("version-2/repeated", tmp_path)) as index:
+        assert index.postings("fox") == {"doc111": 3}
+        assert index.search("hen AND fox") == index.search("hen fox")
+        for phrase in ('"red fox hen"', '"red fox fox"'):
+            assert [hit.doc for hit in index.search(phrase)] == ["doc111"]
+
+
 def test_a_stored_index_is_searched_together_with_a_new_one(tmp_path):
     old = stored("version-2/languages", tmp_path)
     new = built(tmp_path, {"c.txt": "Izmir"}, "--positions")
