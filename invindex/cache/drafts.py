@@ -73,7 +73,7 @@ class Draft:
 
     def counts(self, texts: list[bytes]) -> Sequence[int]:
         digits = b"".join(texts)
-        # In short records a count is nearly always one digit. This is ten times as quick as int().
+        # In short records a count is nearly always one digit. Then no int is needed.
         if len(digits) == len(texts) and digits.isdigit() and all(texts):
             return digits.translate(VALUES_OF_DIGITS)
         try:

@@ -93,7 +93,7 @@ class RecordReader:
         return found
 
     def plain_record(self, value: dict[str, object]) -> tuple[str, str] | None:
-        """Read a record whose id and texts are strings of its own, in a fifth of the usual time."""
+        """Read a record whose id and texts are strings of its own, with no search for them."""
         settings = self.settings
         keys = plain_keys(tuple(value), settings.id_field or "id", settings.text_field)
         if not keys:
