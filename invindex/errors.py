@@ -29,6 +29,13 @@ def describe(error: BaseException) -> str:
     return str(error)
 
 
+def install_command(package: str) -> str:
+    """Return the command that installs an extra's package into this Python."""
+    import shlex
+
+    return shlex.join([sys.executable or "python3", "-m", "pip", "install", package])
+
+
 def refuse_windows() -> None:
     """Building and searching need Unix's signals and files. Git Bash runs Windows's Python."""
     if sys.platform == "win32" or not hasattr(signal, "SIGPIPE"):

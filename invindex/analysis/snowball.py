@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
-import sys
 from functools import lru_cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Callable
 
-from invindex.errors import InputError
+from invindex.errors import InputError, install_command
 
 PACKAGE = "snowballstemmer"
 
@@ -19,7 +17,7 @@ PACKAGE = "snowballstemmer"
 def folder() -> str:
     spec = find_spec(PACKAGE)
     if not spec or not spec.origin:
-        install = shlex.join([sys.executable or "python3", "-m", "pip", "install", PACKAGE])
+        install = install_command(PACKAGE)
         raise InputError(f"--stemmer needs the extra 'invindex[languages]', which is: {install}")
     return os.path.dirname(spec.origin)
 

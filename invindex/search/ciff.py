@@ -8,14 +8,12 @@ from __future__ import annotations
 import gzip
 import heapq
 import os
-import shlex
-import sys
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import IO, Iterator
 
 from invindex.cache.segments import Run, Segment
-from invindex.errors import InputError
+from invindex.errors import InputError, install_command
 from invindex.scripts import VERSION
 from invindex.search.shards import Shards
 
@@ -23,7 +21,7 @@ try:
     from ciff_toolkit.ciff_pb2 import DocRecord, Header, PostingsList
     from ciff_toolkit.write import MessageWriter
 except ImportError:
-    install = shlex.join([sys.executable or "python3", "-m", "pip", "install", "ciff-toolkit"])
+    install = install_command("ciff-toolkit")
     raise InputError(
         f"--export-ciff needs the extra 'invindex[ciff]' and Python 3.10 or later: {install}"
     ) from None

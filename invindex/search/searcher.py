@@ -14,6 +14,7 @@ from typing import Callable, Iterable, Iterator, NamedTuple, Sequence, TypeVar
 from invindex.cache.database import LAST_OPENED
 from invindex.cache.errors import Stale
 from invindex.errors import InputError, describe, refuse_windows
+from invindex.inputs.report import ignore
 from invindex.search import locating
 from invindex.search.index import ATTEMPTS, Index
 from invindex.search.ranking import Ranker
@@ -64,10 +65,6 @@ def stats_of(shards: Shards, top: int) -> Stats:
 def check_top(top: int) -> None:
     if top < 0:
         raise InputError("top is 0 or more")
-
-
-def ignore(step: str) -> None:
-    pass
 
 
 def log(note: str) -> None:
