@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import heapq
 from collections import Counter
+from itertools import accumulate
 from typing import Collection
 
 from invindex.search.clauses import Phrase, Query
@@ -44,13 +45,10 @@ def candidates(
 ) -> Collection[int]:
     """Return at least those of the best `top` documents whose scores reach `floor`."""
     idf = scorer.vocabulary.idf
-    here = list(filter(scorer.postings.has, terms))
-    here.sort(key=lambda term: terms[term] * idf([term]))
-    bounds = []  # Each says how much a term and all the commoner ones can add.
-    bound = 0.0
-    for term in here:
-        bound += terms[term] * idf([term])
-        bounds.append(bound)
+    most_added = {term: terms[term] * idf([term]) for term in terms if scorer.postings.has(term)}
+    here = sorted(most_added, key=most_added.__getitem__)
+    # Each says how much a term and all the commoner ones can add.
+    bounds = list(accumulate(most_added[term] for term in here))
 
     sums: Scores = {}
     unreviewed = 0  # So many postings have come up since the floor was last raised.
