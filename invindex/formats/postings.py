@@ -114,9 +114,8 @@ def merged_slices(lists: list[bytes]) -> Iterator[bytes]:
     for some in heapq.merge(*(slices_of_size(postings, size) for postings in lists)):
         if added > SLICE:
             waiting.sort()
-            complete = bisect_left(
-                waiting, document_of(some)
-            )  # No later slice has these documents.
+            # No later slice has the documents before this one's first.
+            complete = bisect_left(waiting, document_of(some))
             if complete:
                 yield merge_postings(waiting[:complete])
                 del waiting[:complete]

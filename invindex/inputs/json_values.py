@@ -30,9 +30,8 @@ DECODER = json.JSONDecoder(parse_int=as_number, parse_float=as_number, strict=Fa
 def parse(text: str) -> object:
     text = text.strip(" \t\n\r")
     try:
-        value, end = DECODER.raw_decode(
-            text
-        )  # decode() adds a third to the time of a short record.
+        # decode() would add a third to the time of a short record.
+        value, end = DECODER.raw_decode(text)
     except (ValueError, RecursionError):
         return None
     return value if end == len(text) else None

@@ -119,16 +119,15 @@ class Shards:
         current = None
         df = 0
         total = 0
-        for term, of_run, total_of_run in heapq.merge(
-            *(one.totals(start) for one in self.segments)
-        ):
+        tables = [segment.totals(start) for segment in self.segments]
+        for term, df_of_run, total_of_run in heapq.merge(*tables):
             if term != current:
                 if current is not None:
                     yield current, df, total
                 current = term
                 df = 0
                 total = 0
-            df += of_run
+            df += df_of_run
             total += total_of_run
         if current is not None:
             yield current, df, total

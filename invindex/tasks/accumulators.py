@@ -29,7 +29,7 @@ PostingsByTerm = DefaultDict[Outcome, Postings]
 
 
 class StandIn(Postings):
-    """It is counted in the place of a chunk with several terms, such as "café—bar"."""
+    """It is counted in the place of a chunk with several terms, such as "索引"."""
 
     __slots__ = ("terms",)
     terms: list[Postings]
