@@ -189,7 +189,7 @@ class Analyzer:
         """A document's text without its markup. A query has none."""
         if not self.settings.strip_html:
             return text
-        from invindex.analysis.markup import strip_html
+        from invindex.inputs.markup import strip_html
 
         return strip_html(text)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Iterable, Iterator
 
-from invindex.analysis.html_tokens import Tag, tokens
+from invindex.inputs.html_tokens import Tag, tokens
 from invindex.inputs.streams import BLOCK, in_blocks
 
 
