@@ -17,7 +17,7 @@ from invindex.inputs.unpacking import COMPRESSIONS, suffix, unpack
 
 MOST_LAYERS = 8  # So many archives and compressions may be one inside another.
 TAR_MAGIC_AT = 257
-TAR_COMPRESSIONS = {b"\x1f\x8b": ".gz", b"BZh": ".bz2", b"\xfd7zXZ": ".xz"}
+TAR_COMPRESSIONS = {b"\x1f\x8b": ".gz", b"BZh": ".bz2", b"\xfd7zXZ": ".xz", b"(\xb5/\xfd": ".zst"}
 
 
 def compression_of_tar(head: bytes) -> str:

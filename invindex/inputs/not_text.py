@@ -14,10 +14,9 @@ HEAD = 8192  # A NUL within so many bytes shows that a file is not text.
 # The first bytes of these formats need hold no NUL.
 BINARY = {
     ".7z", ".avro", ".br", ".lz4", ".lzma", ".lzo", ".orc", ".parquet", ".pdf", ".rar", ".snappy",
-    ".z", ".zst",
+    ".z",
 }  # fmt: skip
 CONVERTERS = {
-    ".zst": "zstd -dc",
     ".lz4": "lz4 -dc",
     ".pdf": "pdftotext - -",
     ".docx": "pandoc -f docx -t plain",

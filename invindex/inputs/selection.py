@@ -13,7 +13,7 @@ from invindex.inputs.unpacking import COMPRESSIONS, suffix
 from invindex.inputs.walking import is_hidden
 from invindex.settings import Settings
 
-TAR = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz|tbz2?|txz)\Z", re.I)
+TAR = re.compile(r"\.(tar(\.(gz|bz2|xz|zst))?|tgz|tbz2?|txz|tzst)\Z", re.I)
 ARCHIVE = re.compile(rf"{TAR.pattern}|\.zip\Z", re.I)
 SLASH = re.compile("/")
 # These are never documents, even with --hidden.

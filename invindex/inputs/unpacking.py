@@ -1,4 +1,4 @@
-"""Unpacks gzip, bzip2, xz and Hadoop's deflate, a block at a time.
+"""Unpacks gzip, bzip2, xz, Zstandard and Hadoop's deflate, a block at a time.
 
 The standard library's own readers take a damaged second stream for the end of a bzip2 or xz file.
 """
@@ -10,9 +10,11 @@ import zlib
 from typing import Callable, Iterable, Iterator, Protocol
 
 from invindex.errors import InputError
+from invindex.inputs import extras
 from invindex.inputs.streams import BLOCK
 
 GZIP_HEADER = 16  # Added to the window size, this makes zlib read gzip.
+ZSTANDARD = ("zstandard", "a .zst file")  # These are the package, and what needs it.
 
 
 class Decompressor(Protocol):
@@ -41,6 +43,15 @@ def for_xz() -> tuple[Decompressor, type[Exception]]:
     return lzma.LZMADecompressor(), lzma.LZMAError
 
 
+def for_zstandard() -> tuple[Decompressor, type[Exception]]:
+    extras.load(*ZSTANDARD)
+    from zstandard import ZstdError
+
+    from invindex.inputs.zstd import FrameDecompressor
+
+    return FrameDecompressor(), ZstdError
+
+
 def for_deflate() -> tuple[Decompressor, type[Exception]]:
     return zlib.decompressobj(), zlib.error
 
@@ -50,6 +61,7 @@ COMPRESSIONS: dict[str, Callable[[], tuple[Decompressor, type[Exception]]]] = {
     ".gz": for_gzip,
     ".bz2": for_bzip2,
     ".xz": for_xz,
+    ".zst": for_zstandard,
     ".deflate": for_deflate,
 }
 

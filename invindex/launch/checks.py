@@ -11,11 +11,12 @@ from invindex.analysis.word_lists import read_lists, stop_list_path
 from invindex.console import Console
 from invindex.errors import InputError
 from invindex.hadoop.installation import Hadoop, find_hadoop, temporary_folder
-from invindex.inputs import locations
+from invindex.inputs import extras, locations
 from invindex.inputs.batches import Planner, numbered
 from invindex.inputs.decoding import UNREADABLE, decode
 from invindex.inputs.listing import Input, find_input
 from invindex.inputs.selection import Selection
+from invindex.inputs.unpacking import ZSTANDARD, suffix
 from invindex.launch import output_checks
 from invindex.launch.arguments import Request
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job, plan_passes
@@ -39,6 +40,7 @@ def check(request: Request, console: Console, cleanup: ExitStack) -> Job:
     source, location = find_input_and_output(request, hadoop)
     if not (request.reducers or source.files):
         raise InputError("INPUT has no file, so a job with 0 reducers would have no part")
+    check_extras(request, source)
     if runs_for_each_file(request.settings):
         source = source._replace(files=numbered(source.files))
     settings, list_files = fetch_lists(source.selection.settings, hadoop, work)
@@ -111,6 +113,17 @@ def check_program(command: Command) -> None:
     program = command.words[0]
     if not (command.script or program in PYTHON_NAMES or shutil.which(program)):
         raise InputError(f"{command.label} is not a file, and there is no program {program}")
+
+
+def check_extras(request: Request, source: Input) -> None:
+    needed = {}
+    for file in source.files:
+        if suffix(file.name) in (".zst", ".tzst") and not source.selection.converter(file.name):
+            needed = dict([ZSTANDARD])
+    for package, purpose in needed.items():
+        # A compiled package is not shipped, so it is enough that the tasks' own Python has it.
+        if package in extras.PURE or not request.python:
+            extras.require(package, purpose)
 
 
 def fetch_lists(settings: Settings, hadoop: Hadoop | None, work: str) -> tuple[Settings, Settings]:

@@ -187,7 +187,7 @@ def refuse_what_hadoop_cannot_read(job: Job) -> None:
     packed = [file.name for file in job.source.files if selection.is_packed(file.name)]
     has_other_suffix = any(suffix(name) not in UNPACKED_BY_HADOOP for name in packed)
     if settings.convert or has_other_suffix or any(map(selection.is_archive, packed)):
-        refuse("archives, .xz or --convert")
+        refuse("archives, .xz, .zst or --convert")
     if settings.hidden or settings.include or settings.exclude:
         refuse("--hidden, --include or --exclude")
     if needs_recoding(settings):

@@ -1,0 +1,46 @@
+"""The packages of the extra `corpora`, and how a task gets at them."""
+
+from __future__ import annotations
+
+import sys
+from functools import lru_cache
+from importlib import import_module
+
+from invindex.errors import InputError, install_command
+
+# These work as pure Python, so the launcher ships them, each with the modules that it imports.
+PURE = {"warcio": ("warcio", "six"), "mwparserfromhell": ("mwparserfromhell",)}
+SHIPPED = "invindex-extras.zip"  # A task has them in this file.
+shipped_paths: list[str] = []  # Only a task of the launcher's may trust that file.
+
+
+def require(package: str, purpose: str) -> None:
+    """Refuse to launch a job that would need a package which is not here."""
+    from importlib.util import find_spec
+
+    if not find_spec(package):
+        install = install_command(package)
+        raise InputError(f"{purpose} needs {package}, of the extra 'invindex[corpora]': {install}")
+
+
+@lru_cache(None)
+def extend_path() -> None:
+    """A worker's own copy of a package comes first, since it may have a compiled part."""
+    if sys.flags.no_site:  # Tasks start without site-packages.
+        import site
+
+        site.main()
+    sys.path += shipped_paths
+
+
+@lru_cache(None)
+def load(package: str, purpose: str) -> None:
+    extend_path()
+    try:
+        import_module(package)
+    except (ImportError, SyntaxError) as error:  # A shipped one may be too new for this Python.
+        raise InputError(
+            f"{purpose} needs {package}, of the extra 'invindex[corpora]' ({error}): on every"
+            f" machine that runs tasks, do `{install_command(package)}`, or give the launcher a"
+            " --python that has it"
+        ) from None
