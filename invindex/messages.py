@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Iterable
+
+MOST_LISTED = 60
+LONGEST_LISTED = 120
 WIDE_SPACES = "\xa0\u3000"  # They are harmless, although Python does not call them printable.
 
 
@@ -20,3 +24,10 @@ def counted(count: int, noun: str) -> str:
     if count == 1:
         return f"1 {noun}"
     return f"{count:,} {noun}s"
+
+
+def listed(names: Iterable[str]) -> str:
+    shown = [name[:LONGEST_LISTED] for name in dict.fromkeys(names)]
+    if len(shown) > MOST_LISTED:
+        return f"{', '.join(shown[:MOST_LISTED])} and {len(shown) - MOST_LISTED:,} more"
+    return ", ".join(shown)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 import shlex
 from typing import Iterable, NamedTuple, NoReturn, Sequence
 
@@ -12,21 +13,32 @@ from invindex.errors import InputError
 from invindex.formats import layouts, orders
 from invindex.formats.templates import check_template
 from invindex.inputs.encodings import is_like_ascii
-from invindex.inputs.kinds import KINDS, input_kind
+from invindex.inputs.fields import as_fields
+from invindex.inputs.kinds import KINDS, checked_labels, field_names, input_kind
 from invindex.inputs.patterns import compiled
 from invindex.inputs.records import label
 from invindex.inputs.selection import Selection
 from invindex.scripts import VERSION
-from invindex.settings import DEFAULTS, FOLDING, PRESETS, Settings, is_english, updated
+from invindex.settings import (
+    DEFAULTS,
+    FIELD_NAME,
+    FOLDING,
+    NAME_FIELD,
+    PRESETS,
+    Settings,
+    is_english,
+    updated,
+)
 
 FILES = "files"
 RECORDS = "records"
+KEPT = "fields and stored text"
 ANALYSIS = "analysis"
 OUTPUT = "output"
 JOB = "the job"
 MAPPER_GROUPS = (FILES, RECORDS, ANALYSIS)
 REDUCER_GROUPS = (OUTPUT,)
-ALL_GROUPS = (JOB, *MAPPER_GROUPS, OUTPUT)
+ALL_GROUPS = (FILES, RECORDS, KEPT, ANALYSIS, OUTPUT, JOB)
 
 
 class Option(NamedTuple):
@@ -62,7 +74,8 @@ OPTIONS = [
     Option(FILES, "--encoding", "NAME", "of the input (default: utf-8)"),
     Option(FILES, "--skip-unreadable", None, "skip words with bad bytes, and files of no text"),
     Option(RECORDS, "--input", None, "what a document is (default: files)", KINDS),
-    Option(RECORDS, "--id-field", "F", "a record's id: a number from 1, or a name"),
+    Option(RECORDS, "--record", "TAG", "the element that is a document, in xml and trec"),
+    Option(RECORDS, "--id-field", "F", "a record's id: a number from 1, a name or a path"),
     Option(RECORDS, "--text-field", "F", "a record's text; repeatable"),
     Option(RECORDS, "--header", None, "each file starts with the names of its fields"),
     Option(RECORDS, "--no-header", None, "the first row is a record, however it looks"),
@@ -70,6 +83,8 @@ OPTIONS = [
     Option(RECORDS, "--backslash-escapes", None, r"the table writes \", \n and \N, as MySQL does"),
     Option(RECORDS, "--doc-pattern", "RE", "name documents by this pattern's first group"),
     Option(RECORDS, "--line-id", "T", "names a line, from {file} {line} {offset}"),
+    Option(KEPT, "--field", "NAME[=PATH]", "keep it, for queries such as year>2020; repeatable"),
+    Option(KEPT, "--store", None, "keep each document's text, for snippets and --show"),
     Option(ANALYSIS, "--strip-html", None, "index the text that a browser shows"),
     Option(ANALYSIS, "--delete", "RE", "remove each match before the text is cut"),
     Option(ANALYSIS, "--tokens", None, "what a word is (default: words)", tokenizers.CHOICES),
@@ -96,6 +111,7 @@ OPTIONS = [
     Option(OUTPUT, "--sort-postings", None, "count is descending", orders.POSTING_ORDERS),
     Option(OUTPUT, "--sort-terms", None, "the order within each part", orders.TERM_ORDERS),
 ]
+MOST_FIELDS = 32  # Each takes one of Hadoop's 120 counters.
 LONGEST_FIELD = 1000  # A field's name has at most so many characters.
 VALUE = "\0"  # This goes before a value that argparse would take for an option.
 
@@ -175,6 +191,7 @@ class Parser(argparse.ArgumentParser):
         settings = implied(updated(start, given), "layout" in given, no_stopwords)
         check_files(settings)
         check_records(settings)
+        check_fields(settings)
         check_analysis(settings)
         check_output(settings)
         return settings
@@ -190,12 +207,14 @@ def implied(settings: Settings, has_layout: bool, no_stopwords: bool) -> Setting
     if settings.positions and not has_layout and not layouts.has_templates(settings):
         settings = settings._replace(layout="jsonl")
     fields = [*filter(None, [settings.id_field]), *settings.text_field]
+    fields += [field.path for field in as_fields(settings.field)]
     if input_kind(settings).delimiter and not all(map(str.isdecimal, fields)):
         settings = settings._replace(header=True)
     return settings._replace(
         folding=FOLDING if settings.fold_accents else DEFAULTS.folding,
         delimiter=settings.delimiter and settings.delimiter.replace(r"\t", "\t"),
         stemmer=settings.stemmer and settings.stemmer.lower(),
+        strip_html=settings.strip_html and not input_kind(settings).has_own_markup,
         stem=settings.stem and not settings.stemmer,
         convert=tuple(map(with_absolute_program, settings.convert)),
     )
@@ -233,8 +252,19 @@ def check_files(settings: Settings) -> None:
 def check_records(settings: Settings) -> None:
     kind = input_kind(settings)
     fields = [field for field in (settings.id_field, *settings.text_field) if field is not None]
-    if fields and not kind.has_fields:
-        raise InputError("--id-field and --text-field need --input tsv, csv or jsonl")
+    if fields and not kind.has_paths:
+        kinds = ", ".join(name for name, one in KINDS.items() if one.has_paths)
+        raise InputError(f"--id-field and --text-field need an --input of {kinds}")
+    if settings.record is not None:
+        if not kind.takes_record:
+            raise InputError("--record needs --input xml or trec")
+        if not re.fullmatch(r"[^\W\d][\w.:-]*", settings.record):
+            raise InputError("--record is the name of one tag, without < and >")
+    if kind.has_own_charsets and not is_like_ascii(settings.encoding):
+        raise InputError(
+            f"--input {settings.input} cannot read files in {settings.encoding}: in place of"
+            f" --encoding, add --convert '*=iconv -f {settings.encoding} -t utf-8'"
+        )
     if any(len(field) > LONGEST_FIELD for field in fields):
         raise InputError(f"--id-field and --text-field have at most {LONGEST_FIELD} characters")
     if not kind.delimiter and (settings.header or settings.no_header or settings.delimiter):
@@ -255,6 +285,31 @@ def check_records(settings: Settings) -> None:
         used = check_template("--line-id", settings.line_id, {"file": "a", "line": 1, "offset": 0})
         if not used or ("offset" in used and not is_like_ascii(settings.encoding)):
             raise InputError("--line-id needs a field, and {offset} an encoding like UTF-8")
+
+
+def check_fields(settings: Settings) -> None:
+    kind = input_kind(settings)
+    if settings.field and not kind.takes_fields:
+        raise InputError(f"--input {settings.input} has no fields for --field to keep")
+    if len(checked_labels(settings)) > MOST_FIELDS:
+        raise InputError(f"--field and --text-field can be given {MOST_FIELDS} times in all")
+    names = field_names(settings)
+    typed = [field.name for field in as_fields(settings.field)]
+    for name, path, option in as_fields(settings.field):
+        if not re.fullmatch(FIELD_NAME, name) or name.casefold() == NAME_FIELD:
+            raise InputError(
+                f"{option}: a query cannot use that name; give another, as in --field"
+                f" {shlex.quote(f'name={path}')}"
+            )
+        if typed.count(name) > 1 or [one.casefold() for one in names].count(name.casefold()) > 1:
+            raise InputError(f"{option}: there is another field of that name")
+        if not 0 < len(path) <= LONGEST_FIELD or (kind.delimiter and not label(path).strip("0")):
+            raise InputError(f"{option}: its path is empty, 0, or over {LONGEST_FIELD} characters")
+        if kind.has_patterns and not compiled("--field", path).groups:
+            raise InputError(
+                f"with --input {settings.input}, --field needs a pattern with a group around the"
+                f" value, as in --field '{name}=^Subject: (.*)'"
+            )
 
 
 def check_analysis(settings: Settings) -> None:

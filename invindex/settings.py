@@ -26,6 +26,7 @@ class Settings(NamedTuple):
     unreadable_separates: bool = False
     # These say what a document is.
     input: str = "files"
+    record: str | None = None
     id_field: str | None = None
     text_field: tuple[str, ...] = ()
     header: bool = False
@@ -34,6 +35,9 @@ class Settings(NamedTuple):
     backslash_escapes: bool = False
     doc_pattern: str | None = None
     line_id: str = "{file}:{line}"
+    # These say what is kept of a document, beside the parts.
+    field: tuple[str, ...] = ()
+    store: bool = False
     # These say what a term is.
     strip_html: bool = False
     delete: str | None = None
@@ -83,6 +87,8 @@ class WordLists(NamedTuple):
 
 DEFAULTS = Settings()
 FOLDING = 2
+FIELD_NAME = r"(?!\d)[\w@][\w.-]*"
+NAME_FIELD = "doc"  # In a query, this stands for a document's name.
 NO_REDUCER = "NONE"  # Streaming has this name for the reducer of a map-only job.
 # The Java originals of three presets read a byte that is not text as a separator.
 JAVA = Settings(unreadable_separates=True)

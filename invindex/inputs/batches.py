@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import re
-from typing import IO, Iterator
+from typing import IO, Iterator, NamedTuple
 
 from invindex.inputs.documents import document_name
 from invindex.inputs.feeder import opened
@@ -27,6 +27,14 @@ LARGE = 32 * MB  # From here on a file on HDFS is worth tasks of its own.
 COMPRESSION_RATIO = 3
 # Hadoop misreads these in a job's list of inputs.
 MANGLED_BY_HADOOP = re.compile(r"[\x00-\x1f\\,*?\[\]{}$:]|/[._][^/]*$")
+
+
+class Cut(NamedTuple):
+    """Where a piece begins. These are fields of its Piece."""
+
+    start: int
+    line: int
+    records_before: int
 
 
 class Planner:
@@ -91,26 +99,46 @@ class Planner:
         return batches
 
     def cut(self, file: Piece, share: int) -> Iterator[Piece]:
-        """Cut a large local file between lines."""
+        """Cut a large local file between lines, or between records that span lines."""
         if file.size <= share or not (is_local(file.path) and self.can_split(file)):
             yield file
             return
         count = math.ceil(file.size / share)
-        start = 0
-        line = 1
+        goals = [file.size * number // count for number in range(1, count)]
+        find_starts = input_kind(self.settings).starts
+        cuts = [Cut(0, 1, 0)]
         with open(file.path, "rb") as stream:
-            if not is_text(file.name, stream.read(HEAD)):
-                yield file
+            if is_text(file.name, stream.read(HEAD)):
+                stream.seek(0)
+                if find_starts:
+                    cuts += cuts_between_records(find_starts(stream, self.settings), goals)
+                else:
+                    cuts += cuts_between_lines(stream, goals)
+        cuts = [cut for cut in cuts if cut.start < file.size]
+        ends = [cut.start for cut in cuts[1:]] + [file.size]
+        for cut, end in zip(cuts, ends):
+            yield file._replace(size=end - cut.start, whole=len(cuts) == 1, **cut._asdict())
+
+
+def cuts_between_lines(stream: IO[bytes], goals: list[int]) -> Iterator[Cut]:
+    start = 0
+    line = 1
+    for goal in goals:
+        stream.seek(start)
+        lines, size = count_lines(stream, goal - start)
+        start += size
+        line += lines
+        yield Cut(start, line, 0)
+
+
+def cuts_between_records(starts: Iterator[tuple[int, int]], goals: list[int]) -> Iterator[Cut]:
+    """`starts` has the byte and the line of each record but the first."""
+    for records_before, (start, line) in enumerate(starts, 1):
+        if start >= goals[0]:
+            yield Cut(start, line, records_before)
+            goals = [goal for goal in goals if goal > start]
+            if not goals:
                 return
-            for number in range(1, count):
-                stream.seek(start)
-                lines, size = count_lines(stream, file.size * number // count - start)
-                if start + size >= file.size:
-                    break
-                yield file._replace(start=start, size=size, line=line, whole=False)
-                start += size
-                line += lines
-        yield file._replace(start=start, size=file.size - start, line=line, whole=not start)
 
 
 def numbered(files: list[Piece]) -> list[Piece]:

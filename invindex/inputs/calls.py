@@ -6,6 +6,7 @@ import re
 from typing import Iterable, Iterator
 
 from invindex.inputs.documents import Document, Source
+from invindex.inputs.fields import NO_FIELDS
 from invindex.inputs.records import Record, Skip, as_documents, filled_lines
 from invindex.inputs.report import Report
 from invindex.settings import Settings
@@ -23,6 +24,6 @@ def parse_calls(lines: Iterable[tuple[int, str]]) -> Iterator[Record]:
     pattern = re.compile(CALL)
     for number, line in lines:
         if call := pattern.match(line):
-            yield number, (call[1], call[2])
+            yield number, (call[1], call[2], NO_FIELDS)
         else:
             yield number, Skip("it does not start with two phone numbers", "LINESKIP")

@@ -9,7 +9,8 @@ from typing import IO, Iterator
 from invindex.errors import InputError
 from invindex.inputs.documents import Source
 from invindex.inputs.encodings import is_like_ascii, refuse_other_mark
-from invindex.inputs.not_text import HEAD, OR_SKIP, is_text, not_text
+from invindex.inputs.kinds import input_kind
+from invindex.inputs.not_text import HEAD, is_text, not_text
 from invindex.inputs.report import NeedsWholeFile, Note, Report, Unreadable
 from invindex.inputs.selection import TAR, Selection
 from invindex.inputs.streams import Allowance, peek, spooled
@@ -59,9 +60,7 @@ class Opener:
         try:
             yield from self.peel(source, name, allowance, layers, file)
         except Unreadable as error:
-            if not self.settings.skip_unreadable:
-                raise InputError(f"{error}: leave it out with --exclude, {OR_SKIP}") from None
-            self.report.skip(Note("NOT_TEXT_FILES", str(error), source.name))
+            self.report.skip_unreadable(error, self.settings.skip_unreadable)
 
     def peel(
         self, source: Source, name: str, allowance: Allowance, layers: int, file: IO[bytes] | None
@@ -110,7 +109,10 @@ class Opener:
     def text(self, source: Source, name: str) -> Iterator[Source]:
         head, blocks = peek(source.blocks, HEAD)
         is_wide = self.has_wide_characters and not source.encoding
-        if is_text(name, head, self.settings.encoding if is_wide else "latin-1"):
+        if input_kind(self.settings).recognises(head):  # Its reader knows what to do with NULs.
+            self.report.counters["FILES"] += 1
+            yield source._replace(blocks=blocks)
+        elif is_text(name, head, self.settings.encoding if is_wide else "latin-1"):
             refuse_other_mark(name or source.name, head, source.encoding or self.settings.encoding)
             self.report.counters["FILES"] += 1
             yield source._replace(blocks=blocks)

@@ -9,6 +9,7 @@ from typing import Iterable, Iterator, List, Tuple, Union
 from invindex.errors import InputError
 from invindex.inputs.decoding import MAX_LINE
 from invindex.inputs.documents import Document, Source
+from invindex.inputs.fields import NO_FIELDS, Fields, as_fields, kept_fields
 from invindex.inputs.records import LONGEST_LABEL, Record, Skip, as_documents, label, text_lines
 from invindex.inputs.report import Report
 from invindex.settings import Settings
@@ -16,6 +17,7 @@ from invindex.settings import Settings
 # A header is looked for in so many rows or characters.
 TOP_ROWS = 20
 TOP_SIZE = 1_000_000
+SHOWN_OF_ROW = 500  # An error shows so many characters of the first row.
 DELIMITERS = {"\t": "a tab", ";": "';'", ",": "','", "|": "'|'"}
 ID_LABELS = {"id", "docid", "documentid", "docno"}
 QUOTED_BREAKS = r"for quoted line breaks, use --input csv --delimiter '\t'"
@@ -133,16 +135,18 @@ def read_table(
     rows = (row for row in all_rows if isinstance(row[1], Skip) or any(map(str.strip, row[1])))
     top = [] if source.start else top_rows(rows)
     fields = [settings.id_field or "1", *settings.text_field]
+    kept = [field.path for field in as_fields(settings.field)]
     header: list[str] = []
     if settings.header:
         if not top:
             return
-        index, header = find_header(top, fields, delimiter)
+        index, header = find_header(top, fields + kept, delimiter)
         for number, _ in top[:index]:
             yield number, Skip("it is above the header", "TITLE_ROWS")
         top = top[index + 1 :]
     labels = [label(cell[:LONGEST_LABEL]) for cell in header]
     id_column, *columns = [column_of(field, labels) for field in fields]
+    kept_columns = {path: column_of(path, labels) for path in kept}
     check_top_rows(top, id_column, header, delimiter, settings)
     note_top_rows(top, id_column, settings, report)
     least = max(id_column, *(columns or [1])) + 1  # A row needs an id and some text.
@@ -161,7 +165,17 @@ def read_table(
             texts = [cells[column] for column in columns]
             if not columns:
                 texts = cells[:id_column] + cells[id_column + 1 :]
-            yield number, (cells[id_column], "\n".join(texts))
+            found = row_fields(cells, kept_columns, settings, report) if kept else NO_FIELDS
+            yield number, (cells[id_column], "\n".join(texts), found)
+
+
+def row_fields(
+    cells: list[str], columns: dict[str, int], settings: Settings, report: Report
+) -> Fields:
+    def values_at(path: str) -> list[str]:
+        return cells[columns[path] : columns[path] + 1]
+
+    return kept_fields(settings, report, values_at, lambda: [f"{len(cells)} fields"])
 
 
 def column_of(field: str, labels: list[str]) -> int:
@@ -203,7 +217,8 @@ def find_header(top: list[Row], fields: list[str], delimiter: str) -> tuple[int,
             return index, cells
     wanted = "names " + ", ".join(map(repr, names)) if names else "has two fields"
     hint = other_delimiter("".join(first), delimiter) if len(first) == 1 else ""
-    raise InputError(f"no header {wanted}; the first row is {delimiter.join(first)[:80]!r}{hint}")
+    shown = delimiter.join(first)[:SHOWN_OF_ROW]
+    raise InputError(f"no header {wanted}; the first row is {shown!r}{hint}")
 
 
 def is_wide(labels: list[str]) -> bool:

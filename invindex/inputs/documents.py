@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from types import MappingProxyType
-from typing import Iterable, Iterator, Mapping, NamedTuple
+from typing import Iterable, Iterator, NamedTuple
 
 from invindex.errors import InputError
 from invindex.inputs.decoding import UNREADABLE, decode
+from invindex.inputs.fields import NO_FIELDS, Fields, PatternFields
 from invindex.inputs.patterns import compiled
 from invindex.inputs.report import BadLine, Report
 from invindex.settings import Settings
@@ -23,7 +23,8 @@ class Source(NamedTuple):
     line: int = 1  # The number of the first line. It is 0 if Hadoop has cut the file.
     whole: bool = True
     encoding: str | None = None  # This is set if it is not the job's.
-    task: int = 0  # This is that of its Piece.
+    task: int = 0  # These two are those of its Piece.
+    records_before: int = 0
 
 
 class Document(NamedTuple):
@@ -31,7 +32,7 @@ class Document(NamedTuple):
 
     name: str
     text: Iterable[str]  # It comes in blocks.
-    fields: Mapping[str, str] = MappingProxyType({})
+    fields: Fields = NO_FIELDS  # They may be complete only once the text has been read.
 
 
 def document_name(path: str, settings: Settings) -> str:
@@ -47,7 +48,13 @@ def read_file(source: Source, settings: Settings, report: Report) -> Iterator[Do
     """--input files: the whole file is one document."""
     if not source.start:
         report.counters["RECORDS"] += 1
-    yield Document(document_name(source.name, settings), read_text(source, settings, report))
+    name = document_name(source.name, settings)
+    text = read_text(source, settings, report)
+    if settings.field:
+        fields = PatternFields(settings, report)
+        yield Document(name, fields.watch(text), fields.found)
+    else:
+        yield Document(name, text)
 
 
 def read_text(source: Source, settings: Settings, report: Report) -> Iterator[str]:

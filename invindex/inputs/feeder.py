@@ -53,7 +53,15 @@ def read_batches(
 
 
 def as_source(piece: Piece, blocks: Iterable[bytes]) -> Source:
-    return Source(piece.name, blocks, piece.start, piece.line, piece.whole, task=piece.task)
+    return Source(
+        piece.name,
+        blocks,
+        piece.start,
+        piece.line,
+        piece.whole,
+        task=piece.task,
+        records_before=piece.records_before,
+    )
 
 
 def read_local(pieces: Iterable[Piece]) -> Iterator[Fed]:

@@ -6,14 +6,25 @@ import json
 import re
 import shlex
 from collections import deque
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import islice
 from typing import Iterable, Iterator
 
 from invindex.errors import InputError
 from invindex.inputs.documents import Document, Source
+from invindex.inputs.fields import NO_FIELDS, Fields, kept_fields
 from invindex.inputs.json_values import Number, values
-from invindex.inputs.records import LONGEST_LABEL, Record, Skip, as_documents, filled_lines, label
+from invindex.inputs.records import (
+    LONGEST_LABEL,
+    Content,
+    Record,
+    Skip,
+    as_documents,
+    filled_lines,
+    label,
+)
 from invindex.inputs.report import NeedsWholeFile, Report
+from invindex.messages import listed
 from invindex.settings import Settings
 
 NEARLY_ALL = 0.9
@@ -59,7 +70,7 @@ class RecordReader:
         # has nearly all the text.
         self.first_list: tuple[str, bool] | None = None
 
-    def records(self, line: int, value: object) -> list[tuple[str, str] | Skip]:
+    def records(self, line: int, value: object) -> list[Content]:
         """The value's record, and the reasons why it or some of it is left out."""
         settings = self.settings
         self.count += 1
@@ -84,15 +95,16 @@ class RecordReader:
         if not present or not (has_body or lacks_only_body(value, settings)):
             wanted = " or ".join(settings.text_field or BODIES)
             return [refusal(value, f"it has no text in '{wanted}'; see --text-field")]
-        found: list[tuple[str, str] | Skip] = []
+        found: list[Content] = []
         if settings.text_field and len(present) < len(texts):
             found.append(Skip(f"it has no text in '{fields[texts.index(None)]}'", "MISSING_FIELDS"))
         if isinstance(value, dict) and not settings.text_field:
             name_other_text(value, fields, settings, self.seen_fields, self.report)
-        found.append((self.name_by_line() if is_unnamed else str(name), as_plain_text(present)))
+        name = self.name_by_line() if is_unnamed else str(name)
+        found.append((name, as_plain_text(present), self.fields_of(value)))
         return found
 
-    def plain_record(self, value: dict[str, object]) -> tuple[str, str] | None:
+    def plain_record(self, value: dict[str, object]) -> Content | None:
         """Read a record whose id and texts are strings of its own, with no search for them."""
         settings = self.settings
         keys = plain_keys(tuple(value), settings.id_field or "id", settings.text_field)
@@ -106,9 +118,9 @@ class RecordReader:
             picked.append(found)
         if not settings.text_field and not self.seen_fields.issuperset(value):
             name_other_text(value, default_fields(value), settings, self.seen_fields, self.report)
-        return str(picked[0]), as_plain_text(picked[1:])
+        return str(picked[0]), as_plain_text(picked[1:]), self.fields_of(value)
 
-    def log_record(self, value: object) -> tuple[str, str] | Skip:
+    def log_record(self, value: object) -> Content:
         """An object with no id and no body is a line of a log, and all its values are text."""
         path, inner = list_of_objects(value)
         if inner and is_record(inner[0]):
@@ -117,7 +129,16 @@ class RecordReader:
         if inner and self.count == 1:
             is_all_of_it = len(as_plain_text(leaves(inner))) > NEARLY_ALL * len(text)
             self.first_list = path, is_all_of_it
-        return self.name_by_line(), text
+        return self.name_by_line(), text, self.fields_of(value)
+
+    def fields_of(self, value: object) -> Fields:
+        if not self.settings.field:
+            return NO_FIELDS
+
+        def values_at(path: str) -> Iterator[str]:
+            return leaves(field(value, path), with_booleans=True)
+
+        return kept_fields(self.settings, self.report, values_at, partial(paths_in, value))
 
     def name_by_line(self) -> str:
         if not self.source.line:
@@ -195,7 +216,28 @@ def wrapping(path: str) -> str:
 
 def refusal(value: object, reason: str) -> Skip:
     path, inner = list_of_objects(value)
-    return Skip(f"{reason}; or maybe {wrapping(path)}" if inner else reason)
+    if inner:
+        reason += f"; or maybe {wrapping(path)}"
+    if isinstance(value, dict) and value:
+        reason += f"; it has {listed(value)}"
+    return Skip(reason)
+
+
+def paths_in(record: object) -> Iterator[str]:
+    """Yield the path of each value in a record, from the top down."""
+    waiting = deque([("", record)])
+    for _ in range(MOST_KEYS):
+        if not waiting:
+            return
+        path, value = waiting.popleft()
+        if isinstance(value, dict):
+            waiting += [(f"{path}.{key}", inner) for key, inner in islice(value.items(), MOST_KEYS)]
+        elif isinstance(value, list) and not path:
+            waiting += [(f".{n}", inner) for n, inner in enumerate(value[:MOST_KEYS], 1)]
+        elif isinstance(value, list) and value:
+            waiting.append((path, value[0]))
+        elif value is not None and value != []:
+            yield path[1:]
 
 
 def has_text(value: object) -> bool:
@@ -250,12 +292,14 @@ def as_text(value: object) -> str | None:
     return value if isinstance(value, str) else None
 
 
-def leaves(value: object) -> Iterator[str]:
+def leaves(value: object, with_booleans: bool = False) -> Iterator[str]:
     waiting = [value]
     while waiting:
         value = waiting.pop()
         if isinstance(value, str):
             yield value
+        elif isinstance(value, bool) and with_booleans:
+            yield json.dumps(value)
         elif isinstance(value, dict):
             waiting += reversed(value.values())
         elif isinstance(value, list):

@@ -4,23 +4,38 @@ from __future__ import annotations
 
 import codecs
 import os
-from typing import Callable, Iterator, NamedTuple
+import re
+from importlib import import_module
+from types import ModuleType
+from typing import IO, Callable, Iterator, NamedTuple
 
+from invindex.inputs import extras
 from invindex.inputs.calls import read_calls
 from invindex.inputs.delimited import read_csv, read_tsv
 from invindex.inputs.documents import Document, Source, read_file
 from invindex.inputs.encodings import is_like_ascii
+from invindex.inputs.fields import as_fields, label_of
 from invindex.inputs.json_records import read_jsonl
 from invindex.inputs.lines import file_of_line, line_ids_repeat, read_lines
-from invindex.inputs.report import NeedsWholeFile, Report
+from invindex.inputs.records import as_documents
+from invindex.inputs.report import NeedsWholeFile, Report, Unreadable
+from invindex.inputs.streams import peek
 from invindex.inputs.unpacking import COMPRESSIONS, suffix
 from invindex.settings import Settings
 
 ENCODINGS_WITH_STATE = ("iso2022", "utf-7", "hz")
+BEFORE_MARKUP = rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?"
+# This is an mbox's first line, or else some headers, of which one is found only in mail.
+MAIL_START = (
+    rb"(?i)(?:\xef\xbb\xbf)?(?:From .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*){0,40}?"
+    rb"(?:From:.*(?:@| at )|Received:|Message-ID:|Return-Path:)"
+)
+
+Reader = Callable[[Source, Settings, Report], Iterator[Document]]
 
 
 class Kind(NamedTuple):
-    read: Callable[[Source, Settings, Report], Iterator[Document]]
+    read: Reader
     # These say how documents are named.
     has_ids: bool = False  # The records name themselves, so that a name can come again.
     has_line_ids: bool = False
@@ -30,11 +45,48 @@ class Kind(NamedTuple):
     is_whole_file: bool = False  # A file is one document, whose markup could be cut in two.
     can_split: bool = True
     may_span_lines: bool = False  # Only reading a file shows whether it can be split.
-    # These say which options and messages go with it.
-    has_fields: bool = False
+    # Where records span lines, this yields the byte and the line at which a task may start.
+    starts: Callable[[IO[bytes], Settings], Iterator[tuple[int, int]]] | None = None
+    is_binary: bool = False  # Hadoop's reader of lines would damage it.
+    # These say which options go with it.
+    has_paths: bool = False  # It takes --id-field and --text-field.
+    has_patterns: bool = False  # The path of a --field is a regular expression.
+    takes_fields: bool = True
+    takes_record: bool = False
     delimiter: str = ""  # It stands between the fields of a table.
+    has_own_markup: bool = False  # The reader takes it off, so --strip-html has nothing to do.
+    has_own_charsets: bool = False  # Each record declares one, so the file must be like ASCII.
+    # A record without one of its text fields is normal, so only a field that all lack is an error.
+    checks_text_fields: bool = False
+    fields: tuple[str, ...] = ()  # Its documents have these without any --field.
+    package: str = ""  # It needs this one of the extra `corpora`.
+    # These are for messages.
     suffixes: tuple[str, ...] = ()  # Such files are probably meant to be read so.
+    signature: bytes = b""  # So are the files whose first bytes match this pattern.
     if_no_record: str = ""  # With this error, an input without any record is refused.
+
+    def recognises(self, head: bytes) -> bool:
+        return bool(self.signature and re.match(self.signature, head))
+
+
+def read_corpus(source: Source, settings: Settings, report: Report) -> Iterator[Document]:
+    """The module in corpora/ that has the name of the kind parses the file."""
+    if package := input_kind(settings).package:
+        extras.load(package, f"--input {settings.input}")
+    records = corpus_module(settings).parse(source, settings, report)
+    try:
+        yield from as_documents(records, source, settings, report)
+    except Unreadable as error:
+        report.counters["FILES"] -= 1
+        report.skip_unreadable(error, settings.skip_unreadable)
+
+
+def starts_in_corpus(file: IO[bytes], settings: Settings) -> Iterator[tuple[int, int]]:
+    yield from corpus_module(settings).starts(file, settings)
+
+
+def corpus_module(settings: Settings) -> ModuleType:
+    return import_module(f"invindex.inputs.corpora.{settings.input}")
 
 
 KINDS = {
@@ -43,21 +95,88 @@ KINDS = {
         counts_repeated_ids=False,
         file_of=lambda name, settings: name,
         is_whole_file=True,
+        has_patterns=True,
     ),
-    "lines": Kind(read_lines, has_line_ids=True, file_of=file_of_line),
-    "tsv": Kind(read_tsv, has_ids=True, has_fields=True, delimiter="\t", suffixes=(".tsv",)),
+    "lines": Kind(read_lines, has_line_ids=True, file_of=file_of_line, has_patterns=True),
+    "tsv": Kind(read_tsv, has_ids=True, has_paths=True, delimiter="\t", suffixes=(".tsv",)),
     "csv": Kind(
-        read_csv, has_ids=True, can_split=False, has_fields=True, delimiter=",", suffixes=(".csv",)
+        read_csv, has_ids=True, can_split=False, has_paths=True, delimiter=",", suffixes=(".csv",)
     ),
     "jsonl": Kind(
         read_jsonl,
         has_ids=True,
         may_span_lines=True,
-        has_fields=True,
+        has_paths=True,
         suffixes=(".jsonl", ".ndjson"),
     ),
     "calls": Kind(
-        read_calls, has_ids=True, counts_repeated_ids=False, if_no_record="the input has no call"
+        read_calls,
+        has_ids=True,
+        counts_repeated_ids=False,
+        takes_fields=False,
+        if_no_record="the input has no call",
+    ),
+    "trec": Kind(
+        read_corpus,
+        has_ids=True,
+        starts=starts_in_corpus,
+        has_paths=True,
+        takes_record=True,
+        checks_text_fields=True,
+        fields=("title",),
+        suffixes=(".trec",),
+        signature=BEFORE_MARKUP + rb"(?i:<doc>\s*<)",
+    ),
+    "wikipedia": Kind(
+        read_corpus,
+        has_ids=True,
+        can_split=False,
+        has_own_markup=True,
+        fields=("title", "date"),
+        package="mwparserfromhell",
+        signature=BEFORE_MARKUP + rb"<mediawiki\b",
+    ),
+    "xml": Kind(
+        read_corpus,
+        has_ids=True,
+        can_split=False,
+        has_paths=True,
+        takes_record=True,
+        checks_text_fields=True,
+        suffixes=(".xml",),
+        signature=rb"\xff\xfe<\0\?\0|\xfe\xff\0<\0\?|(?:\xef\xbb\xbf)?<\?xml",
+    ),
+    "mail": Kind(
+        read_corpus,
+        has_ids=True,
+        file_of=lambda name, settings: re.sub(r"#\d+\Z", "", name),
+        starts=starts_in_corpus,
+        has_own_markup=True,
+        has_own_charsets=True,
+        fields=("subject", "from", "to", "date"),
+        suffixes=(".mbox", ".eml"),
+        signature=MAIL_START,
+    ),
+    "warc": Kind(
+        read_corpus,
+        has_ids=True,
+        can_split=False,
+        is_binary=True,
+        has_own_markup=True,
+        has_own_charsets=True,
+        fields=("title", "date", "host"),
+        package="warcio",
+        signature=rb"WARC/\d",
+    ),
+    "parquet": Kind(
+        read_corpus,
+        has_ids=True,
+        can_split=False,
+        is_binary=True,
+        has_paths=True,
+        checks_text_fields=True,
+        package="pyarrow",
+        signature=rb"PAR1[\0-\x1f]",
     ),
 }
 KIND_OF_SUFFIX = {ending: name for name, kind in KINDS.items() for ending in kind.suffixes}
@@ -72,34 +191,62 @@ def read_documents(source: Source, settings: Settings, report: Report) -> Iterat
         raise NeedsWholeFile(reason)
     kind = input_kind(settings)
     if kind.is_whole_file and not settings.strip_html:
-        suggest_option(source.name, report)
+        head, blocks = peek(source.blocks, 1)
+        source = source._replace(blocks=blocks)
+        suggest_option(source.name, b"" if source.start else head, report)
     return kind.read(source, settings, report)
 
 
-def suggest_option(name: str, report: Report) -> None:
+def suggest_option(name: str, head: bytes, report: Report) -> None:
     """Some files are seldom meant to be indexed as plain text."""
     ending = suffix(name)
     if ending in COMPRESSIONS:
         ending = suffix(os.path.splitext(name)[0])
-    if ending in KIND_OF_SUFFIX:
+    if ending in (".html", ".htm", ".xhtml"):
+        report.hint("the tags of HTML files are indexed too; see --strip-html")
+    elif meant := kind_by_content(head):
+        report.hint(
+            f"each file that looks like {meant} is one document, indexed as plain text; to read its"
+            f" records and their fields, add --input {meant}"
+        )
+    elif ending in KIND_OF_SUFFIX:
         option = f"--input {KIND_OF_SUFFIX[ending]}"
         report.hint(f"each {ending} file is one document; for one in each record, add {option}")
-    elif ending in (".html", ".htm"):
-        report.hint("the tags of HTML files are indexed too; see --strip-html")
+
+
+def kind_by_content(head: bytes) -> str | None:
+    for name, kind in KINDS.items():
+        if kind.recognises(head):
+            return name
+    return None
+
+
+def field_names(settings: Settings) -> list[str]:
+    named = [field.name for field in as_fields(settings.field)]
+    return list(dict.fromkeys([*input_kind(settings).fields, *named]))
+
+
+def checked_labels(settings: Settings) -> list[str]:
+    """Return the options that must match something in at least one record."""
+    labels = [field.label for field in as_fields(settings.field)]
+    if input_kind(settings).checks_text_fields:
+        labels += [label_of("--text-field", path) for path in settings.text_field]
+    return labels
 
 
 def needs_whole_files(settings: Settings, knows_lines: bool) -> str | None:
     """The option, if any, that a mapper starting in the middle of a file could not honour."""
     kind = input_kind(settings)
-    lacks_line_numbers = kind.has_line_ids and not knows_lines
+    needs_our_cuts = kind.has_line_ids or bool(kind.starts)  # Hadoop cuts at any line.
     has_state = codecs.lookup(settings.encoding).name.startswith(ENCODINGS_WITH_STATE)
     reasons = {
         "--positions": settings.positions and not has_separate_records(settings),
         "--ngram": settings.ngram > 1,
-        f"--input {settings.input}": lacks_line_numbers or not kind.can_split,
+        f"--input {settings.input}": (needs_our_cuts and not knows_lines) or not kind.can_split,
         "--header": settings.header,
         "--backslash-escapes": settings.backslash_escapes,
         "--strip-html": settings.strip_html and kind.is_whole_file,
+        "--field": settings.field and kind.is_whole_file,
         "--mapper": settings.mapper,
         "--combiner": settings.combiner,
         f"--encoding {settings.encoding}": has_state or not is_like_ascii(settings.encoding),

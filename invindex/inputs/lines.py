@@ -7,6 +7,7 @@ from collections import deque
 from typing import Iterable, Iterator
 
 from invindex.inputs.documents import Document, Source, document_name
+from invindex.inputs.fields import PatternFields
 from invindex.inputs.records import filled_lines
 from invindex.inputs.report import Report
 from invindex.inputs.streams import in_blocks
@@ -25,7 +26,12 @@ def read_lines(source: Source, settings: Settings, report: Report) -> Iterator[D
     for number, line in filled_lines(source, settings, report):
         name = settings.line_id.format(file=file, line=number, offset=offsets.of(number))
         count += 1
-        yield Document(name, in_blocks(line))
+        if settings.field:
+            fields = PatternFields(settings, report)
+            fields.look_in(line)
+            yield Document(name, in_blocks(line), fields.found)
+        else:
+            yield Document(name, in_blocks(line))
     report.counters["RECORDS"] += count
 
 

@@ -33,6 +33,7 @@ class Piece(NamedTuple):
     # Its folder on Hadoop has so many entries. It is 0 if no pattern can pick it from them.
     siblings: int = 0
     task: int = 0  # A hand-typed job would give the file to the map task with this number.
+    records_before: int = 0  # They are counted only for kinds whose records span lines.
 
 
 def version_of(status: os.stat_result) -> int:

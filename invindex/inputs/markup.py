@@ -140,3 +140,12 @@ def strip_html(text: Iterable[str]) -> Iterator[str]:
             yield from page.take()
     page.end_line()
     yield from page.take()
+
+
+def without_blank_lines(text: str) -> str:
+    """Return a text without the blank lines and the indentation that its markup has left."""
+    return "\n".join(filter(None, map(str.strip, text.split("\n"))))
+
+
+def shown_text(page: str) -> str:
+    return without_blank_lines("".join(strip_html([page])))

@@ -8,6 +8,8 @@ import shlex
 
 from invindex.hadoop.paths import glob_escape
 from invindex.inputs.encodings import marked_encoding
+from invindex.inputs.kinds import kind_by_content
+from invindex.inputs.report import OR_SKIP
 from invindex.inputs.unpacking import COMPRESSIONS, suffix
 
 HEAD = 8192  # A NUL within so many bytes shows that a file is not text.
@@ -25,7 +27,6 @@ CONVERTERS = {
 PDF_MAGIC = b"%PDF-"
 CONTROL_BYTES = rb"[\1-\10\16-\32]"  # Text has none of these.
 NULS_TO_SPACES = r'tr "\000" " "'
-OR_SKIP = "or skip all such files with --skip-unreadable"
 
 
 def is_text(name: str, head: bytes, encoding: str = "latin-1") -> bool:
@@ -50,6 +51,8 @@ def not_text(name: str, unpacked_name: str, head: bytes) -> str:
 
 
 def how_to_read(name: str, head: bytes) -> str:
+    if meant := kind_by_content(head):
+        return f"read it with --input {meant}"
     kind = ".pdf" if head.startswith(PDF_MAGIC) else suffix(name)
     if head.startswith(b"SEQ") or kind == ".snappy":
         return "write it out with `hadoop fs -text` and index that"

@@ -1,6 +1,7 @@
 """Makes documents of records that name themselves, and accounts for those that cannot.
 
-A parser yields a line number with the record's id and text, or with the reason why it has none.
+A parser yields a line number with the record's id, text and fields, or with the reason why it has
+none. Where a format has no lines, the number is 0 and the reason says which record it is about.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from typing import Iterable, Iterator, NamedTuple, Tuple, Union
 from invindex.errors import InputError
 from invindex.inputs.decoding import split_lines
 from invindex.inputs.documents import Document, Source, document_name, read_text
+from invindex.inputs.fields import Fields
 from invindex.inputs.report import Note, Report, in_reading_order
 from invindex.inputs.streams import in_blocks
 from invindex.settings import Settings
@@ -32,7 +34,8 @@ class Skip(NamedTuple):
     counter: str = "BAD_RECORDS"
 
 
-Record = Tuple[int, Union[Tuple[str, str], Skip]]
+Content = Union[Tuple[str, str, Fields], Skip]
+Record = Tuple[int, Content]
 
 
 def text_lines(source: Source, settings: Settings, report: Report) -> Iterator[str]:
@@ -63,9 +66,9 @@ def as_documents(
         if not isinstance(record, Skip):
             record = checked(*record)
         if not isinstance(record, Skip):
-            name, text = record
+            name, text, fields = record
             good += 1
-            yield Document(document_name(name, settings), in_blocks(text))
+            yield Document(document_name(name, settings), in_blocks(text), fields)
             continue
         report.skip(report.here(record.counter, record.reason, number))
         if record.counter in TALLY_OF_COUNTER:
@@ -84,7 +87,7 @@ def as_documents(
             report.send(tally)
 
 
-def checked(name: str, text: str) -> tuple[str, str] | Skip:
+def checked(name: str, text: str, fields: Fields) -> Content:
     name = name.strip()
     if not name:
         return Skip("the id is empty")
@@ -92,7 +95,7 @@ def checked(name: str, text: str) -> tuple[str, str] | Skip:
         return Skip(f"the id has over {MAX_ID} characters")
     if not name.isprintable() and re.search(NOT_TEXT, name):
         return Skip("the id is not readable text")
-    return name, text
+    return name, text, fields
 
 
 def fault_of_file(tallies: list[Note]) -> tuple[str, Note] | None:
@@ -111,4 +114,13 @@ def fault_of_file(tallies: list[Note]) -> tuple[str, Note] | None:
 
 
 def worded(fault: str, first_bad: Note) -> str:
-    return f"{fault} (line {first_bad.line}: {first_bad.text})"
+    place = f"line {first_bad.line}: " if first_bad.line else ""
+    return f"{fault} ({place}{first_bad.text})"
+
+
+def too_large(what: str, limit: int, settings: Settings) -> Skip:
+    """A mailbox or a crawl cannot easily be mended, so its user may choose to skip a record."""
+    problem = f"{what} has over {limit:,} bytes, the limit"
+    if not settings.skip_unreadable:
+        raise InputError(f"{problem}: skip such records with --skip-unreadable")
+    return Skip(problem, "LARGE_RECORDS")

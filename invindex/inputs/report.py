@@ -6,6 +6,7 @@ from collections import Counter
 from typing import Callable, NamedTuple
 
 from invindex.errors import InputError, describe
+from invindex.inputs.lookups import Lookups
 
 LEFT_OUT = {
     "HIDDEN_FILES": "hidden files and folders, whose names start with . or _; see --hidden",
@@ -22,19 +23,31 @@ SKIPS = {
     "BAD_RECORDS": "records with no usable id or text",
     "TITLE_ROWS": "rows above a header, and repeated headers",
     "MISSING_FIELDS": "records indexed without one of their text fields",
+    "STRAY_TEXT": "places with text outside any record",
+    "UNKNOWN_ENTITIES": "entities that are not defined in the file, read as spaces",
+    "REDIRECTS": "pages that only lead to another",
+    "OTHER_NAMESPACES": "pages that are no articles, such as talk pages and templates",
+    "ATTACHMENTS": "parts of messages that are not text",
+    "FAILED_FETCHES": "responses without the page, such as errors, redirects and revisits",
+    "NOT_PAGES": "fetched files that are neither HTML nor plain text",
+    "LARGE_RECORDS": "messages and pages that are larger than the limit",
+    "BAD_DATES": "dates that cannot be read; their documents have no date field",
 }
 NOTICES = {
     "FIRST_ROWS": "first rows read as records; if they name the fields, add --header",
     "NAMED_BY_LINE": "records with no id, named by their file and line; see --id-field",
     "REPEATED_IDS": "ids that came more than once; the records of each are one document",
+    "FLAWED_MESSAGES": "messages with no headers or with broken MIME, read as far as possible",
     "UNSORTED_LINES": "lines that the combiner wrote out of order; Hadoop does not sort them again",
     "MOVED_KEYS": "keys that the combiner changed; Hadoop leaves each in the part of its old key",
 }
 # A note's kind is one of those counters, the kind of an error, or one of these.
 HINT = "HINT"
 MATCHED = "MATCHED"  # Its text names a glob that a member of an archive has matched.
+UNFOUND = "UNFOUND"  # No record of the task had a field. `records` is the field's number.
 
 WHOLE_FILES = "-D mapreduce.input.fileinputformat.split.minsize=9223372036854775807"
+OR_SKIP = "or skip all such files with --skip-unreadable"
 PLACES_SHOWN = 5  # So many places are noted for each counter.
 MOST_HINTS = 20
 
@@ -118,6 +131,7 @@ class Report:
         self.counters: Counter[str] = Counter()
         self.places: Counter[str] = Counter()
         self.hints: set[Note] = set()
+        self.lookups = Lookups()
         self.file = ""  # This is being read.
         self.counted_from = 0
 
@@ -146,6 +160,12 @@ class Report:
 
     def progress(self) -> None:
         self.on_progress(self.file)
+
+    def skip_unreadable(self, error: Unreadable, is_allowed: bool) -> None:
+        """Skip the file that is being read, if --skip-unreadable allows it."""
+        if not is_allowed:
+            raise InputError(f"{error}: leave it out with --exclude, {OR_SKIP}") from None
+        self.skip(self.here("NOT_TEXT_FILES", str(error)))
 
     def failure(self, error: BaseException) -> Note:
         kind = error.kind if isinstance(error, InputError) else InputError.kind

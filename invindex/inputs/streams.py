@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 BLOCK = 16_384  # The words of so many bytes stay in the processor's cache.
+LONGEST_PIECE = 1 << 20
 FREE_BYTES = 256 << 20  # Any file may unpack to so many bytes.
 # It may also grow so many times. Text shrinks to a third, and logs to a fiftieth.
 MOST_GROWTH = 200
@@ -69,6 +70,13 @@ class BlockReader(io.RawIOBase):
 
 def as_stream(blocks: Iterable[bytes]) -> IO[bytes]:
     return io.BufferedReader(BlockReader(blocks), BLOCK)
+
+
+def byte_lines(stream: IO[bytes]) -> Iterator[str]:
+    """Yield each line with its end, as a character for each byte. A long one comes in pieces."""
+    text = io.TextIOWrapper(stream, "latin-1", newline="")
+    while line := text.readline(LONGEST_PIECE):
+        yield line
 
 
 @contextmanager

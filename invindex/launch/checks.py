@@ -14,6 +14,7 @@ from invindex.hadoop.installation import Hadoop, find_hadoop, temporary_folder
 from invindex.inputs import extras, locations
 from invindex.inputs.batches import Planner, numbered
 from invindex.inputs.decoding import UNREADABLE, decode
+from invindex.inputs.kinds import input_kind
 from invindex.inputs.listing import Input, find_input
 from invindex.inputs.selection import Selection
 from invindex.inputs.unpacking import ZSTANDARD, suffix
@@ -116,11 +117,13 @@ def check_program(command: Command) -> None:
 
 
 def check_extras(request: Request, source: Input) -> None:
-    needed = {}
+    needed = set()
+    if package := input_kind(request.settings).package:
+        needed.add((package, f"--input {request.settings.input}"))
     for file in source.files:
         if suffix(file.name) in (".zst", ".tzst") and not source.selection.converter(file.name):
-            needed = dict([ZSTANDARD])
-    for package, purpose in needed.items():
+            needed.add(ZSTANDARD)
+    for package, purpose in sorted(needed):
         # A compiled package is not shipped, so it is enough that the tasks' own Python has it.
         if package in extras.PURE or not request.python:
             extras.require(package, purpose)

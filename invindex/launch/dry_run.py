@@ -182,6 +182,8 @@ def refuse_what_hadoop_cannot_read(job: Job) -> None:
     selection = Selection(settings)
     if not is_like_ascii(settings.encoding):
         refuse(settings.encoding)
+    if input_kind(settings).is_binary:
+        refuse(f"--input {settings.input}")
     if any("," in top for top in job.source.tops):
         refuse("an INPUT with a comma")
     packed = [file.name for file in job.source.files if selection.is_packed(file.name)]

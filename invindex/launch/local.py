@@ -20,7 +20,7 @@ from invindex.launch import ranges
 from invindex.launch.job import Job, Pass, Result, add_counters
 from invindex.launch.pipelines import Pipelines, Stage, Task
 from invindex.launch.processes import cores, kill_strays
-from invindex.launch.shipping import copy_own_files
+from invindex.launch.shipping import copy_own_files, write_extras
 from invindex.scripts import ARCHIVE, PACKAGE, PATHS, REDUCER, SCRIPTS
 from invindex.streaming.properties import as_variable, with_new_names
 from invindex.tasks.commands import TASK_VARIABLES, task_command
@@ -71,6 +71,7 @@ class Local:
         for name, path in links.items():
             os.symlink(path, f"{self.folder}/{name}")
         copy_own_files(self.job, self.folder)
+        write_extras(self.folder, self.job.settings)
 
     def write_batches(self) -> list[str]:
         job = self.job

@@ -24,7 +24,7 @@ def with_own_scripts(settings: Settings) -> Settings:
     if "" in (settings.mapper, settings.combiner, settings.reducer):
         raise InputError("--mapper, --combiner and --reducer each need a file or a command")
     if settings.mapper:
-        ignored = options_of(settings, [options.RECORDS, options.ANALYSIS])
+        ignored = options_of(settings, [options.RECORDS, options.KEPT, options.ANALYSIS])
         if settings.encoding != DEFAULTS.encoding:
             ignored.append("--encoding")
         if settings.preset and settings.reducer:

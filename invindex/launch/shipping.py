@@ -6,10 +6,13 @@ import marshal
 import os
 import shutil
 from importlib.machinery import SourceFileLoader
-from importlib.util import MAGIC_NUMBER
+from importlib.util import MAGIC_NUMBER, find_spec
+from typing import TYPE_CHECKING
 
 from invindex.analysis import snowball
 from invindex.analysis.word_lists import write_stop_list
+from invindex.inputs import extras
+from invindex.inputs.kinds import input_kind
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job
 from invindex.launch.own_scripts import own_files
 from invindex.launch.programs import has_windows_line_ends
@@ -17,8 +20,11 @@ from invindex.scripts import ARCHIVE, MAPPER, PACKAGE, PATHS, SCRIPTS, STOPWORDS
 from invindex.settings import Settings, runs_edited_mapper
 from invindex.tasks.run import OWN_FOLDER
 
+if TYPE_CHECKING:
+    from zipfile import ZipFile
+
 TASK_MODULES = ["__init__.py", "errors.py", "messages.py", "scripts.py", "settings.py"]
-TASK_LAYERS = ["hadoop", "inputs", "analysis", "formats", "streaming", "tasks"]
+TASK_LAYERS = ["hadoop", "inputs", "inputs/corpora", "analysis", "formats", "streaming", "tasks"]
 UNCHECKED = b"\1\0\0\0" + bytes(8)  # Such a .pyc is used without a look at its source.
 
 
@@ -64,6 +70,7 @@ def ship(job: Job, folder: str) -> list[str]:
         shutil.copyfile(path, f"{folder}/{name}")
     write_archive(f"{folder}/{ARCHIVE}", job.settings)
     copy_own_files(job, folder)
+    write_extras(folder, job.settings)
     return sorted(entry.path for entry in os.scandir(folder))
 
 
@@ -90,8 +97,39 @@ def write_archive(path: str, settings: Settings) -> None:
             archive.writestr("__main__.py", file.read())
         if settings.stemmer:
             archive.writestr(f"{snowball.PACKAGE}/__init__.py", "")
-        for name, source in task_modules(settings).items():
-            loader = SourceFileLoader(name, source)
-            archive.writestr(name, loader.get_data(source))
-            if code := loader.get_code(name):
-                archive.writestr(f"{name}c", MAGIC_NUMBER + UNCHECKED + marshal.dumps(code))
+        add_modules(archive, task_modules(settings))
+
+
+def write_extras(folder: str, settings: Settings) -> None:
+    """Put the parser that the input needs into a task's folder, if it is pure Python."""
+    packages = extras.PURE.get(input_kind(settings).package)
+    if not packages:
+        return
+    import zipfile
+
+    with zipfile.ZipFile(f"{folder}/{extras.SHIPPED}", "w") as archive:
+        for package in packages:
+            add_modules(archive, modules_of(package))
+
+
+def modules_of(package: str) -> dict[str, str]:
+    spec = find_spec(package)
+    if not spec or not spec.origin:  # A later release may do without it.
+        return {}
+    if not spec.submodule_search_locations:
+        return {f"{package}.py": spec.origin}
+    top = os.path.dirname(spec.origin)
+    modules = {}
+    for folder, _, names in os.walk(top):
+        for name in names:
+            if name.endswith(".py"):
+                modules[f"{package}{folder[len(top) :]}/{name}"] = f"{folder}/{name}"
+    return modules
+
+
+def add_modules(archive: ZipFile, modules: dict[str, str]) -> None:
+    for name, source in modules.items():
+        loader = SourceFileLoader(name, source)
+        archive.writestr(name, loader.get_data(source))
+        if code := loader.get_code(name):
+            archive.writestr(f"{name}c", MAGIC_NUMBER + UNCHECKED + marshal.dumps(code))

@@ -10,7 +10,7 @@ from typing import IO, Iterator
 
 from invindex.errors import InputError
 from invindex.hadoop.paths import glob_escape
-from invindex.inputs.kinds import input_kind, names_repeat
+from invindex.inputs.kinds import checked_labels, input_kind, names_repeat
 from invindex.inputs.locations import as_uri, is_local
 from invindex.inputs.records import TALLIES, fault_of_file, worded
 from invindex.inputs.report import (
@@ -20,6 +20,7 @@ from invindex.inputs.report import (
     NOTICES,
     PLACES_SHOWN,
     SKIPS,
+    UNFOUND,
     Note,
     in_reading_order,
 )
@@ -28,7 +29,7 @@ from invindex.launch.job import Job, Result
 from invindex.messages import counted
 from invindex.settings import is_map_only, runs_edited_mapper
 from invindex.tasks.run import TERMS
-from invindex.tasks.sources import INPUTS, MAPPED_FILES
+from invindex.tasks.sources import FOUND, INPUTS, MAPPED_FILES
 
 
 def notes_by_kind(job: Job, result: Result) -> dict[str, list[Note]]:
@@ -54,6 +55,7 @@ def account(job: Job, result: Result) -> None:
     if if_no_record and not counters["RECORDS"]:
         judge_split_files(job, result)
         raise InputError(if_no_record)
+    refuse_unfound_fields(job, result)
     reducers_count = names_repeat(settings) or job.passes[0].step == TERMS
     if settings.mapper:
         counters["FILES"] = counters.pop(MAPPED_FILES, 0)
@@ -63,6 +65,14 @@ def account(job: Job, result: Result) -> None:
     counters.setdefault("FILES", 0)
     counters.setdefault("HIDDEN_FILES", 0)
     counters.update(job.source.omitted.values())
+
+
+def refuse_unfound_fields(job: Job, result: Result) -> None:
+    for number, _ in enumerate(checked_labels(job.settings)):
+        if not result.counters.pop(f"{FOUND}{number}", 0):
+            for note in sorted(notes_by_kind(job, result)[UNFOUND], key=in_reading_order):
+                if note.records == number:
+                    raise InputError(note.text)
 
 
 def judge_split_files(job: Job, result: Result) -> None:
@@ -115,6 +125,8 @@ def summary(job: Job, result: Result) -> Iterator[str]:
     counters = result.counters
     notes = notes_by_kind(job, result)
     yield first_line(job, counters)
+    if not (counters["TERMS"] or job.settings.reducer):
+        yield "Note: no term was found in INPUT, so the index is empty"
     if any(counters[name] for name in [*LEFT_OUT, "ARCHIVES", "CONVERTED_FILES"]):
         yield files_line(counters)
     finder = LineFinder(job)

@@ -74,7 +74,8 @@ def mapper_obstacle(settings: Settings) -> str | None:
         reads_stop_list = STOPWORDS.encode() in file.read()
     if reads_stop_list:  # The script finds the chosen list under the usual name.
         settings = settings._replace(stopwords=None, stop_list=DEFAULTS.stop_list)
-    return first_option(settings, [options.RECORDS, options.ANALYSIS]) or job_obstacle(settings)
+    groups = [options.RECORDS, options.KEPT, options.ANALYSIS]
+    return first_option(settings, groups) or job_obstacle(settings)
 
 
 def reducer_obstacle(settings: Settings) -> str | None:

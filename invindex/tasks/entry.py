@@ -11,6 +11,7 @@ import os
 
 from invindex import scripts
 from invindex.errors import BAD_INPUT
+from invindex.inputs import extras
 from invindex.scripts import COMBINER, MAPPER
 from invindex.tasks.attempts import ScriptFailed
 from invindex.tasks.commands import CLOSED_PIPE, TASK
@@ -29,6 +30,8 @@ def main(argv: list[str]) -> int:
             arguments = arguments[1:]
             run = this_run()
             messenger.has_launcher = bool(run.id)
+            if run.id:
+                extras.shipped_paths.append(os.path.abspath(extras.SHIPPED))
         status = run_script(script, run, arguments, messenger)
         messenger.finish()
     except (BrokenPipeError, KeyboardInterrupt):

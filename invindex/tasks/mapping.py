@@ -13,9 +13,9 @@ from invindex.analysis.word_lists import read_lists
 from invindex.errors import InputError
 from invindex.formats.postings import document_of, one_by_one
 from invindex.inputs.documents import Document, Source
-from invindex.inputs.kinds import input_kind, names_repeat, read_documents
+from invindex.inputs.kinds import checked_labels, input_kind, names_repeat, read_documents
 from invindex.inputs.listing import Input, find_input
-from invindex.inputs.report import Report
+from invindex.inputs.report import UNFOUND, Note, Report
 from invindex.inputs.selection import Selection
 from invindex.scripts import COMBINER, MAPPER, REDUCER, is_edited
 from invindex.settings import Settings
@@ -25,7 +25,7 @@ from invindex.tasks.inverting import Inverter
 from invindex.tasks.keys import part_of_document, route
 from invindex.tasks.messenger import Messenger, write
 from invindex.tasks.run import TERMS, Run
-from invindex.tasks.sources import MapOutput, input_file, open_inputs, open_sources
+from invindex.tasks.sources import FOUND, MapOutput, input_file, open_inputs, open_sources
 from invindex.tasks.stdio import open_stdout
 
 DESCRIPTION = """Map files, or standard input, to the records of an inverted index.
@@ -71,9 +71,23 @@ def map_documents(run: Run, files: Input | None, messenger: Messenger) -> None:
     if_no_record = input_kind(settings).if_no_record
     if if_no_record and not messenger.in_job and not report.counters["RECORDS"]:
         raise InputError(if_no_record)
+    report_lookups(settings, messenger)
     if run.id:  # Freeing millions of objects would only keep the sort waiting.
         messenger.finish()
         os._exit(0)
+
+
+def report_lookups(settings: Settings, messenger: Messenger) -> None:
+    """Only the launcher can tell that no task has found a field."""
+    report = messenger.report
+    for number, label in enumerate(checked_labels(settings)):
+        if label in report.lookups.found:
+            report.counters[f"{FOUND}{number}"] = 1
+        elif report.lookups.samples and messenger.has_launcher:
+            complaint = report.lookups.complaint(label)
+            report.send(Note(UNFOUND, complaint, report.lookups.file, records=number))
+        elif report.lookups.samples and not messenger.in_job:
+            raise InputError(report.lookups.complaint(label))
 
 
 def outputs_for_own_scripts(

@@ -13,6 +13,7 @@ from invindex.inputs import feeder
 from invindex.inputs.containers import Opener
 from invindex.inputs.documents import Source
 from invindex.inputs.encodings import is_like_ascii, is_utf8, refuse_other_mark
+from invindex.inputs.kinds import input_kind
 from invindex.inputs.listing import Input
 from invindex.inputs.locations import path_of
 from invindex.inputs.report import MATCHED, Note, Report
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from invindex.hadoop.shell import Shell
 
 INPUTS = "INPUTS"  # By this counter the launcher knows that every listed file was read.
+FOUND = "FOUND_"  # With a field's number, this counts the tasks that have found that field.
 MAPPED_FILES = "MAPPED_FILES"  # This counts the files that were given to someone's own mapper.
 
 
@@ -116,6 +118,8 @@ def refuse_what_a_stream_cannot_give(run: Run) -> None:
         raise InputError("--convert, --include and --exclude need files as arguments, not a stream")
     if is_fed_by_hadoop() and not is_like_ascii(settings.encoding):
         raise InputError(f"Hadoop's line reader corrupts {settings.encoding}: use run_streaming.sh")
+    if is_fed_by_hadoop() and input_kind(settings).is_binary:
+        raise InputError(f"Hadoop's line reader corrupts {settings.input}: use run_streaming.sh")
     if "Combine" in os.environ.get("mapred_input_format_class", ""):
         raise InputError("CombineTextInputFormat names only the first file of a split: drop it")
     locale = os.environ.get("LC_ALL") or os.environ.get("LANG", "")

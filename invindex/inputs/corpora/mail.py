@@ -1,0 +1,104 @@
+"""--input mail: a file is one message, or an mbox of many."""
+
+from __future__ import annotations
+
+import codecs
+from email.feedparser import BytesFeedParser
+from typing import IO, Iterator
+
+from invindex.errors import InputError
+from invindex.inputs.corpora.mbox import LINE_ENDS, marked_lines
+from invindex.inputs.corpora.messages import MessageReader
+from invindex.inputs.documents import Source
+from invindex.inputs.records import Content, Record, Skip, too_large
+from invindex.inputs.report import Report
+from invindex.inputs.streams import as_stream, byte_lines, peek
+from invindex.settings import Settings
+
+LARGEST_MESSAGE = 64_000_000  # This is in bytes, with the attachments.
+FED_AT_ONCE = 1000  # So many lines wait for the parser.
+
+
+class Draft:
+    """A message whose lines are still coming."""
+
+    def __init__(self, name: str, line: int) -> None:
+        self.name = name
+        self.line = line
+        self.parser = BytesFeedParser()
+        self.waiting: list[str] = []
+        self.size = 0
+        self.skip: Skip | None = None  # This says why it cannot be read.
+
+    def feed(self, settings: Settings) -> None:
+        data = "".join(self.waiting).encode("latin-1")
+        self.waiting.clear()
+        if not self.skip and self.size > LARGEST_MESSAGE:
+            self.skip = too_large(f"the message at line {self.line}", LARGEST_MESSAGE, settings)
+        if not self.skip:
+            try:
+                self.parser.feed(data)
+            except RecursionError:
+                self.skip = Skip("its parts are nested too deep")
+
+    def content(self, settings: Settings, report: Report, is_cut: bool = False) -> Content:
+        self.feed(settings)
+        if self.skip:
+            return self.skip
+        reader = MessageReader(self.parser.close(), self.line, settings, report)
+        text, fields = reader.read()
+        if is_cut and reader.is_unfinished and not settings.skip_unreadable:
+            raise InputError(
+                f"line {self.line}: it ends in the middle of this message: is the file cut off? To"
+                " index what is there, add --skip-unreadable"
+            )
+        return self.name, text, fields
+
+
+def parse(source: Source, settings: Settings, report: Report) -> Iterator[Record]:
+    count = source.records_before
+    number = source.line or 1
+    draft = None
+    is_mbox = False
+    line = "\n"
+    for line, is_start in marked_lines(byte_lines(as_stream(without_mark(source, report)))):
+        if is_start and (is_mbox or not draft):
+            if draft:
+                yield draft.line, draft.content(settings, report)
+            is_mbox = True
+            count += 1
+            draft = Draft(f"{source.name}#{count}", number)
+        elif draft or not line.isspace():
+            draft = draft or Draft(source.name, number)
+            draft.waiting.append(line)
+            draft.size += len(line)
+            if len(draft.waiting) > FED_AT_ONCE or draft.size > LARGEST_MESSAGE:
+                draft.feed(settings)
+        number += line.endswith(LINE_ENDS)
+    if draft:
+        yield draft.line, draft.content(settings, report, is_cut=not line.endswith(LINE_ENDS))
+
+
+def without_mark(source: Source, report: Report) -> Iterator[bytes]:
+    head, blocks = peek(source.blocks, len(codecs.BOM_UTF8))
+    skipped = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
+    for block in blocks:
+        report.progress()
+        yield block[skipped:]
+        skipped = 0
+
+
+def starts(file: IO[bytes], settings: Settings) -> Iterator[tuple[int, int]]:
+    """Yield the byte and the line of each message of an mbox but the first."""
+    offset = 0
+    number = 1
+    is_mbox = False
+    for line, is_start in marked_lines(byte_lines(file)):
+        if is_start and is_mbox:
+            yield offset, number
+        elif is_start:
+            is_mbox = True
+        elif not is_mbox and not line.isspace():
+            return
+        offset += len(line)
+        number += line.endswith(LINE_ENDS)

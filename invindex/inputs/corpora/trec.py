@@ -1,0 +1,80 @@
+"""--input trec: each <DOC> is a document."""
+
+from __future__ import annotations
+
+import re
+from typing import IO, Iterator
+from xml.etree.ElementTree import Element
+
+from invindex.inputs.corpora import elements
+from invindex.inputs.corpora.sgml import Malformed, SgmlRecords, record_tag
+from invindex.inputs.documents import Source, read_text
+from invindex.inputs.records import Content, Record
+from invindex.inputs.report import NeedsWholeFile, Report, Unreadable
+from invindex.inputs.streams import byte_lines
+from invindex.messages import listed
+from invindex.settings import Settings
+
+RECORD = "DOC"
+ID = "DOCNO"
+# TREC's collections have these names for a title. The first that a record has is taken.
+TITLES = ("title", "headline", "hl", "ti", "doctitle", "head")
+
+
+def parse(source: Source, settings: Settings, report: Report) -> Iterator[Record]:
+    tag = settings.record or RECORD
+    records = SgmlRecords(tag, source.line or 1, report)
+    try:
+        for line, record in records.read(read_text(source, settings, report)):
+            yield line, content_of(record, line, settings, report)
+    except Malformed:
+        if not source.whole:  # The cut may have been made inside a record.
+            raise NeedsWholeFile("a record that may have been cut in two") from None
+        if records.opened_at or not (records.others or records.stray_line):
+            raise
+    if not records.opened_at and (records.others or records.stray_line):
+        if not source.whole:
+            raise NeedsWholeFile("text outside the records")
+        has = f"its tags are {listed(records.others)}" if records.others else "it has no tags"
+        raise Unreadable(f"--record {tag} matches nothing; {has}")
+
+
+def content_of(record: Element, line: int, settings: Settings, report: Report) -> Content:
+    id_path = settings.id_field or ID
+    names = elements.values_at(record, id_path)
+    if not names:
+        return elements.no_id(record, id_path)
+    # An id with no end tag would go on into the text, so only its first line is the name.
+    name, _, rest = names[0].partition("\n")
+    fields = elements.fields_of(record, {"title": title_of(record)}, settings, report)
+    if settings.text_field:
+        return name, elements.chosen_text(record, line, settings, report), fields
+    if "@" not in id_path:
+        replace_content(elements.elements_at(record, elements.steps_of(id_path))[0], rest)
+    for header in list(record.iter("dochdr")):
+        replace_content(header, "")
+    return name, elements.text_of(record), fields
+
+
+def replace_content(element: Element, text: str) -> None:
+    element.text = text
+    del element[:]
+
+
+def title_of(record: Element) -> list[str]:
+    for tag in TITLES:
+        for element in record.iter(tag):
+            return [" ".join(elements.text_of(element).split())]
+    return []
+
+
+def starts(file: IO[bytes], settings: Settings) -> Iterator[tuple[int, int]]:
+    """Yield the byte and the number of each line that follows the end of a record."""
+    ends_record = re.compile(rf"(?=</){record_tag(settings.record or RECORD)}\s*\n", re.I).search
+    offset = 0
+    number = 1
+    for line in byte_lines(file):
+        offset += len(line)
+        number += line.endswith(("\n", "\r"))
+        if "</" in line and ends_record(line):
+            yield offset, number

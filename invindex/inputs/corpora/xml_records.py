@@ -1,0 +1,184 @@
+"""Reads the records of an XML file as a stream. It fetches no DTD and no external entity.
+
+It drives expat, the parser of xml.etree, by itself, since that gives each record's line.
+"""
+
+from __future__ import annotations
+
+from html.entities import html5
+from typing import Collection, Iterable, Iterator, NoReturn
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+from invindex.errors import InputError
+from invindex.inputs.corpora.charsets import XML_DECLARATION, codec_of
+from invindex.inputs.corpora.elements import MOST_ELEMENTS, local_name
+from invindex.inputs.decoding import MAX_LINE, UNREADABLE
+from invindex.inputs.documents import Source, read_text
+from invindex.inputs.encodings import is_like_ascii, marked_encoding
+from invindex.inputs.report import Report, Unreadable
+from invindex.inputs.streams import BLOCK, peek
+from invindex.settings import Settings
+
+# Expat reads an unfinished tag again with each piece, so large pieces keep that quick.
+PIECE = 1 << 18
+MOST_TAGS = 1000  # So many names of other elements are remembered.
+STAND_IN = "\ufdd0"  # This carries UNREADABLE through expat. Unicode reserves it for such uses.
+LIMITS_ENTITIES = expat.version_info >= (2, 4)  # Later releases stop an expansion without end.
+ADVICE = {
+    expat.errors.XML_ERROR_NO_ELEMENTS: "is the file cut off?",
+    expat.errors.XML_ERROR_UNCLOSED_TOKEN: "is the file cut off?",
+    expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION: "is the file cut off?",
+    expat.errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT: "for records with no root, use --input trec",
+}
+
+
+class XmlRecords:
+    """Builds each element that has one of some names, unless it is inside another."""
+
+    def __init__(self, names: Collection[str], report: Report) -> None:
+        self.names = names
+        self.report = report
+        self.others: dict[str, None] = {}  # These tags were seen outside the records.
+        self.finished: list[tuple[int, Element]] = []
+        # These are about the record that is being built.
+        self.builder = TreeBuilder()
+        self.depth = 0
+        self.line = 0
+        self.elements = 0
+        self.size = 0
+
+        self.parser = expat.ParserCreate()
+        self.parser.buffer_text = True
+        self.parser.StartElementHandler = self.start
+        self.parser.EndElementHandler = self.end
+        self.parser.CharacterDataHandler = self.add_text
+        self.parser.EntityDeclHandler = self.check_entity
+        self.parser.SkippedEntityHandler = self.add_undeclared_entity
+        self.parser.ExternalEntityRefHandler = self.skip_external_entity
+
+    def read(self, source: Source, settings: Settings) -> Iterator[tuple[int, Element]]:
+        """Yield each record with its line."""
+        unparsed = 0
+        is_empty = True
+        for piece in in_pieces(read_text(with_encoding(source), settings, self.report)):
+            is_empty = is_empty and piece.isspace()
+            before = self.parser.CurrentByteIndex
+            self.parse(piece.replace(UNREADABLE, STAND_IN), is_last=False)
+            unparsed = unparsed + len(piece) if self.parser.CurrentByteIndex == before else 0
+            if unparsed > MAX_LINE:
+                line = self.parser.CurrentLineNumber
+                raise InputError(f"line {line}: a tag or comment has over {MAX_LINE:,} characters")
+            yield from self.take()
+        if not is_empty:
+            self.parse("", is_last=True)
+            yield from self.take()
+
+    def take(self) -> list[tuple[int, Element]]:
+        finished = self.finished
+        self.finished = []
+        return finished
+
+    def parse(self, text: str, is_last: bool) -> None:
+        try:
+            self.parser.Parse(text, is_last)
+        except expat.ExpatError as error:
+            cause = expat.ErrorString(error.code)
+            place = f"line {error.lineno}, column {error.offset + 1}"
+            if not (self.others or self.line):
+                raise Unreadable(f"it is not XML ({place}: {cause})") from None
+            if "amplification" in cause:
+                raise InputError(f"{place}: an entity expands past the limit ({cause})") from None
+            advice = ADVICE.get(cause, "--input trec reads markup that is not well formed")
+            raise InputError(f"{place}: it is not well-formed XML ({cause}); {advice}") from None
+
+    def start(self, name: str, attributes: dict[str, str]) -> None:
+        name = local_name(name)
+        if not self.depth:
+            if name.casefold() not in self.names:
+                if len(self.others) < MOST_TAGS:
+                    self.others[name] = None
+                return
+            self.builder = TreeBuilder()
+            self.line = self.parser.CurrentLineNumber
+            self.elements = 0
+            self.size = 0
+        self.depth += 1
+        self.elements += 1
+        if attributes:
+            self.size += sum(map(len, attributes.values()))
+            for key, value in attributes.items():
+                attributes[key] = value.replace(STAND_IN, UNREADABLE)
+        if self.elements > MOST_ELEMENTS or self.size > MAX_LINE:
+            self.refuse_record()
+        self.builder.start(name, attributes)
+
+    def end(self, name: str) -> None:
+        if not self.depth:
+            return
+        self.depth -= 1
+        element = self.builder.end(local_name(name))
+        if not self.depth:
+            self.finished.append((self.line, element))
+
+    def add_text(self, text: str) -> None:
+        if self.depth:
+            self.size += len(text)
+            if self.size > MAX_LINE:
+                self.refuse_record()
+            self.builder.data(text.replace(STAND_IN, UNREADABLE))
+
+    def refuse_record(self) -> NoReturn:
+        raise InputError(
+            f"line {self.line}: a record has over {MAX_LINE:,} characters or {MOST_ELEMENTS:,}"
+            " elements, the limit: with --input xml, name a smaller --record"
+        )
+
+    def check_entity(self, name: str, is_parameter: bool, value: str | None, *_: object) -> None:
+        if not LIMITS_ENTITIES and "&" in (value or ""):
+            raise InputError(
+                f"line {self.parser.CurrentLineNumber}: the entity '{name}' holds another, and this"
+                " Python could expand that without end: name a newer one with --python"
+            )
+
+    def add_undeclared_entity(self, name: str, is_parameter: bool) -> None:
+        """The DTD that defines it is not read. Most DTDs have HTML's names, as DBLP's does."""
+        if f"{name};" in html5:
+            self.add_text(html5[f"{name};"])
+        else:
+            self.skip_entity(f"&{name};")
+
+    def skip_external_entity(
+        self, context: str | None, base: str | None, location: str | None, public_id: str | None
+    ) -> int:
+        self.skip_entity(location or "")
+        return 1  # Expat then goes on without it.
+
+    def skip_entity(self, what: str) -> None:
+        self.add_text(" ")
+        self.report.skip(self.report.here("UNKNOWN_ENTITIES", what, self.parser.CurrentLineNumber))
+
+
+def with_encoding(source: Source) -> Source:
+    """A file that declares none has the job's encoding. A converter always writes UTF-8."""
+    head, blocks = peek(source.blocks, BLOCK)
+    encoding = source.encoding or marked_encoding(head)
+    if not encoding and (declared := XML_DECLARATION.match(head)):
+        label = declared[1].decode()
+        encoding = codec_of(label)
+        if not encoding and "ascii" not in label.lower():
+            raise Unreadable(f"it declares the encoding {label}, which Python does not have")
+        if encoding and not is_like_ascii(encoding):  # Windows programs write this over UTF-8.
+            encoding = None
+    return source._replace(blocks=blocks, encoding=encoding)
+
+
+def in_pieces(text: Iterable[str]) -> Iterator[str]:
+    piece = ""
+    for block in text:
+        piece += block
+        if len(piece) >= PIECE:
+            yield piece
+            piece = ""
+    if piece:
+        yield piece
