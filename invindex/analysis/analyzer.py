@@ -61,6 +61,11 @@ def rules_for(settings: Settings) -> WordRules:
     return rules_if_usable()
 
 
+def field_analyzer(settings: Settings) -> Analyzer:
+    """A field keeps all its words, each by itself. In lang:it, "it" is no stop word."""
+    return Analyzer(settings._replace(stop_list="none", min_length=1, ngram=1), WordLists())
+
+
 class Analyzer:
     """A word meets the stop list, case, --min-length, stemmer and accents, then --only-terms."""
 
@@ -184,14 +189,6 @@ class Analyzer:
         return slots
 
     # ---- A text ----
-
-    def shown(self, text: Iterable[str]) -> Iterable[str]:
-        """A document's text without its markup. A query has none."""
-        if not self.settings.strip_html:
-            return text
-        from invindex.inputs.markup import strip_html
-
-        return strip_html(text)
 
     def without_deleted(self, lines: Iterable[str]) -> Iterable[str]:
         if not self.deleted:

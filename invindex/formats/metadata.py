@@ -9,12 +9,13 @@ from typing import Callable, Dict, NamedTuple, TypeVar
 from invindex.analysis.tokenizers import TOKENIZER_NAMES, WORDS, WORDS_1
 from invindex.errors import InputError
 from invindex.formats.layouts import LAYOUTS
-from invindex.settings import FOLDING, Settings, WordLists, updated
+from invindex.settings import FIELD_NAME, FOLDING, Settings, WordLists, updated
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 FOLDER = ".invindex"
 FILE = f"{FOLDER}/index.json"
 PART = r"part-(r-)?\d+(\.gz)?"
+STORE_FILE = r"documents-\d{5,}\.gz"  # Such files are in FOLDER. See store.py.
 
 Item = TypeVar("Item")
 Json = Dict[str, object]
@@ -28,24 +29,21 @@ class Description(NamedTuple):
     lists: WordLists
     parts: list[str]
     counters: dict[str, int]
-    stemmer_version: str | None = None
+    stemmer_version: str | None
+    fields: list[str]
+    store_files: list[str]
 
 
 def as_text(description: Description) -> str:
-    settings = description.settings._asdict()
-    # Earlier releases refuse a setting that they do not know, so these are written only if needed.
-    if not description.settings.fold_accents:
-        del settings["folding"]
-    if not description.settings.edited:
-        del settings["edited"]
-        del settings["mapper_checksum"]
     stored = {
         "format_version": FORMAT_VERSION,
         "run_id": description.run_id,
         "source": {"inputs": description.inputs, "root": description.root},
-        "settings": settings,
+        "settings": description.settings._asdict(),
         "stemmer_version": description.stemmer_version,
         "parts": description.parts,
+        "fields": description.fields,
+        "store_files": description.store_files,
         "counters": dict(sorted(description.counters.items())),
         "stopwords": description.lists.stopwords,
         "only_terms": description.lists.only_terms,
@@ -64,8 +62,13 @@ def from_version_1(stored: Json) -> Json:
     return {**stored, "settings": settings, "source": {**source, "inputs": [source["input"]]}}
 
 
+def from_version_2(stored: Json) -> Json:
+    """It kept nothing of a document beside the parts."""
+    return {**stored, "fields": [], "store_files": []}
+
+
 # Each function leads to the next version.
-MIGRATIONS: dict[int, Callable[[Json], Json]] = {1: from_version_1}
+MIGRATIONS: dict[int, Callable[[Json], Json]] = {1: from_version_1, 2: from_version_2}
 
 
 def of_type(kind: type[Item], value: object) -> Item:
@@ -99,6 +102,8 @@ def as_description(stored: Json) -> Description:
             name: of_type(int, count) for name, count in an_object(stored["counters"]).items()
         },
         stemmer_version=None if stemmer_version is None else of_type(str, stemmer_version),
+        fields=strings(stored["fields"]),
+        store_files=strings(stored["store_files"]),
     )
 
 
@@ -135,6 +140,8 @@ def check(description: Description) -> None:
         ("stemmer", settings.stemmer, re.fullmatch("[a-z_]*", settings.stemmer or "")),
         ("run_id", description.run_id, re.fullmatch("[0-9a-f]{32}", description.run_id)),
         *(("a part", part, re.fullmatch(PART, part)) for part in description.parts),
+        *(("a file", name, re.fullmatch(STORE_FILE, name)) for name in description.store_files),
+        *(("a field", name, re.fullmatch(FIELD_NAME, name)) for name in description.fields),
     ):
         if not is_sound:
             raise ValueError(f"{name} cannot be {value!r}")

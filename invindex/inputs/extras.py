@@ -38,7 +38,7 @@ def load(package: str, purpose: str) -> None:
     extend_path()
     try:
         import_module(package)
-    except (ImportError, SyntaxError) as error:  # A shipped one may be too new for this Python.
+    except Exception as error:  # A shipped one may be too new for this Python, and fail in any way.
         raise InputError(
             f"{purpose} needs {package}, of the extra 'invindex[corpora]' ({error}): on every"
             f" machine that runs tasks, do `{install_command(package)}`, or give the launcher a"

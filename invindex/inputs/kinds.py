@@ -194,7 +194,15 @@ def read_documents(source: Source, settings: Settings, report: Report) -> Iterat
         head, blocks = peek(source.blocks, 1)
         source = source._replace(blocks=blocks)
         suggest_option(source.name, b"" if source.start else head, report)
-    return kind.read(source, settings, report)
+    documents = kind.read(source, settings, report)
+    return without_html(documents) if settings.strip_html else documents
+
+
+def without_html(documents: Iterator[Document]) -> Iterator[Document]:
+    from invindex.inputs.markup import strip_html
+
+    for name, text, fields in documents:
+        yield Document(name, strip_html(text), fields)
 
 
 def suggest_option(name: str, head: bytes, report: Report) -> None:

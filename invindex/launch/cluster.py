@@ -12,6 +12,7 @@ from html import escape as xml_escape
 from typing import Callable
 
 from invindex.errors import InputError
+from invindex.formats import metadata
 from invindex.hadoop.installation import LEAST_SPLIT, Hadoop
 from invindex.hadoop.paths import as_argument
 from invindex.inputs import batches
@@ -29,7 +30,7 @@ from invindex.scripts import ARCHIVE, SCRIPTS
 from invindex.settings import runs_for_each_file
 from invindex.tasks.attempts import ATTEMPT_FILES, Attempt, read_attempts
 from invindex.tasks.run import PROPERTY
-from invindex.tasks.sources import INPUTS
+from invindex.tasks.sources import INPUTS, STORE_FILES
 
 CLUSTER_SLOTS = 2  # This is Hadoop's own default for mapreduce.job.maps.
 RUNNER_SLOTS = min(cores(), 4)  # The local runner's tasks share one heap.
@@ -66,11 +67,19 @@ class Cluster:
             output = result if step.is_last else f"{self.staging}/{step.step}"
             add_counters(counters, self.run_pass(step, source, output, files))
             source = output
+        if counters[STORE_FILES] and len(job.passes) > 1:
+            self.move(f"{self.staging}/{job.passes[0].step}/{metadata.FOLDER}", result)
         if versions != self.versions_of_large_files():
             raise InputError(f"{self.large[0].name} or another large file {CHANGED}")
         if not counters.pop(ATTEMPT_FILES, 0):
             return Result(result, counters, attempts=list)
         return Result(result, counters, self.fetching_attempts())
+
+    def move(self, source: str, folder: str) -> None:
+        if self.remote:
+            self.hadoop.fs.run("-mv", source, f"{folder}/")
+        else:
+            shutil.move(source, folder)
 
     def ship(self) -> list[str]:
         """Hadoop copies no file that is on its default file system, even if that is this disk."""

@@ -13,8 +13,10 @@ from invindex.analysis import snowball
 from invindex.console import Console
 from invindex.errors import InputError, describe
 from invindex.formats import metadata
+from invindex.formats.store import file_name
 from invindex.hadoop.installation import COMPRESS
 from invindex.hadoop.paths import as_argument
+from invindex.inputs.kinds import field_names
 from invindex.inputs.locations import is_local
 from invindex.launch.arguments import parse
 from invindex.launch.checks import check
@@ -25,6 +27,7 @@ from invindex.launch.output_checks import check_output
 from invindex.launch.processes import Interrupted, ignore_stop_signals, raise_on_stop_signals
 from invindex.launch.staging import NOT_WRITTEN, LocalStaging, RemoteStaging, Staging
 from invindex.launch.summary import account, judge_split_files, refuse_empty_result, summary
+from invindex.tasks.sources import STORE_FILES
 
 
 def main(argv: list[str]) -> int:
@@ -91,12 +94,13 @@ def build(job: Job) -> Result:
         hadoop.fs.run("-get", result.folder, as_argument(staging.result))
     elif result.folder != staging.result:
         shutil.move(result.folder, staging.result)
-    described, parts = describe_index(job, result)
+    store_files = [file_name(task) for task in range(result.counters.pop(STORE_FILES, 0))]
+    described, parts = describe_index(job, result, store_files)
     if hadoop and remote is staging and hadoop.site.get(COMPRESS, "").strip().lower() == "true":
         first = f"{staging.result}/{min(parts)}"
         if not hadoop.fs.run_if_found("-ls", first):  # The site has made that setting final.
             raise InputError(NOT_WRITTEN.format(min(parts)))
-    staging.complete(described, parts)
+    staging.complete(described, parts, store_files)
     judge_split_files(job, result)
     # OUTPUT is checked again, since it may have changed while the job ran.
     existing = check_output(job.output, True, hadoop) if job.request.overwrite else None
@@ -118,7 +122,7 @@ def run(job: Job, staging: Staging, remote: RemoteStaging | None) -> Result:
     return Cluster(job, job.hadoop, stage, remote).run()
 
 
-def describe_index(job: Job, result: Result) -> tuple[str, dict[str, str]]:
+def describe_index(job: Job, result: Result, store_files: list[str]) -> tuple[str, dict[str, str]]:
     """Write index.json into a new folder. Return that, and the final name of each part."""
     settings = job.settings
     suffix = ".gz" if settings.compress and not settings.sequencefile else ""
@@ -137,6 +141,8 @@ def describe_index(job: Job, result: Result) -> tuple[str, dict[str, str]]:
         list(parts.values()),
         result.counters,
         snowball.version() if settings.stemmer else None,
+        field_names(settings),
+        store_files,
     )
     os.makedirs(f"{job.work}/{metadata.FOLDER}")
     with open(f"{job.work}/{metadata.FILE}", "w") as file:

@@ -44,14 +44,14 @@ class Local:
         self.make_task_folder()
         inputs = self.write_batches()
         counters: Counter[str] = Counter()
+        os.mkdir(result)
         for step in job.passes:
             job.announce(step)
             runs = f"{job.work}/runs"
             output = result if step.is_last else f"{job.work}/{step.step}"
             os.mkdir(runs)
-            os.mkdir(output)
-            folder = runs if step.reducers else output
-            maps = [self.map_task(step, number, path, folder) for number, path in enumerate(inputs)]
+            os.makedirs(output, exist_ok=True)
+            maps = [self.map_task(step, at, path, runs, result) for at, path in enumerate(inputs)]
             of_pass = self.pipelines.run(maps, "map")
             for path in inputs:
                 os.remove(path)
@@ -125,10 +125,11 @@ class Local:
             found[old] = value
         return found
 
-    def map_task(self, step: Pass, number: int, path: str, folder: str) -> Task:
-        """It writes its runs into `folder` or, if there is no reducer, its parts."""
+    def map_task(self, step: Pass, number: int, path: str, folder: str, result: str) -> Task:
+        """It writes its runs into `folder`, and any other files into `result`."""
         variables = self.variables(step, "m", number)
         variables["mapreduce_map_input_file"] = f"file:{path}"
+        variables["mapreduce_task_output_dir"] = f"file:{result}"
         stages = []
         if step.mapper:
             stages.append(self.script(step.mapper, step))
@@ -138,8 +139,6 @@ class Local:
             return Task(stages, path, f"{folder}/{number}.0", variables)
         if step.reducers:
             stages.append(self.deal(step, f"{folder}/{number}"))
-        else:
-            variables["mapreduce_task_output_dir"] = f"file:{folder}"
         return Task(stages, path, os.devnull, variables)
 
     def reduce(self, step: Pass, runs: str, output: str) -> Counter[str]:

@@ -35,9 +35,10 @@ PART = r"part-(?:[mr]-)?\d{5,}(?:\.(?:gz|bz2|deflate|snappy|lz4|zst))?"
 CACHE = (
     r"cache-[0-9a-f]{32}-[0-9a-f]{8}(\.\w+)?(/(lengths\.sqlite|part-[r\d-]+))?|building-\w{8}(/.*)?"
 )
+OWN_FILE = rf"index\.json|{metadata.STORE_FILE}"
 JOB_FILE = re.compile(
     rf"{PART}|_SUCCESS|\.({PART}|_SUCCESS)\.crc|\.DS_Store"
-    rf"|\.invindex/(index\.json|\.index\.json\.crc|\.DS_Store|{CACHE})"
+    rf"|\.invindex/({OWN_FILE}|\.({OWN_FILE})\.crc|\.DS_Store|{CACHE})"
 )
 JOB_FOLDER = re.compile(rf"\.invindex(/({CACHE}))?")
 

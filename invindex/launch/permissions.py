@@ -16,11 +16,13 @@ if TYPE_CHECKING:
 
 ITSELF = "."
 PARTS = "part-*"
+STORE = f"{metadata.FOLDER}/documents-*"
 # Each kind of entry, and the kind whose permissions it takes if the old OUTPUT had no such entry.
 KINDS = {
     ITSELF: ITSELF,
     metadata.FOLDER: ITSELF,
     PARTS: PARTS,
+    STORE: PARTS,
     metadata.FILE: PARTS,
     "_SUCCESS": PARTS,
 }
@@ -39,7 +41,10 @@ Permissions = Dict[str, Access]  # There is one for each kind of entry.
 
 
 def kind_of(name: str) -> str:
-    return PARTS if name.startswith("part-") else name
+    for kind in (PARTS, STORE):
+        if name.startswith(kind.rstrip("*")):
+            return kind
+    return name
 
 
 def by_kind(output: str, entries: dict[str, Access]) -> Permissions:
@@ -49,14 +54,24 @@ def by_kind(output: str, entries: dict[str, Access]) -> Permissions:
         others = found.get(kind_of(name), access)
         if others._replace(mode=access.mode) != access:
             raise InputError(
-                f"the parts of {output} differ in their owner, group or ACL, so --overwrite cannot"
-                " tell who may read the new ones: make them alike, or delete OUTPUT yourself"
+                f"{output}/{kind_of(name)} differ in their owner, group or ACL, so --overwrite"
+                " cannot tell who may read the new ones: make them alike, or delete OUTPUT yourself"
             )
         found[kind_of(name)] = access._replace(mode=access.mode & others.mode)
     for kind, model in KINDS.items():
         if kind not in found and model in found:
             found[kind] = found[model]
+    if PARTS in found and found[STORE] != found[PARTS]:
+        found[STORE] = stricter(found[STORE], found[PARTS])
     return found
+
+
+def stricter(store: Access, parts: Access) -> Access:
+    """Someone who has made the parts private may not have known of the text beside them."""
+    if store._replace(mode=parts.mode) == parts:
+        return store._replace(mode=store.mode & parts.mode)
+    is_open_to_all = store.mode & READ and not store.acl
+    return parts if is_open_to_all else store
 
 
 def mode_to_give(old: Access, owner: str, group: str, is_folder: bool) -> int:

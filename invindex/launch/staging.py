@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from invindex.hadoop.shell import Shell
 
 NOT_WRITTEN = "the job did not write {}: the site forces a format; try --compress"
+NOT_COMMITTED = "Hadoop's output committer did not keep {}, which a task wrote: check -D"
 RENAMES_AT_ONCE = ("hdfs:", "viewfs:", "webhdfs:", "swebhdfs:")  # Elsewhere a rename may be a copy.
 
 
@@ -37,8 +38,8 @@ class Staging(ABC):
         """Move a folder to another of the same name, or raise FileExistsError."""
 
     @abstractmethod
-    def complete(self, described: str, parts: dict[str, str]) -> None:
-        """Give the parts their final names, and add the local folder `described` as .invindex."""
+    def complete(self, described: str, parts: dict[str, str], store_files: list[str]) -> None:
+        """Give the parts their final names, and add what the local folder `described` holds."""
 
     @abstractmethod
     def give(self, existing: Permissions) -> None:
@@ -87,22 +88,31 @@ class LocalStaging(Staging):
                 raise FileExistsError(target) from None
             raise
 
-    def complete(self, described: str, parts: dict[str, str]) -> None:
+    def complete(self, described: str, parts: dict[str, str], store_files: list[str]) -> None:
         if missing := parts.keys() - os.listdir(self.result):
             raise InputError(NOT_WRITTEN.format(min(missing)))
-        for name in os.listdir(self.result):
-            if name not in parts:  # With a .crc, Hadoop would refuse to read a part after an edit.
-                os.remove(f"{self.result}/{name}")
-        shutil.copytree(described, f"{self.result}/{metadata.FOLDER}")
+        own_folder = f"{self.result}/{metadata.FOLDER}"
+        os.makedirs(own_folder, exist_ok=True)
+        if missing := set(store_files).difference(os.listdir(own_folder)):
+            raise InputError(NOT_COMMITTED.format(min(missing)))
+        # With a .crc, Hadoop would refuse to read a part after an edit.
+        kept = {*parts, *store_files, metadata.FOLDER}
+        for entry in [*os.scandir(self.result), *os.scandir(own_folder)]:
+            if entry.name not in kept:
+                os.remove(entry.path)
+        shutil.copytree(described, own_folder, dirs_exist_ok=True)
         open(f"{self.result}/_SUCCESS", "w").close()
-        # Hadoop has a umask of its own.
         for written, name in parts.items():
             os.rename(f"{self.result}/{written}", f"{self.result}/{name}")
+        # Hadoop has a umask of its own.
+        for name in [*parts.values(), *(f"{metadata.FOLDER}/{name}" for name in store_files)]:
             shutil.copymode(f"{self.result}/_SUCCESS", f"{self.result}/{name}")
         shutil.copymode(f"{self.location}/new", self.result)
 
     def give(self, existing: Permissions) -> None:
-        for name in [metadata.FILE, *os.listdir(self.result), ITSELF]:
+        own_files = os.listdir(f"{self.result}/{metadata.FOLDER}")
+        names = [f"{metadata.FOLDER}/{name}" for name in own_files]
+        for name in [*names, *os.listdir(self.result), ITSELF]:
             if access := existing.get(kind_of(name)):
                 give_local(f"{self.result}/{name}", access)
 
@@ -137,17 +147,28 @@ class RemoteStaging(Staging):
         if status:
             raise InputError(complaint(said))
 
-    def complete(self, described: str, parts: dict[str, str]) -> None:
+    def complete(self, described: str, parts: dict[str, str], store_files: list[str]) -> None:
         def call(*arguments: str) -> Callable[[], str]:
             return lambda: self.fs.run(*arguments)
 
-        calls = [call("-put", as_argument(described), f"{self.result}/{metadata.FOLDER}")]
+        own_folder = f"{self.result}/{metadata.FOLDER}"
+        calls: list[Callable[[], object]] = []
+        if store_files:
+            calls.append(lambda: self.refuse_missing(own_folder, store_files))
+            # The tasks have made the folder, so only its file is added.
+            described = f"{described}/{os.path.basename(metadata.FILE)}"
+        calls.append(call("-put", as_argument(described), own_folder))
         for written, name in parts.items():
             if written != name:
                 calls.append(call("-mv", f"{self.result}/{written}", f"{self.result}/{name}"))
         if self.marks_success_late:
             calls.append(call("-rm", "-f", "-skipTrash", f"{self.result}/_SUCCESS"))
         side_by_side(calls)
+
+    def refuse_missing(self, folder: str, names: list[str]) -> None:
+        listed = self.fs.ls("-d", f"{glob_escape(folder)}/*.gz").entries
+        if missing := set(names).difference(os.path.basename(entry.path) for entry in listed):
+            raise InputError(NOT_COMMITTED.format(min(missing)))
 
     def give(self, existing: Permissions) -> None:
         if not self.marks_success_late:  # An object store has no modes.

@@ -41,7 +41,7 @@ class Reader:
         """Take in one file or record of a document."""
         self.numbering.begin(0)
         try:
-            for lines in paragraphs(split_lines(self.analyzer.shown(text))):
+            for lines in paragraphs(split_lines(text)):
                 reading.fingerprint += self.fingerprint(lines)
                 self.look_for_best(lines, reading)
         except LineTooLong as error:

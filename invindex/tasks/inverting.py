@@ -46,7 +46,7 @@ class Inverter:
         analyzer = self.analyzer
         for name, text, _ in documents:
             self.begin(name)
-            for chunks in analyzer.chunks(analyzer.without_deleted(analyzer.shown(text))):
+            for chunks in analyzer.chunks(analyzer.without_deleted(text)):
                 self.accumulator.add(chunks)
                 if analyzer.memory.used > MEMORY_BUDGET:
                     yield from self.flush()

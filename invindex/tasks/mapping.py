@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
+from contextlib import ExitStack
 from functools import lru_cache
-from typing import Iterable, Iterator
+from itertools import chain
+from typing import TYPE_CHECKING, Iterable, Iterator, NamedTuple
 
 from invindex.analysis.analyzer import Analyzer
 from invindex.analysis.list_checks import notes_on_lists
@@ -13,9 +15,15 @@ from invindex.analysis.word_lists import read_lists
 from invindex.errors import InputError
 from invindex.formats.postings import document_of, one_by_one
 from invindex.inputs.documents import Document, Source
-from invindex.inputs.kinds import checked_labels, input_kind, names_repeat, read_documents
+from invindex.inputs.kinds import (
+    checked_labels,
+    field_names,
+    input_kind,
+    names_repeat,
+    read_documents,
+)
 from invindex.inputs.listing import Input, find_input
-from invindex.inputs.report import UNFOUND, Note, Report
+from invindex.inputs.report import UNFOUND, Note
 from invindex.inputs.selection import Selection
 from invindex.scripts import COMBINER, MAPPER, REDUCER, is_edited
 from invindex.settings import Settings
@@ -28,9 +36,26 @@ from invindex.tasks.run import TERMS, Run
 from invindex.tasks.sources import FOUND, MapOutput, input_file, open_inputs, open_sources
 from invindex.tasks.stdio import open_stdout
 
+if TYPE_CHECKING:
+    from invindex.tasks.storing import Store
+
 DESCRIPTION = """Map files, or standard input, to the records of an inverted index.
 
 A record is a term and its postings, with a tab before each: coal<TAB>a.txt 4<TAB>b.txt 1"""
+
+
+class Mapper(NamedTuple):
+    run: Run
+    inverter: Inverter
+    store: Store | None
+
+    def records(self, sources: Iterable[Source]) -> Iterator[bytes]:
+        documents = chain.from_iterable(map(self.documents, sources))
+        return as_records(self.inverter.invert(documents), self.run)
+
+    def documents(self, source: Source) -> Iterable[Document]:
+        documents = read_documents(source, self.run.settings, self.inverter.report)
+        return self.store.keep(source, documents) if self.store else documents
 
 
 def main(run: Run | None, arguments: list[str], messenger: Messenger) -> int:
@@ -61,13 +86,20 @@ def map_documents(run: Run, files: Input | None, messenger: Messenger) -> None:
     # Someone's own reducer would not know the records of names.
     sends_names = (names_repeat(settings) or run.step == TERMS) and not settings.reducer
     inverter = Inverter(Analyzer(settings, read_lists(settings)), report, sends_names)
-    if run.programs:
-        from invindex.tasks.map_outputs import deliver
+    with ExitStack() as stack:
+        store = None
+        if run.id and (settings.store or field_names(settings)):
+            from invindex.tasks.storing import opened_store
 
-        deliver(outputs_for_own_scripts(inverter, run, messenger), run, messenger)
-    else:
-        with open_stdout() as output:
-            output.writelines(records_of(open_sources(run, files, report), inverter, run))
+            store = stack.enter_context(opened_store(run, messenger))
+        mapper = Mapper(run, inverter, store)
+        if run.programs:
+            from invindex.tasks.map_outputs import deliver
+
+            deliver(outputs_for_own_scripts(mapper, messenger), run, messenger)
+        else:
+            with open_stdout() as output:
+                output.writelines(mapper.records(open_sources(run, files, report)))
     if_no_record = input_kind(settings).if_no_record
     if if_no_record and not messenger.in_job and not report.counters["RECORDS"]:
         raise InputError(if_no_record)
@@ -90,29 +122,19 @@ def report_lookups(settings: Settings, messenger: Messenger) -> None:
             raise InputError(report.lookups.complaint(label))
 
 
-def outputs_for_own_scripts(
-    inverter: Inverter, run: Run, messenger: Messenger
-) -> Iterator[MapOutput]:
+def outputs_for_own_scripts(mapper: Mapper, messenger: Messenger) -> Iterator[MapOutput]:
     """Someone's own combiner gets the records of one file at a time, as it would on Hadoop."""
+    run = mapper.run
     report = messenger.report
     if not run.settings.combiner:
-        yield MapOutput(records_of(open_sources(run, None, report), inverter, run), {}, 0)
+        yield MapOutput(mapper.records(open_sources(run, None, report)), {}, 0)
         return
     for task, sources in open_inputs(run, None, report):
         for member, source in enumerate(sources):
             messenger.say_reading(source.name)
             variables = file_variables(source.name, None, task, member, run)
-            yield MapOutput(records_of([source], inverter, run), variables, task)
-            inverter.forget()
-
-
-def records_of(sources: Iterable[Source], inverter: Inverter, run: Run) -> Iterator[bytes]:
-    return as_records(inverter.invert(documents(sources, run.settings, inverter.report)), run)
-
-
-def documents(sources: Iterable[Source], settings: Settings, report: Report) -> Iterator[Document]:
-    for source in sources:
-        yield from read_documents(source, settings, report)
+            yield MapOutput(mapper.records([source]), variables, task)
+            mapper.inverter.forget()
 
 
 def as_records(terms: Iterable[tuple[bytes, bytes]], run: Run) -> Iterator[bytes]:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 INPUTS = "INPUTS"  # By this counter the launcher knows that every listed file was read.
 FOUND = "FOUND_"  # With a field's number, this counts the tasks that have found that field.
+STORE_FILES = "STORE_FILES"  # This counts the files of fields and text.
 MAPPED_FILES = "MAPPED_FILES"  # This counts the files that were given to someone's own mapper.
 
 

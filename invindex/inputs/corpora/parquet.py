@@ -55,7 +55,7 @@ def rows_of(file: IO[bytes], settings: Settings, report: Report) -> Iterator[dic
     schema = table.schema_arrow
     columns = needed_columns(schema, settings, report)
     # The others are there, so that a message can say which columns the file has.
-    unread = dict.fromkeys(schema.names)
+    unread = dict.fromkeys(schema.names, "")
     for batch in table.iter_batches(ROWS_AT_ONCE, columns=columns, use_threads=False):
         report.progress()
         for values in zip(*map(values_of, batch.columns)):

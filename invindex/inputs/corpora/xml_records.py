@@ -85,10 +85,10 @@ class XmlRecords:
         except expat.ExpatError as error:
             cause = expat.ErrorString(error.code)
             place = f"line {error.lineno}, column {error.offset + 1}"
-            if not (self.others or self.line):
-                raise Unreadable(f"it is not XML ({place}: {cause})") from None
             if "amplification" in cause:
                 raise InputError(f"{place}: an entity expands past the limit ({cause})") from None
+            if not (self.others or self.line):
+                raise Unreadable(f"it is not XML ({place}: {cause})") from None
             advice = ADVICE.get(cause, "--input trec reads markup that is not well formed")
             raise InputError(f"{place}: it is not well-formed XML ({cause}); {advice}") from None
 
