@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from itertools import chain, count
+from typing import Iterator
 
 from invindex.errors import InputError
 from invindex.inputs.decoding import read_utf8_lines
@@ -17,18 +18,34 @@ LEAST_RELATIVE_STEP = 2.5e-7  # A smaller one could be lost in single precision.
 
 
 def read_queries(path: str) -> list[tuple[str, str]]:
-    """Lines of an id, a tab and text, or BEIR's JSON objects."""
+    """Read TREC's topics, lines of an id, a tab and text, or BEIR's JSON objects."""
+    lines = read_utf8_lines(path)
+    if re.match(r"\s*<(?:[?!]|[\w-]+[\s>])", "\n".join(lines[:100])):
+        from invindex.search.topics import read_topics
+
+        found = read_topics(lines)
+    else:
+        found = queries_in_lines(lines)
     queries: dict[str, str] = {}
-    for number, line in enumerate(read_utf8_lines(path), 1):
-        if query := as_query(line):
-            name, text = query
+    try:
+        for number, name, text in found:
             if name in queries:  # An evaluation would mix the results of the two.
-                raise InputError(f"{path}, line {number}: an earlier query has the id '{name}' too")
+                raise InputError(f"line {number}: an earlier query has the id '{name}' too")
             queries[name] = text
-        elif line.strip():
-            expected = 'an id, a tab and text, or JSON with "_id" and "text"'
-            raise InputError(f"{path}, line {number}: expected {expected}")
+    except InputError as error:
+        raise InputError(f"{path}, {error}") from None
+    if not queries:
+        raise InputError(f"{path} has no query")
     return list(queries.items())
+
+
+def queries_in_lines(lines: list[str]) -> Iterator[tuple[int, str, str]]:
+    for number, line in enumerate(lines, 1):
+        if query := as_query(line):
+            yield (number, *query)
+        elif line.strip():
+            expected = 'an id, a tab and text, JSON with "_id" and "text", or TREC topics'
+            raise InputError(f"line {number}: expected {expected}")
 
 
 def as_query(line: str) -> tuple[str, str] | None:
