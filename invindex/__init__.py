@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING
 
 from invindex.errors import InputError
 
-__all__ = ["Hit", "InputError", "Searcher", "open"]
+__all__ = ["Document", "Hit", "InputError", "Searcher", "open"]
 
 if TYPE_CHECKING:
+    from invindex.search.documents import Document
     from invindex.search.searcher import Searcher
     from invindex.search.session import Hit
 else:

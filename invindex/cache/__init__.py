@@ -16,5 +16,15 @@ A *run* is some of one term's postings, in the order of their numbers. It is a w
 or a piece of a long one. The table `runs` says where each is in the columns, and its rows are in
 the order of segments and terms. The table `directory` describes the segments.
 
+If the index has fields or stored text, each segment has a second one for its *details*, with the
+same names and numbers. Its terms are those of the fields, as in `subject:coal`, and always have
+keys. It has these further columns:
+
+    places, first_places     where each document's lines are in the blocks of the store
+    FIELD:TYPE               not an array: a chunk has some values in order, and their documents
+
+The blocks are copied as they are, one to a chunk, so that no query has to fetch anything from HDFS.
+Documents that are in the store but have no term get segments of their own, whose length is 0.
+
 SQLite does not notice most damage, so every row has a checksum.
 """

@@ -64,6 +64,11 @@ class Compiler:
             self.add_documents(Parts(group, self.show), self.expected / len(groups), divisor=1)
         if sum(part.checksum for part in parts) != description.counters.get("CHECKSUM", 0):
             raise Damaged("the parts are not as the job wrote them")
+        if description.store_files:
+            from invindex.cache.store_compiler import StoreCompiler
+
+            store = StoreCompiler(self.connection, self.scratch, self.show)
+            self.shapes = store.compile(description, folder, self.shapes)
         self.connection.execute(INDEX_OF_RUNS)
         directory = sealed((json.dumps(self.shapes),))
         self.connection.execute("INSERT INTO directory VALUES (?, ?)", directory)

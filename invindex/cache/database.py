@@ -12,7 +12,7 @@ from typing import Any, Tuple
 from invindex.cache.errors import Stale
 
 # It is a part of the file's name, so that a cache of another release is not read.
-LAYOUT = 4
+LAYOUT = 5
 CHUNK = 1 << 15  # A column is cut after so many bytes.
 SCHEMA = """
 CREATE TABLE directory (segments, checksum);

@@ -7,7 +7,7 @@ import pickle
 from array import array
 from collections import defaultdict
 from itertools import count, islice
-from typing import IO, Generic, Iterator, Sequence, TypeVar
+from typing import IO, Generic, Iterable, Iterator, Sequence, TypeVar
 
 from invindex.analysis.memory import Memory
 from invindex.cache.batches import PIECE, Batch
@@ -70,6 +70,16 @@ class Draft:
             parsed = in_order(parsed, batch.names)
             self.largest_count = max(self.largest_count, *parsed.counts)
         self.parsed.append(parsed)
+
+    def add_parsed(self, parsed: Parsed) -> None:
+        """Add runs that are in numbers and in order already."""
+        self.largest_count = max(self.largest_count, max(parsed.counts))
+        self.largest_position = max(self.largest_position, max(parsed.positions))
+        self.parsed.append(parsed)
+
+    def add_names(self, names: Iterable[bytes]) -> None:
+        """Give them, in their order, the numbers that such runs have used."""
+        self.arrivals.update(zip(names, count()))
 
     def counts(self, texts: list[bytes]) -> Sequence[int]:
         digits = b"".join(texts)

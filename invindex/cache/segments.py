@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 from functools import lru_cache
 from itertools import groupby, takewhile
 from operator import itemgetter
-from typing import Iterator, NamedTuple, Sequence, Union
+from typing import Iterator, Mapping, NamedTuple, Sequence, Union
 
 from invindex.cache.database import CHUNK, NamedDatabase, Row, UnnamedDatabase, verified
 from invindex.cache.errors import Stale
@@ -43,6 +43,9 @@ class Shape(NamedTuple):
     typecodes: dict[str, str]  # Each column has the narrowest type that holds its items.
     first_row: int  # Its rows in the table of runs start here.
     rows: int
+    # Only a segment of details has these.
+    details_of: int | None = None
+    value_chunks: Mapping[str, int] = {}  # Each column of values has so many.
 
 
 @lru_cache(REMEMBERED_CHUNKS)
@@ -60,7 +63,11 @@ def load_segments(database: Database) -> list[Segment]:
     if not rows:
         raise Stale
     (text,) = verified(rows[0])
-    return [Segment(database, Shape(*shape)) for shape in json.loads(text)]
+    segments = [Segment(database, Shape(*shape)) for shape in json.loads(text)]
+    for segment in segments:
+        if segment.shape.details_of is not None:
+            segments[segment.shape.details_of].details = segment
+    return [segment for segment in segments if segment.shape.details_of is None]
 
 
 class Segment:
@@ -70,6 +77,7 @@ class Segment:
         self.database = database
         self.shape = shape
         self.documents = shape.documents
+        self.details: Segment | None = None
 
     # ---- Terms ----
 
@@ -183,6 +191,17 @@ class Segment:
             here = numbers[len(found) : bisect_left(numbers, first + size)]
             found += [names[number - first] for number in here]
         return found
+
+    def number_of(self, name: bytes) -> int | None:
+        if not self.documents:
+            return None
+        chunk = self.chunk_of(name)
+        names = self.names_in(chunk)
+        return chunk * self.shape.names_in_chunk + names.index(name) if name in names else None
+
+    def all_names(self) -> Iterator[bytes]:
+        for start in range(0, self.documents, self.shape.names_in_chunk):
+            yield from self.names_in(start // self.shape.names_in_chunk)
 
     def among(self, names: list[bytes]) -> set[bytes]:
         """Return those of some sorted names that are here."""

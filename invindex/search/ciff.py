@@ -54,17 +54,18 @@ def export(shards: Shards, path: str) -> None:
 def write(shards: Shards, file: IO[bytes] | gzip.GzipFile) -> None:
     first_ids = {}
     documents = 0
-    for segment in shards.segments:
+    segments = [segment for segment in shards.segments if segment.shape.length]
+    for segment in segments:
         first_ids[segment] = documents
         documents += segment.documents
         if max(documents, max(segment.lengths(), default=0)) > LARGEST_NUMBER:
             raise InputError(f"CIFF holds at most {LARGEST_NUMBER:,} documents, or words in one")
     writer = MessageWriter(file)
     writer.write_message(header(shards, documents))
-    for term, shares in by_term(shards.segments):
+    for term, shares in by_term(segments):
         writer.write_serialized(postings_list(term, shares, first_ids))
-    for home, segment in enumerate(shards.segments):
-        for record in document_records(shards, home, first_ids[segment]):
+    for segment in segments:
+        for record in document_records(shards, shards.segments.index(segment), first_ids[segment]):
             writer.write_message(record)
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Iterable, Iterator, NamedTuple, Union
+import re
+from typing import Any, Iterable, Iterator, NamedTuple, Union
 
 
 class Prefix(NamedTuple):
@@ -33,7 +34,23 @@ class Group(NamedTuple):
     members: list[Query]
 
 
-Query = Union[Phrase, Group]
+class FieldWords(NamedTuple):
+    field: str
+    placed: tuple[tuple[int, Wanted], ...]  # This is as in a Phrase.
+
+
+class FieldRange(NamedTuple):
+    field: str
+    # For each type of value, this has the first that matches, and the first after it that does not.
+    spans: tuple[tuple[str, Any, Any], ...]
+
+
+class NameGlob(NamedTuple):
+    pattern: re.Pattern[str]
+
+
+Filter = Union[FieldWords, FieldRange, NameGlob]  # It adds nothing to a score.
+Query = Union[Phrase, Group, Filter]
 
 
 def group(operator: str, members: Iterable[Query | None]) -> Query | None:
@@ -51,6 +68,22 @@ def is_negation(query: Query) -> bool:
 def phrases(query: Query, with_negated: bool) -> Iterator[Phrase]:
     if isinstance(query, Phrase):
         yield query
-    elif with_negated or not is_negation(query):
+    elif isinstance(query, Group) and (with_negated or not is_negation(query)):
         for member in query.members:
             yield from phrases(member, with_negated)
+
+
+def leaves(query: Query) -> Iterator[Phrase | Filter]:
+    if isinstance(query, Group):
+        for member in query.members:
+            yield from leaves(member)
+    else:
+        yield query
+
+
+def only_filters(query: Query | None) -> bool:
+    return query is not None and not any(phrases(query, with_negated=True))
+
+
+def has_filter(query: Query) -> bool:
+    return not all(isinstance(leaf, Phrase) for leaf in leaves(query))

@@ -1,6 +1,7 @@
 """Search an index that invindex built. Results are ranked by BM25, one a line.
 
     coal AND (mine OR miner*) NOT "gas explosion"        +coal -gas 10.0.0.7
+    coal subject:mine -from:ann date>=1993-04            coal doc:science/*
 
 Words side by side are OR-ed, and bind tightest; then come NOT, AND and OR. Phrases need an index
 built with --positions. The exit status is 0 if something was found, 1 if not, and 2 on an error.
@@ -42,26 +43,32 @@ def search(index: Searcher, options: argparse.Namespace) -> int:
         return FOUND if count else NOT_FOUND
     notes: list[str] = []
     index.on_note = notes.append
-    hits = index.search(options.query, options.top, options.snippets, options.plain, options.all)
+    how = (options.top, options.snippets, options.plain, options.all, options.sort)
+    if options.json:
+        hits = index.search_with_fields(options.query, *how)
+    else:
+        hits = [(hit, None) for hit in index.search(options.query, *how)]
     if not hits and notes:
         notes[-1] = f"no document matches; {notes[-1]}"
     elif not hits:
         notes.append("no document matches")
     for note in notes:
         say(note)
-    for hit in hits:
+    for hit, fields in hits:
         if options.json:
-            print_json(as_object(hit, options.is_several))
+            print_json(as_object(hit, fields, options.is_several))
         else:
             print(as_line(hit))
     return FOUND if hits else NOT_FOUND
 
 
-def as_object(hit: Hit, with_index: bool) -> dict[str, object]:
+def as_object(hit: Hit, fields: dict[str, str] | None, with_index: bool) -> dict[str, object]:
     found: dict[str, object] = {"doc": hit.doc, "score": hit.score}
     if hit.snippet:
         found["snippet"] = hit.snippet
         found["highlights"] = hit.highlights
+    if fields is not None:
+        found["fields"] = fields
     if with_index:
         found["index"] = hit.source
     return found
@@ -112,6 +119,24 @@ def write_run(index: Searcher, options: argparse.Namespace) -> int:
         else:
             sys.stdout.write(trec_lines(query_id, hits))
     return status
+
+
+def show_document(index: Searcher, options: argparse.Namespace) -> int:
+    document = index.document(options.show)
+    if options.json:
+        print_json({"doc": document.name, "fields": document.fields, "text": document.text})
+        return FOUND
+    for name, values in document.fields.items():
+        for value in values.split("\n"):
+            print(f"{printable(name)}: {printable(value)}")
+    if document.text is None:
+        say("this index has no text: build it with --store")
+        return FOUND
+    if document.fields:
+        print()
+    for line in document.text.rstrip("\n").split("\n"):
+        print("\t".join(map(printable, line.split("\t"))))
+    return FOUND
 
 
 def show_stats(index: Searcher, options: argparse.Namespace) -> int:
@@ -178,26 +203,31 @@ def parse_options(argv: list[str]) -> argparse.Namespace:
     option("index", metavar="INDEX", help="the job's OUTPUT, local or on HDFS, or a quoted glob")
     option("words", metavar="QUERY", nargs="*")
     option("--version", action="version", version=f"invindex-search {VERSION}")
-    option("--also", metavar="INDEX", action="append", default=[], help="search this one too")
     option("--top", metavar="N", type=int, help="0 is all (default: 10; for --queries 1000)")
     option("--snippets", action="store_true", help="show the best line of each document")
-    option("--json", action="store_true", help="write a JSON object for each result")
     option("--count", action="store_true", help="print only how many documents match")
+    option("--sort", metavar="FIELD[:desc]", help="order by a field, not by the score")
+    option("--json", action="store_true", help="write a JSON object for each result")
+    option = parser.add_argument_group("matching and ranking").add_argument
+    option("--also", metavar="INDEX", action="append", default=[], help="search this one too")
     option("--all", action="store_true", help="words side by side must all match")
     option("--plain", action="store_true", help="the query is a question, with no operators")
     option("--k1", type=float, default=1.2, help="BM25's saturation (default: 1.2)")
     option("--b", type=float, default=0.75, help="BM25's weight of length (default: 0.75)")
-    option("--queries", metavar="FILE", help="answer id<TAB>text or BEIR lines, as a TREC run")
+    option = parser.add_argument_group("in place of a QUERY").add_argument
+    option("--show", metavar="NAME", help="print a document's fields and stored text")
     option("--stats", action="store_true", help="show the index's size and commonest terms")
+    option("--queries", metavar="FILE", help="answer TREC topics, TSV or BEIR lines, as a TREC run")
     option("--export-ciff", metavar="FILE", help="write the index for PISA, Anserini or Terrier")
     options = parser.parse_intermixed_args(with_words_marked(argv))
     options.query = " ".join(options.words)
     other_jobs = bool(options.queries) + options.stats + bool(options.export_ciff)
+    other_jobs += options.show is not None
     refuse_expanded_glob(options.index, options.words, needs_no_query=bool(other_jobs))
     if bool(options.words) + other_jobs != 1:
-        raise InputError("give one of QUERY, --queries, --stats and --export-ciff")
-    if not options.words and (options.snippets or options.count or options.all):
-        raise InputError("--snippets, --count and --all need a QUERY")
+        raise InputError("give one of QUERY, --show, --stats, --queries and --export-ciff")
+    if not options.words and (options.snippets or options.count or options.all or options.sort):
+        raise InputError("--snippets, --count, --sort and --all need a QUERY")
     if options.top is None:
         options.top = 1000 if options.queries else 10
     if options.top < 0:
@@ -260,6 +290,8 @@ def main() -> int:
             if options.export_ciff:
                 index.export_ciff(options.export_ciff)
                 return FOUND
+            if options.show is not None:
+                return show_document(index, options)
             if options.stats:
                 return show_stats(index, options)
             if options.queries:

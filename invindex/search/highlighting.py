@@ -12,7 +12,7 @@ from invindex.analysis.cutting import PatternCutter
 from invindex.formats.metadata import Description
 from invindex.inputs.decoding import UNREADABLE
 from invindex.inputs.streams import in_blocks
-from invindex.search.clauses import Query, Wanted, phrases
+from invindex.search.clauses import Query, Wanted, has_filter, phrases
 
 # So many characters are shown before the first match, and in all.
 BEFORE = 50
@@ -32,6 +32,7 @@ class Highlighter:
         self.analyzer = Analyzer(
             self.settings._replace(ngram=1), description.lists._replace(only_terms=None)
         )
+        self.has_filter = has_filter(query)
         self.phrases: list[list[tuple[int, set[bytes]]]] = []
         for phrase in phrases(query, with_negated=False):
             self.phrases.append([(offset, set(terms(wanted))) for offset, wanted in phrase.placed])

@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Callable
 
+from invindex.analysis.rules import UnusableRules
 from invindex.cache.database import LAYOUT
 from invindex.cache.errors import Damaged, NotInLayout, Stale
 from invindex.cache.homes import Cache
@@ -20,12 +21,19 @@ from invindex.formats import metadata
 from invindex.formats.layouts import LAYOUTS, has_templates
 from invindex.formats.metadata import Description
 from invindex.formats.readers import Reader
-from invindex.scripts import REDUCER
+from invindex.scripts import MAPPER, REDUCER, checksum_if_edited
 from invindex.search import locating
 from invindex.settings import without_edits
 
 ATTEMPTS = 5  # An index that is being replaced is opened so many times.
 EXAMPLE_LINE = "coal<TAB><a.txt,4>;<total,4>."
+
+
+def lacking_rules(problem: UnusableRules) -> InputError:
+    return InputError(
+        f"queries on this index need the rules for words in mapper.py, but {problem}:"
+        " put back the mapper.py that built it"
+    )
 
 
 class Index:
@@ -43,6 +51,8 @@ class Index:
             try:
                 self.segments = self.open(distrusts)
                 return
+            except UnusableRules as problem:
+                raise lacking_rules(problem) from None
             except (Damaged, FileNotFoundError, Stale) as error:
                 # Old settings with new parts look like damage, so see whether it is the same run.
                 if self.description.run_id == failed_run or attempt == ATTEMPTS - 1:
@@ -77,17 +87,20 @@ class Index:
                 " the order of their terms, which the original reducer.py writes"
             )
         if isinstance(error, FileNotFoundError):
-            symptom = f"{os.path.basename(error.filename or 'a part')} is missing"
+            symptom = f"{os.path.basename(error.filename or 'a file')} is missing"
         else:
             symptom = str(error) or "it keeps changing"
         return InputError(
             f"{self.location} is damaged ({symptom}); build it again: {self.rebuilding()}"
         )
 
-    def rebuilding(self, *, with_positions: bool = False) -> str:
+    def rebuilding(self, *, with_positions: bool = False, with_text: bool = False) -> str:
         from invindex.search.advice import rebuilding
 
-        return rebuilding(self.description, self.location, self.place.is_local, with_positions)
+        description = self.description
+        if with_text:
+            description = description._replace(settings=description.settings._replace(store=True))
+        return rebuilding(description, self.location, self.place.is_local, with_positions)
 
     @property
     def has_positions(self) -> bool:
@@ -119,13 +132,24 @@ class Index:
             f" order: build another with {locating.launcher()} --layout jsonl"
         )
 
+    def files(self) -> list[str]:
+        """Return the paths inside the index of all that the cache is made of."""
+        stored = [f"{metadata.FOLDER}/{name}" for name in self.description.store_files]
+        return self.description.parts + stored
+
     def cache_key(self) -> str:
-        """It changes when the index is built again, and when a local part is touched."""
+        """It changes when the index is built again, and when a local file is touched."""
         stamps: list[object] = []
         if self.place.is_local:
-            for name in self.description.parts:
+            for name in self.files():
                 status = os.stat(f"{self.place.folder}/{name}")
                 stamps.append((status.st_size, status.st_mtime_ns))
+        if self.description.fields:  # They are analysed here, so the rules are a part of the cache.
+            stamps.append(checksum_if_edited(MAPPER))
+            if self.description.settings.stemmer:
+                from invindex.analysis import snowball
+
+                stamps.append(snowball.version())
         stamps += [LAYOUT, sys.byteorder]
         return f"cache-{self.description.run_id}-{zlib.crc32(repr(stamps).encode()):08x}"
 
@@ -142,6 +166,6 @@ class Index:
         with ExitStack() as stack:
             stack.callback(self.on_progress, "")
             self.on_progress("building the cache: fetching the parts")
-            folder = place.fetch(self.description.parts, stack)
+            folder = place.fetch(self.files(), stack)
             write = partial(write_cache, self.description, reader, folder, self.on_progress)
             return self.cache.build(write)

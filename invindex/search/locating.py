@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # Search waits so many seconds for a run that is between its two renames.
 WAITS = [0.01, 0.05, 0.2, 0.7]
+FETCHED_AT_ONCE = 1000  # A command line has a size limit.
 
 
 def launcher() -> str:
@@ -41,19 +42,23 @@ class Place(NamedTuple):
     def is_local(self) -> bool:
         return not self.fs
 
-    def fetch(self, parts: list[str], stack: ExitStack) -> str:
-        """A local folder that has the parts."""
+    def fetch(self, paths: list[str], stack: ExitStack) -> str:
+        """Return a local folder that has these files of the index."""
         if not self.fs:
-            for name in parts:
+            for path in paths:
                 # Opening it now keeps its error from looking like one of the cache.
-                os.close(os.open(f"{self.folder}/{name}", os.O_RDONLY))
+                os.close(os.open(f"{self.folder}/{path}", os.O_RDONLY))
             return self.folder
         import tempfile
 
         copy = stack.enter_context(tempfile.TemporaryDirectory(prefix="invindex-"))
-        remote = [f"{glob_escape(self.folder)}/{name}" for name in parts]
-        if not self.fs.run_if_found("-get", *remote, as_argument(copy)):
-            raise FileNotFoundError
+        for at in range(0, len(paths), FETCHED_AT_ONCE):
+            some = paths[at : at + FETCHED_AT_ONCE]
+            remote = [f"{glob_escape(self.folder)}/{path}" for path in some]
+            if not self.fs.run_if_found("-get", *remote, as_argument(copy)):
+                raise FileNotFoundError
+        for path in paths:  # They have all come into one folder.
+            os.renames(f"{copy}/{os.path.basename(path)}", f"{copy}/{path}")
         return copy
 
 

@@ -12,7 +12,7 @@ from collections import Counter
 from itertools import accumulate
 from typing import Collection
 
-from invindex.search.clauses import Phrase, Query
+from invindex.search.clauses import Group, Phrase, Query
 from invindex.search.postings import Scope
 from invindex.search.scoring import Scorer, Scores, added
 from invindex.search.vocabulary import Vocabulary
@@ -29,7 +29,7 @@ def summed_terms(query: Query, vocabulary: Vocabulary) -> Counter[bytes] | None:
         if len(query.placed) > 1:
             return None
         return Counter(vocabulary.terms(query.placed[0][1]))
-    if query.operator != "OR":
+    if not isinstance(query, Group) or query.operator != "OR":
         return None
     terms: Counter[bytes] = Counter()
     for member in query.members:

@@ -3,42 +3,60 @@
 query   = all ("OR" all)*
 all     = negated (["AND"] negated)*     without AND, the next must start with NOT
 negated = "NOT" negated | signed+        these are OR-ed, or with --all AND-ed
-signed  = ["+" | "-"] (word | quoted | "(" query ")")
+signed  = ["+" | "-"] [field] (word | quoted | "(" query ")")
+
+Among those side by side, one that has only fields must match, whatever the others do.
 """
 
 from __future__ import annotations
 
 import re
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from invindex.search.clauses import Group, Query, group, phrases
+from invindex.messages import listed
+from invindex.search.clauses import Group, Query, group, only_filters, phrases
 from invindex.search.query_words import WordError, Words
-from invindex.search.syntax import QueryError, Token, tokens
+from invindex.search.shards import Shards
+from invindex.search.syntax import FIELD, QueryError, Token, field_and_operator, tokens
+from invindex.settings import NAME_FIELD
+
+if TYPE_CHECKING:
+    from invindex.search.field_clauses import FieldClauses
 
 MAX_DEPTH = 100
 OPERATORS = {"AND", "OR", "NOT"}
-# How other engines name a field or compare it. A URL, a drive and std::vector are none of these.
-FIELD = r"((?!\d)[\w@][\w.-]*)(?:[:：](?![:\\]|//)|[<>≤≥](?!>))"
 
 
-def parse(text: str, words: Words, needs_all: bool) -> Query | None:
+def parse(text: str, words: Words, shards: Shards, needs_all: bool) -> Query | None:
     """Bare stop words drop out, unless the index has them and the query has nothing else."""
     notes = len(words.notes)
-    query = Parser(text, words, needs_all, keeps_stopwords=False).query()
+    query = Parser(text, words, shards, needs_all, keeps_stopwords=False).query()
     if words.has_stopwords and not (query and any(phrases(query, with_negated=False))):
         del words.notes[notes:]
-        return Parser(text, words, needs_all, keeps_stopwords=True).query()
+        return Parser(text, words, shards, needs_all, keeps_stopwords=True).query()
     return query
 
 
 class Parser:
-    def __init__(self, text: str, words: Words, needs_all: bool, keeps_stopwords: bool) -> None:
+    def __init__(
+        self, text: str, words: Words, shards: Shards, needs_all: bool, keeps_stopwords: bool
+    ) -> None:
         self.text = text
         self.words = words
+        self.shards = shards
         self.needs_all = needs_all
         self.keeps_stopwords = keeps_stopwords
-        self.tokens = list(tokens(text))
+        self.tokens = list(tokens(text, set(map(str.casefold, shards.fields))))
+        self.field: Token | None = None  # The words that are being read belong to it.
         self.at = 0
-        self.is_boolean = any(token.kind in ("AND", "NOT", "-") for token in self.tokens)
+        self.is_boolean = any(token.kind in ("AND", "NOT", "-", "field") for token in self.tokens)
+
+    @cached_property
+    def field_clauses(self) -> FieldClauses:
+        from invindex.search.field_clauses import FieldClauses
+
+        return FieldClauses(self.words, self.shards.segments)
 
     def query(self) -> Query | None:
         query = self.any_of(0)
@@ -85,19 +103,25 @@ class Parser:
         if self.take("NOT"):
             return group("NOT", [self.negated(depth + 1)])
         found: dict[str, list[Query | None]] = {"+": [], "-": [], "": []}
+        filters = []
         bare_words = []
         while self.peek() not in {"", ")", *OPERATORS}:
             sign = self.take_sign()
-            if self.peek() == "word" and not sign and not self.keeps_stopwords:
+            if self.peek() == "word" and not (sign or self.keeps_stopwords or self.field):
                 bare_words.append(self.tokens[self.at].text)
-            found[sign].append(self.atom(depth, sign))
-        if not any(found.values()):
+            member = self.atom(depth, sign)
+            if only_filters(member) and sign != "-" and not self.field:
+                filters.append(member)
+            else:
+                found[sign].append(member)
+        if not (filters or any(found.values())):
             raise self.missing_word()
         wanted = self.side_by_side(required=found["+"], others=found[""])
         if not wanted and self.is_boolean:  # What is left of the query then matches much more.
             for word in bare_words:
                 self.words.note_if_stopword(word)
-        return group("AND", [wanted, *(group("NOT", [member]) for member in found["-"])])
+        unwanted = [group("NOT", [member]) for member in found["-"]]
+        return group("AND", [wanted, *filters, *unwanted])
 
     def side_by_side(
         self, required: list[Query | None], others: list[Query | None]
@@ -115,6 +139,8 @@ class Parser:
         return self.error(f"a word is missing{before}")
 
     def atom(self, depth: int, sign: str) -> Query | None:
+        if self.peek() == "field":
+            return self.in_field(depth, sign)
         if self.peek() not in ("(", "word", "quoted"):
             raise self.missing_word()
         before = self.peek(-1)
@@ -126,6 +152,8 @@ class Parser:
             if not self.take(")"):
                 raise self.error(f"this {token.text} is never closed", token)
             return inner
+        if self.field:
+            return self.field_clause(self.field, token)
         self.hint(token, sign, is_between=bool(before and after))
         is_bare = token.kind == "word" and not sign and not self.keeps_stopwords
         if is_bare and {before, after} & {"AND", "NOT"}:
@@ -134,6 +162,21 @@ class Parser:
             return self.words.typed(token.text, token.kind == "quoted", is_bare)
         except WordError as error:
             raise self.error(str(error), token) from None
+
+    def in_field(self, depth: int, sign: str) -> Query | None:
+        outer = self.field
+        self.field = self.tokens[self.at]
+        self.at += 1
+        inner = self.atom(depth, sign)
+        self.field = outer
+        return inner
+
+    def field_clause(self, field: Token, value: Token) -> Query:
+        name, operator = field_and_operator(field)
+        try:
+            return self.field_clauses.clause(name, operator, value.text, value.kind == "quoted")
+        except WordError as error:
+            raise self.error(str(error), value) from None
 
     def hint(self, token: Token, sign: str, is_between: bool) -> None:
         text = token.text
@@ -144,9 +187,11 @@ class Parser:
             note(f"'{text}' is read as a word: the operator is {text.upper()}, in capitals")
         if sign == "-" and text[0].isdigit():
             note(f'-{text} leaves out the documents with {text}: to find it, type "-{text}"')
-        if field := re.match(FIELD, text):
+        field = re.match(FIELD, text)
+        if field and field[1].casefold() != NAME_FIELD:
             read = " ".join(slot.word for slot in self.words.slots(text))
+            known = f"; it has {listed(self.shards.fields)}" if self.shards.fields else ""
             note(
                 f"this index has no field '{field[1]}', so {text} is read as the text '{read}',"
-                " anywhere in a document"
+                f" anywhere in a document{known}"
             )

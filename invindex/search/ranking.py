@@ -6,7 +6,7 @@ from typing import Iterator, Tuple
 
 from invindex.cache.segments import Segment
 from invindex.search import pruning
-from invindex.search.clauses import Group, Phrase, Query
+from invindex.search.clauses import Group, Phrase, Query, has_filter
 from invindex.search.postings import Postings, Scope
 from invindex.search.scoring import Norms, Remembered, Scorer, Scores
 from invindex.search.vocabulary import Vocabulary
@@ -61,7 +61,10 @@ class Ranker:
     def windows(self, query: Query) -> Iterator[tuple[int, Scorer, Scope]]:
         """Yield ranges of each segment's numbers, in which the query holds few enough scores."""
         most = max(1, 2 * WINDOW_DOCUMENTS // max(2, depth(query)))  # Each level holds its own.
+        has_filters = has_filter(query)
         for home, segment in enumerate(self.segments):
+            if not (segment.shape.length or has_filters):  # Its documents have no terms.
+                continue
             postings = Postings(segment, self.vocabulary.runs_in(segment))
             scorer = Scorer(postings, self.vocabulary, self.norms, self.remembered)
             matches = scorer.most_matches(query)
@@ -86,11 +89,11 @@ def without_phrases(query: Query) -> Query:
     """Without positions, a word of several terms stands for all of them, anywhere."""
     if isinstance(query, Group):
         return Group(query.operator, list(map(without_phrases, query.members)))
-    if len(query.placed) == 1:
+    if not isinstance(query, Phrase) or len(query.placed) == 1:
         return query
     distinct = dict.fromkeys(wanted for _, wanted in query.placed)
     return Group("AND", [Phrase([(0, wanted)]) for wanted in distinct])
 
 
 def depth(query: Query) -> int:
-    return 1 if isinstance(query, Phrase) else 1 + max(map(depth, query.members))
+    return 1 + max(map(depth, query.members)) if isinstance(query, Group) else 1

@@ -12,10 +12,11 @@ shared out, nor the order in which terms are read, changes the last digit of a s
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import compress
 from typing import Dict, Iterable, Sequence, Tuple
 
 from invindex.cache.segments import Segment
-from invindex.search.clauses import Group, Phrase, Query, is_negation
+from invindex.search.clauses import Filter, Group, Phrase, Query, is_negation
 from invindex.search.postings import Postings, Scope
 from invindex.search.vocabulary import Vocabulary
 
@@ -57,6 +58,7 @@ class Scorer:
         self.vocabulary = vocabulary
         self.norms = norms
         self.remembered = remembered
+        self.marks: dict[Filter, bytearray] = {}
 
     @cached_property
     def lengths(self) -> Sequence[int]:
@@ -69,6 +71,8 @@ class Scorer:
                 return self.phrase_scores(query, scope)
             terms = self.vocabulary.terms(query.placed[0][1])
             return summed(self.term_scores(term, scope) for term in terms)
+        if not isinstance(query, Group):
+            return self.filtered(query, scope)
         if query.operator == "OR":
             return summed(self.scores(member, scope) for member in query.members)
         if query.operator == "MAYBE":
@@ -82,6 +86,20 @@ class Scorer:
                 for number in self.scores(member.members[0], scope.narrowed(total)):
                     del total[number]
         return total
+
+    def passing(self, clause: Filter) -> bytearray:
+        if clause not in self.marks:
+            from invindex.search.filtering import passing
+
+            self.marks[clause] = passing(clause, self.postings.segment)
+        return self.marks[clause]
+
+    def filtered(self, clause: Filter, scope: Scope) -> Scores:
+        marks = self.passing(clause)
+        if scope.only is not None:
+            return {number: 0.0 for number in scope.only if marks[number]}
+        numbers = scope.numbers
+        return dict.fromkeys(compress(numbers, marks[numbers.start : numbers.stop]), 0.0)
 
     def scores_of_all(self, members: list[Query], scope: Scope) -> Scores:
         if not members:
@@ -105,6 +123,8 @@ class Scorer:
         if isinstance(query, Phrase):
             terms = self.vocabulary.terms
             return min(self.postings.df(terms(wanted)) for _, wanted in query.placed)
+        if not isinstance(query, Group):
+            return self.passing(query).count(1)
         if query.operator == "NOT":
             return self.postings.segment.documents
         if query.operator == "MAYBE":

@@ -16,12 +16,13 @@ from invindex.cache.errors import Stale
 from invindex.errors import InputError, describe, refuse_windows
 from invindex.inputs.report import ignore
 from invindex.search import locating
+from invindex.search.documents import Document, document_named, fields_of
 from invindex.search.index import ATTEMPTS, Index
 from invindex.search.ranking import Ranker
 from invindex.search.session import Hit, Session
 from invindex.search.shards import Shards
 
-__all__ = ["Hit", "Searcher", "Stats"]
+__all__ = ["Document", "Hit", "Searcher", "Stats"]
 
 Answer = TypeVar("Answer")
 PAGE = 4096  # So many terms are read at a time.
@@ -130,15 +131,45 @@ class Searcher:
         snippets: bool = False,
         plain: bool = False,
         all_words: bool = False,
+        sort: str | None = None,
     ) -> list[Hit]:
         """The best `top` documents, or all if that is 0."""
         check_top(top)
 
         def answer(shards: Shards) -> list[Hit]:
             session = self._session(shards)
-            return session.hits(session.read(query, plain, all_words), top, snippets, is_alone=True)
+            parsed = session.read(query, plain, all_words)
+            return session.hits(parsed, session.find(parsed, top, sort), snippets, is_alone=True)
 
         return self._retrying(answer)
+
+    def search_with_fields(
+        self,
+        query: str,
+        top: int = 10,
+        snippets: bool = False,
+        plain: bool = False,
+        all_words: bool = False,
+        sort: str | None = None,
+    ) -> list[tuple[Hit, dict[str, str] | None]]:
+        """Give each hit with its fields, or with None if the indexes have no fields at all."""
+        check_top(top)
+
+        def answer(shards: Shards) -> list[tuple[Hit, dict[str, str] | None]]:
+            session = self._session(shards)
+            parsed = session.read(query, plain, all_words)
+            found = session.find(parsed, top, sort)
+            hits = session.hits(parsed, found, snippets, is_alone=True)
+            return [
+                (hit, fields_of(shards, home, number) if shards.fields else None)
+                for hit, (_, _, home, number) in zip(hits, found)
+            ]
+
+        return self._retrying(answer)
+
+    def document(self, name: str) -> Document:
+        """The fields and the stored text of a document, which is named as a hit names it."""
+        return self._retrying(lambda shards: document_named(shards, name))
 
     def search_each(
         self,
@@ -147,6 +178,7 @@ class Searcher:
         snippets: bool = False,
         plain: bool = False,
         all_words: bool = False,
+        sort: str | None = None,
     ) -> Iterator[list[Hit]]:
         """Do what search() does for each query, but quicker."""
         check_top(top)
@@ -156,7 +188,7 @@ class Searcher:
             def answer(shards: Shards, text: str = text) -> list[Hit]:
                 session = session_of(shards)
                 query = session.read(text, plain, all_words)
-                return session.hits(query, top, snippets, is_alone=False)
+                return session.hits(query, session.find(query, top, sort), snippets, is_alone=False)
 
             yield self._retrying(answer, may_ask_hadoop=not number)
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import Callable, NamedTuple
 
+from invindex.cache.segments import Segment
 from invindex.errors import InputError
 from invindex.search.clauses import Choice, Prefix, Query, phrases
 from invindex.search.index import Index
@@ -36,7 +38,7 @@ class Session(NamedTuple):
         if plain and all_words:
             raise InputError("a plain question is any of its words, so it cannot need all of them")
         self.words.as_typed.clear()
-        query = self.words.plain(text) if plain else parse(text, self.words, all_words)
+        query = self.words.plain(text) if plain else parse(text, self.words, self.shards, all_words)
         if not query and not self.words.notes:
             self.words.notes.append(
                 "the query has only stop words, or others that this index leaves out"
@@ -51,9 +53,18 @@ class Session(NamedTuple):
         self.tell(query)
         return count
 
-    def hits(self, query: Query | None, top: int, with_snippets: bool, is_alone: bool) -> list[Hit]:
+    def find(self, query: Query | None, top: int, sort: str | None) -> list[Found]:
+        if sort is None:
+            return self.ranker.best(query, top) if query else []
+        from invindex.search.sorting import as_order, first_by_field
+
+        order = as_order(sort, self.shards.fields)
+        return first_by_field(self.ranker, query, order, top) if query else []
+
+    def hits(
+        self, query: Query | None, found: list[Found], with_snippets: bool, is_alone: bool
+    ) -> list[Hit]:
         """A suggestion takes longer than a query, so one of many gets it only if it has no hit."""
-        found = self.ranker.best(query, top) if query else []
         owners = self.shards.owners
         names = self.shards.shown_names([(name, segment) for _, name, segment, _ in found])
         hits = [
@@ -71,13 +82,13 @@ class Session(NamedTuple):
         from invindex.search.snippets import find_snippets
 
         shards = self.shards
-        fingerprints: dict[Index, dict[bytes, int]] = {index: {} for index in shards.indexes}
+        wanted: dict[Index, dict[bytes, tuple[Segment, int]]] = defaultdict(dict)
         for _, name, home, number in found:
-            fingerprints[shards.owners[home]][name] = shards.segments[home].fingerprint(number)
+            wanted[shards.owners[home]][name] = (shards.segments[home], number)
         terms = self.ranker.vocabulary.terms
         snippets = {
             index: find_snippets(index.description, own, query, terms, self.words.notes)
-            for index, own in fingerprints.items()
+            for index, own in wanted.items()
         }
         shown = []
         for hit, (_, name, home, _) in zip(hits, found):

@@ -12,7 +12,7 @@ from invindex.cache.segments import Segment
 from invindex.errors import InputError
 from invindex.formats.metadata import Description
 from invindex.scripts import MAPPER, checksum_if_edited
-from invindex.search.index import Index
+from invindex.search.index import Index, lacking_rules
 from invindex.search.query_words import Words
 
 ANALYSIS = "tokens token_pattern delete keep_case fold_accents min_length stem stemmer ngram"
@@ -73,6 +73,8 @@ class Shards:
         for index in self.indexes:
             self.segments += index.segments
             self.owners += [index] * len(index.segments)
+        named = (name for index in self.indexes for name in index.description.fields)
+        self.fields = list(dict.fromkeys(named))
         lacking = [index for index in self.indexes if not index.has_positions]
         self.without_positions = lacking[0] if lacking else None
 
@@ -82,10 +84,7 @@ class Shards:
         try:
             analyzer = Analyzer(description.settings, description.lists)
         except UnusableRules as problem:
-            raise InputError(
-                f"queries on this index need the rules for words in mapper.py, but {problem}:"
-                " put back the mapper.py that built it"
-            ) from None
+            raise lacking_rules(problem) from None
         why_no_phrases = None
         if self.without_positions:
             why_no_phrases = partial(self.without_positions.rebuilding, with_positions=True)
@@ -113,6 +112,25 @@ class Shards:
             prefix = f"{self.owners[home].location}:" if name in shared else ""
             shown.append(prefix + name.decode("utf-8", "surrogateescape"))
         return shown
+
+    def locate(self, shown: str) -> tuple[int, int]:
+        """Return the place of the segment that has a document, and the document's number there."""
+        found = []
+        for home, (segment, owner) in enumerate(zip(self.segments, self.owners)):
+            names = [shown]
+            if shown.startswith(f"{owner.location}:") and len(self.indexes) > 1:
+                names.insert(0, shown[len(owner.location) + 1 :])
+            for name in names:
+                number = segment.number_of(name.encode("utf-8", "surrogateescape"))
+                if number is not None:
+                    found.append((home, number))
+                    break
+        if not found:
+            raise InputError(f"no document is named '{shown}'")
+        if len(found) > 1:
+            choices = " or ".join(f"'{self.owners[home].location}:{shown}'" for home, _ in found)
+            raise InputError(f"several indexes have a document of that name: give {choices}")
+        return found[0]
 
     def terms(self, start: bytes = b"") -> Iterator[tuple[bytes, int, int]]:
         """Yield each term from `start` on, with its df and its total."""

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from typing import Iterator, NamedTuple
+from typing import Collection, Iterator, NamedTuple
 
 from invindex.analysis.rules import is_unspaced
 from invindex.errors import InputError
 from invindex.messages import printable
+from invindex.settings import FIELD_NAME, NAME_FIELD
 
 OPENERS = "([{（［｛【〔"
 CLOSERS = ")]}）］｝】〕"
@@ -25,6 +26,9 @@ AFTER_SIGN = rf"[^\s{re.escape(''.join(SIGNS) + CLOSERS)}]"
 SINGLE_END = rf"[{SINGLE}](?=\s|{CLOSE}|$)"
 REACH = 100  # A rule looks ahead so far. Without a bound, a long query could take quadratic time.
 RANGE = rf"[\[{{]\S{{1,{REACH}}} TO \S{{1,{REACH}}}[\]}}]"
+# A URL, a drive and std::vector name no field. The second group is a comparison.
+FIELD = rf"({FIELD_NAME})(?:(?:[:：]| *)([<>]=?|[≤≥])(?![<>]) *|[:：](?![:\\]|//))"
+SPELLINGS = {"≤": "<=", "≥": ">="}
 AS_TEXT = "or put the word in quotes to search for it as text"
 NEARNESS = 'there is no proximity search: type "a b" for a phrase, or a AND b'
 LACKING = [
@@ -43,7 +47,7 @@ LACKING = [
 
 
 class Token(NamedTuple):
-    kind: str  # It is "(", ")", "+", "-", an operator, "word" or "quoted".
+    kind: str  # It is "(", ")", "+", "-", an operator, "word", "quoted" or "field".
     text: str
     offset: int
 
@@ -61,21 +65,61 @@ class QueryError(InputError):
         return QueryError, self.arguments
 
 
-def tokens(text: str) -> Iterator[Token]:
+def tokens(text: str, fields: Collection[str]) -> Iterator[Token]:
+    """`fields` has the names that the index knows, case-folded."""
     is_simple = re.fullmatch(r"[\w ]*", text, re.A) and not re.search("[A-Z]{2}", text)
     if is_simple:  # Compiling the patterns below would take longer than the search.
         yield from (Token("word", word[0], word.start()) for word in re.finditer(r"\w+", text))
         return
     if ranged := re.search(RANGE, text):
-        advice = "there are no ranges: type a prefix such as 202*, or OR"
+        advice = "there are no ranges of words: type a prefix such as 202*, or OR"
+        if fields:
+            advice = "a range is typed as field:first..last, or as field>=first"
         raise QueryError(advice, text, ranged.start())
     last_single = max((end.end() for end in re.finditer(SINGLE_END, text)), default=0)
     at = 0
     while start := re.compile(r"\S").search(text, at):
-        token, at = next_token(text, start.start(), last_single)
-        if token.kind == "word":
+        if field := field_at(text, start.start(), fields):
+            yield Token("field", field[0], field.start())
+            token, at = value_token(text, field, last_single)
+            is_glob = field[1].casefold() == NAME_FIELD
+        else:
+            token, at = next_token(text, start.start(), last_single)
+            is_glob = False
+        if token.kind == "word" and not is_glob:
             refuse_lacking_syntax(token, text)
         yield token
+
+
+def field_at(text: str, at: int, fields: Collection[str]) -> re.Match[str] | None:
+    found = re.compile(FIELD).match(text, at)
+    if not found:
+        return None
+    name = found[1].casefold()
+    return found if name in fields or (name == NAME_FIELD and not found[2]) else None
+
+
+def field_and_operator(token: Token) -> tuple[str, str]:
+    """Return the field's name, and a colon or a comparison."""
+    found = re.match(FIELD, token.text)
+    assert found
+    return found[1].casefold(), SPELLINGS.get(found[2], found[2]) or ":"
+
+
+def value_token(text: str, field: re.Match[str], last_single: int) -> tuple[Token, int]:
+    """Here a sign belongs to a number, and an operator is a word."""
+    at = field.end()
+    first = text[at : at + 1]
+    if not first.strip() or first in CLOSERS:
+        advice = f"put a value right after {field[0].strip()}, or put that in quotes as a word"
+        raise QueryError(advice, text, at)
+    # A glob may start with a bracket of its own, and a range with a quoted end.
+    is_glob = field[1].casefold() == NAME_FIELD and first in "[{"
+    is_range = first == '"' and text.startswith("..", after_quote(text, at) or at)
+    if first in [*OPENERS, *QUOTES, *SINGLE] and not (is_glob or is_range):
+        return next_token(text, at, last_single)
+    end = end_of_word(text, at)
+    return Token("word", text[at:end], at), end
 
 
 def refuse_lacking_syntax(word: Token, text: str) -> None:

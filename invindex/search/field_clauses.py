@@ -1,0 +1,58 @@
+"""Reads what follows a field in a query: words, a range, or a glob of names."""
+
+from __future__ import annotations
+
+import fnmatch
+import re
+
+from invindex.analysis.analyzer import field_analyzer
+from invindex.cache.details import Details
+from invindex.cache.segments import Segment
+from invindex.cache.values import TYPES
+from invindex.errors import InputError
+from invindex.inputs import globs
+from invindex.search.clauses import FieldWords, Filter, NameGlob, Phrase
+from invindex.search.query_words import WordError, Words
+from invindex.search.ranges import as_range
+from invindex.settings import NAME_FIELD
+
+RANGE = r"(?s)((?:(?!\.\.).)*)\.\.(?!\.)(.*)"
+
+
+class FieldClauses:
+    def __init__(self, words: Words, segments: list[Segment]) -> None:
+        self.words = Words(field_analyzer(words.analyzer.settings), lambda term: True, None)
+        self.words.notes = words.notes
+        self.details = [Details(segment.details) for segment in segments if segment.details]
+
+    def clause(self, field: str, operator: str, value: str, is_quoted: bool) -> Filter:
+        if field == NAME_FIELD:
+            return name_glob(value)
+        bounds = [(operator, value)]
+        if operator == ":":
+            ends = None if is_quoted else re.fullmatch(RANGE, value)
+            if not ends:
+                return self.field_words(field, value, is_quoted)
+            bounds = [(">=", ends[1].strip('"')), ("<=", ends[2].strip('"'))]
+        bounds = [(sign, end) for sign, end in bounds if end]
+        if not bounds:
+            raise WordError("a range needs at least one end")
+        return as_range(field, bounds, self.types_of(field))
+
+    def field_words(self, field: str, value: str, is_quoted: bool) -> FieldWords:
+        phrase = self.words.typed(value, is_quoted, is_bare=False)
+        if not isinstance(phrase, Phrase):  # Without this clause, the query would match much more.
+            raise WordError(f"'{value}' holds no word to look for in '{field}'; try a range")
+        return FieldWords(field, tuple(phrase.placed))
+
+    def types_of(self, field: str) -> set[str]:
+        return {one for one in TYPES if any(own.chunks(field, one) for own in self.details)}
+
+
+def name_glob(glob: str) -> NameGlob:
+    """A name may be an id or an address, so a * also matches a slash."""
+    try:
+        choices = [fnmatch.translate(one) for one in globs.alternatives(glob)]
+        return NameGlob(re.compile("|".join(choices)))
+    except (InputError, re.error) as error:
+        raise WordError(f"this glob cannot be used: {error}") from None

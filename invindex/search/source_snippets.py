@@ -1,0 +1,85 @@
+"""Finds snippets in an index's source, if its text is still what was indexed."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Iterable
+
+from invindex.analysis.analyzer import Analyzer
+from invindex.analysis.sequence import Numbering
+from invindex.cache import fingerprints
+from invindex.errors import BAD_INPUT
+from invindex.formats.metadata import Description
+from invindex.inputs.decoding import LineTooLong, split_lines
+from invindex.inputs.locations import is_local
+from invindex.inputs.streams import in_blocks
+from invindex.search.best_lines import Reading, look_for_best, paragraphs
+from invindex.search.highlighting import REMEMBERED, Highlighter
+from invindex.search.rereading import Rereader
+
+STORE_ADVICE = "--store keeps the text in the index"
+
+
+class Reader:
+    def __init__(self, description: Description, highlighter: Highlighter) -> None:
+        self.highlighter = highlighter
+        self.analyzer = Analyzer(description.settings, description.lists)
+        self.numbering = Numbering(self.analyzer, fingerprints.of_term)
+
+    def read(self, text: Iterable[str], reading: Reading) -> None:
+        """Take in one file or record of a document."""
+        self.numbering.begin(0)
+        try:
+            for lines in paragraphs(split_lines(text)):
+                reading.fingerprint += self.fingerprint(lines)
+                look_for_best(lines, reading, self.highlighter)
+        except LineTooLong as error:
+            reading.problem = str(error)
+        except BAD_INPUT:  # The fingerprint then shows that something is missing.
+            pass
+
+    def fingerprint(self, lines: str) -> int:
+        total = 0
+        for chunks in self.analyzer.chunks(self.analyzer.without_deleted(in_blocks(lines))):
+            total += sum(sum(hashes) for hashes, _ in self.numbering.place(chunks))
+            if self.analyzer.memory.used > REMEMBERED:
+                self.numbering.forget()
+                self.analyzer.forget()
+        return total
+
+
+def read_source(
+    description: Description, documents: dict[bytes, int], highlighter: Highlighter
+) -> dict[bytes, Reading]:
+    """`documents` has the fingerprint of each."""
+    names = {name.decode("utf-8", "surrogateescape"): name for name in documents}
+    source = Rereader(description)
+    reader = Reader(description, highlighter)
+    readings: dict[str, Reading] = defaultdict(Reading)
+    if is_local(description.root):
+        for document in source.documents(set(names)):
+            reader.read(document.text, readings[document.name])
+    for name, stored in names.items():
+        reading = readings.get(name)
+        if not reading or reading.fingerprint % fingerprints.MODULUS != documents[stored]:
+            readings[name].problem = why_no_snippet(name, reading, source)
+    return {stored: readings[name] for name, stored in names.items()}
+
+
+def why_no_snippet(name: str, reading: Reading | None, source: Rereader) -> str:
+    inputs = " ".join(source.description.inputs)
+    if not is_local(source.description.root):
+        return (
+            f"search reads sources only from the local disk, and this one is {inputs};"
+            f" {STORE_ADVICE}"
+        )
+    if source.may_be_converted(name):
+        return (
+            "their text came from --convert, and search runs no program that an index names;"
+            f" {STORE_ADVICE}"
+        )
+    if source.settings.mapper:
+        return "the edited mapper.py gave them names or terms that search cannot find in their text"
+    if not reading:
+        return f"{inputs} is not at hand, or no longer has them"
+    return reading.problem or f"their text in {inputs} has changed since it was indexed"
