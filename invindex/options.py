@@ -36,6 +36,8 @@ KEPT = "fields and stored text"
 ANALYSIS = "analysis"
 OUTPUT = "output"
 JOB = "the job"
+# These come first in --help.
+COMMON = ("--input", "--positions", "--store", "--stem", "--stopwords", "--skip-unreadable")
 MAPPER_GROUPS = (FILES, RECORDS, ANALYSIS)
 REDUCER_GROUPS = (OUTPUT,)
 ALL_GROUPS = (FILES, RECORDS, KEPT, ANALYSIS, OUTPUT, JOB)
@@ -73,7 +75,7 @@ OPTIONS = [
     Option(FILES, "--convert-timeout", "SECONDS", "for one file (default: 60)"),
     Option(FILES, "--encoding", "NAME", "of the input (default: utf-8)"),
     Option(FILES, "--skip-unreadable", None, "skip words with bad bytes, and files of no text"),
-    Option(RECORDS, "--input", None, "what a document is (default: files)", KINDS),
+    Option(RECORDS, "--input", "KIND", f"what a document is: {', '.join(KINDS)}", KINDS),
     Option(RECORDS, "--record", "TAG", "the element that is a document, in xml and trec"),
     Option(RECORDS, "--id-field", "F", "a record's id: a number from 1, a name or a path"),
     Option(RECORDS, "--text-field", "F", "a record's text; repeatable"),
@@ -146,15 +148,23 @@ class Parser(argparse.ArgumentParser):
             description=description,
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
+            add_help=False,
         )
-        self.add_argument("--version", action="version", version=f"{name} {VERSION}")
         self.register("type", None, lambda text: text.lstrip(VALUE))
         self.options = [option for option in OPTIONS if option.group in groups]
-        self.add_argument("--preset", choices=PRESETS, help="a classic job; options override it")
-        sections = {group: self.add_argument_group(group) for group in groups}
+        self.common = self._optionals
+        self.common.title = "common options"
+        self.common.add_argument("-h", "--help", action="help", help="show this help")
+        self.common.add_argument(
+            "--preset", choices=PRESETS, metavar="NAME", help=f"a classic job: {', '.join(PRESETS)}"
+        )
+        self.sections = {group: self.add_argument_group(group) for group in groups}
         for option in self.options:
             meaning = option.help if not shown or option.name in shown else argparse.SUPPRESS
-            declare(sections[option.group], option, meaning)
+            section = self.common if option.name in COMMON else self.sections[option.group]
+            declare(section, option, meaning)
+        last = self.sections[groups[-1]]
+        last.add_argument("--version", action="version", version=f"{name} {VERSION}")
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message.replace(VALUE, '')} (see --help)")

@@ -58,14 +58,15 @@ def parse(argv: list[str]) -> Request:
         options.ALL_GROUPS,
     )
     parser.add_argument("paths", nargs="*", help=argparse.SUPPRESS)
-    engine = parser.add_mutually_exclusive_group().add_argument
+    engine = parser.common.add_mutually_exclusive_group().add_argument
     for name, meaning in ENGINES.items():
         engine(f"--{name}", action="store_const", dest="engine", const=name, help=meaning)
-    option = parser.add_argument
+    option = parser.common.add_argument
     option(
         "--reducers", metavar="N", type=int, help="the number of parts (default: 1); 0: only map"
     )
     option("--overwrite", action="store_true", help="replace an earlier job's output")
+    option = parser.sections[options.JOB].add_argument
     option("--dry-run", action="store_true", help="check, and print a command to paste")
     option("--quiet", action="store_true", help="say nothing unless it fails")
     option("--python", metavar="PATH", help="Python 3.8+ on the workers (default: python3)")
