@@ -1,5 +1,6 @@
 """Runs the real commands as a user would."""
 
+import gzip
 import json
 import os
 import shlex
@@ -244,3 +245,20 @@ def assert_five_files_work(cluster, folder):
 def terms(text, *options):
     done = pipe("/dev/stdin", *options, reducer=["--layout=counts"], stdin=text.encode())
     return {term: int(n) for term, n in (line.split("\t") for line in done.stdout.split("\n")[:-1])}
+
+
+def stored(index):
+    """The lines of the files of fields and text, read as docs/stored-format.md describes them."""
+    files = sorted((index / ".invindex").glob("documents-*.gz"))
+    lines = b"".join(gzip.decompress(file.read_bytes()) for file in files).splitlines()
+    return list(map(json.loads, lines))
+
+
+def stored_fields(index):
+    return {line["doc"]: line["fields"] for line in stored(index) if "fields" in line}
+
+
+def refusal(folder, files, *options):
+    message = LOCAL.refusal(*options, write(folder / "in", files), folder / "out")
+    assert not (folder / "out").exists()
+    return message

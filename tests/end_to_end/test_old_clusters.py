@@ -20,7 +20,8 @@ def test_the_five_files_alone(course, tmp_path):
 
 
 def test_the_sample_from_the_local_disk(course, tmp_path, out):
-    course.launch(SAMPLE, out)
+    course.launch("--store", SAMPLE, out)
+    assert search(out, "--show=mine.txt").stdout == (SAMPLE / "mine.txt").read_text()
     LOCAL.launch(SAMPLE, tmp_path / "local")
     assert parts(out) == parts(tmp_path / "local")
 

@@ -98,3 +98,10 @@ def test_a_stream_that_reads_ahead_does_not_fill_the_tasks_heap(store, tmp_path)
     analytics = "-Dfs.s3a.input.stream.type=analytics"
     store.launch(analytics, ONE_ATTEMPT, "s3a://corpus/big", f"file://{tmp_path}/out")
     assert "indexing\t<a,1100000>;" in (tmp_path / "out/part-00000").read_text()
+
+
+def test_stored_text(store, tmp_path):
+    upload(store, tmp_path, "texts", {"a": "red fox"})
+    store.launch("--store", "s3a://corpus/texts", "s3a://results/texts")
+    shown = store.run(ROOT / "search.py", "--snippets", "s3a://results/texts", "fox").stdout
+    assert shown.endswith("\tred [fox]\n")

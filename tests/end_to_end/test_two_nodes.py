@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import reference
-from support import LOCAL, ROOT, SAMPLE, counters, parts, wait_for, write
+from support import LOCAL, ROOT, SAMPLE, counters, parts, stored, wait_for, write
 
 THREE_PASSES = ["--posting={doc}:{norm:.4f}", "--reducers=2", "--stemmer=english"]
 
@@ -30,7 +30,7 @@ def worker_python(shared, script):
 def test_three_passes_with_speculation_and_a_killed_attempt(two_nodes, shared, tmp_path, out):
     words = " ".join(f"mining{number % 999}" for number in range(120_000))
     files = {f"d{number}": f"{words} w{number} caf\xe9".encode("latin-1") for number in range(4)}
-    arguments = [*THREE_PASSES, "--skip-unreadable", write(tmp_path / "in", files)]
+    arguments = [*THREE_PASSES, "--skip-unreadable", "--store", write(tmp_path / "in", files)]
     python = worker_python(
         shared,
         f"echo $NM_PORT >>{shared}/nodes; ls -d {ROOT}/* {tmp_path} >>{shared}/seen 2>/dev/null\n"
@@ -46,8 +46,9 @@ def test_three_passes_with_speculation_and_a_killed_attempt(two_nodes, shared, t
     two_nodes.run("mapred", "job", "-kill-task", (shared / "held").read_text().strip())
     said = launcher.communicate()[1]
     assert launcher.returncode == 0, said
-    LOCAL.launch(*arguments, tmp_path / "local")
+    LOCAL.launch("-Dmapreduce.job.maps=4", *arguments, tmp_path / "local")
     assert parts(out) == parts(tmp_path / "local")
+    assert bool(stored(out) == stored(tmp_path / "local"))
     assert counters(out) == counters(tmp_path / "local") and counters(out)["UNREADABLE_WORDS"] == 4
     assert len(set((shared / "nodes").read_text().split())) == 2
     assert (shared / "seen").read_text() == ""
@@ -69,7 +70,8 @@ def test_a_cluster_whose_default_file_system_is_a_shared_disk(two_nodes, shared,
     source = write(shared / "in", reference.read_folder(SAMPLE))
     site = ["-Dfs.defaultFS=file:///", f"-Dyarn.app.mapreduce.am.staging-dir={shared}/yarn"]
     output = "hdfs://127.0.0.1:9000/from-disk" if is_remote else f"file://{shared}/out"
-    two_nodes.launch(*site, "-Dmapreduce.map.maxattempts=1", source, output)
+    two_nodes.launch(*site, "-Dmapreduce.map.maxattempts=1", "--store", source, output)
+    assert "methane" in two_nodes.fs("-text", f"{output}/.invindex/documents-*").stdout
     part = two_nodes.fs("-cat", f"{output}/part-00000").stdout
     assert part == reference.frequencies(reference.read_folder(SAMPLE))
     assert not list(shared.glob(".invindex-*"))

@@ -9,6 +9,8 @@ import tarfile
 
 import pytest
 import reference
+import zstandard
+from corpus_files import SAMPLES, documents_of
 from support import (
     AWKWARD_NAMES,
     LOCAL,
@@ -431,3 +433,43 @@ def test_overwrite_on_hdfs_loses_and_opens_nothing(cluster, tmp_path):
     )
     cluster.run("bash", "-c", f"{advice} && hadoop fs -rm -r /.invindex-1")
     assert cluster.run(ROOT / "search.py", "/closed", "coal").stdout
+
+
+@pytest.mark.parametrize("kind", SAMPLES)
+def test_each_kind_of_corpus_on_hdfs(cluster, tmp_path, kind):
+    options, data, _ = SAMPLES[kind]
+    cluster.fs(
+        "-put", write(tmp_path / "in", {"f": data, "g.zst": zstandard.compress(b"")}), f"/{kind}"
+    )
+    options = [f"--input={kind}", *options, "--python", sys.executable]
+    if kind not in ("parquet", "wikipedia"):  # These two need the most of a container.
+        options.append(NO_YARN)
+    cluster.launch(*options, f"/{kind}", f"/{kind}-index")
+    part = cluster.fs("-cat", f"/{kind}-index/part-00000").stdout
+    assert part == reference.frequencies(documents_of(kind, "f"))
+
+
+def test_fields_and_text_on_hdfs_after_a_retried_task(cluster, tmp_path):
+    """The first attempt does all its work and then fails. Hadoop splits the large file itself."""
+    records = (
+        f'{{"id": "d{n}", "text": "w{n} {"coal " * 200}", "n": {n}}}\n' for n in range(34_000)
+    )
+    source = write(
+        tmp_path / "in", {"large": "".join(records), "small": '{"id": "d7", "text": "more"}'}
+    )
+    cluster.fs("-put", source, "/records")
+    fail_once = f'if [[ $mapreduce_task_attempt_id = *m_000000_0 ]]; then {sys.executable} "$@"'
+    python = python_wrapper(tmp_path, f"{fail_once}; touch {tmp_path}/failed; exit 1; fi")
+    options = ["--input=jsonl", "--store", "--field=n"]
+    LOCAL.launch(*options, source, tmp_path / "local")
+    cluster.fs("-put", tmp_path / "local", "/kept")
+    cluster.fs("-chmod", "600", "/kept/part-00000")
+    splits = "-Dmapreduce.job.maps=2"
+    cluster.launch(*options, splits, "--python", python, "--overwrite", "/records", "/kept")
+    assert (tmp_path / "failed").exists()
+    modes = re.findall(r"(?m)^(\S+) .*/documents-", cluster.fs("-ls", "-R", "/kept").stdout)
+    assert modes == ["-rw-------"] * 3
+    cluster.fs("-rm", "-r", "/records")
+    for asked in (["--json", "--snippets", "--sort=n:desc", "coal n<20000"], ["--show=d7"]):
+        expected = run(ROOT / "search.py", tmp_path / "local", *asked).stdout
+        assert cluster.run(ROOT / "search.py", "/kept", *asked).stdout == expected

@@ -1,0 +1,185 @@
+"""--input warc and parquet."""
+
+import datetime
+import decimal
+import gzip
+import json
+import re
+import shutil
+import threading
+import zlib
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pyarrow
+import pytest
+import reference
+from corpus_files import parquet, response, warc_record
+from support import (
+    LOCAL,
+    ROOT,
+    built,
+    counters,
+    error_line,
+    index_text,
+    need,
+    parts,
+    peak_mb,
+    refusal,
+    run,
+    stored_fields,
+    write,
+)
+
+from invindex.errors import InputError
+from invindex.inputs.documents import Source
+from invindex.inputs.kinds import read_documents
+from invindex.inputs.report import Report
+from invindex.settings import Settings
+
+WARC = "--input=warc"
+PARQUET = "--input=parquet"
+
+
+def chunked(data):
+    return b"3\r\n%s\r\n%x\r\n%s\r\n0\r\n\r\n" % (data[:3], len(data) - 3, data[3:])
+
+
+def test_pages_as_servers_send_them(tmp_path):
+    packed = ["Content-Encoding: gzip", "Transfer-Encoding: Chunked"]
+    pages = {
+        "header": (partial(response, content_type="text/html; charset=KOI8-R"), "уголь", "koi8-r"),
+        "plain": (partial(response, content_type="text/plain"), "a <b> c", "utf-8"),
+        "wide": (response, "wide", "utf-16"),
+    }
+    crawl = [
+        make(f"http://h/{name}", text.encode(codec)) for name, (make, text, codec) in pages.items()
+    ]
+    crawl += [
+        response("http://h/meta", "<meta charset='gb2312'>索引".encode("gbk")),
+        response("http://h/packed", chunked(gzip.compress(b"<p>packed")), *packed),
+        response("http://h/deflate", zlib.compress(b"<p>flat"), "Content-Encoding: deflate"),
+        response("http://h/bad", b"caf\xe9s fox"),
+        warc_record("resource", "file:///saved", b"<p>saved", "text/html"),
+        warc_record("request", "http://h/", b"GET / HTTP/1.1\r\n\r\n"),
+        warc_record("resource", "metadata://crawler/log", b"log", "text/plain"),
+        warc_record("revisit", "http://h/same", b""),
+        response("http://h/gone", b"missing", status="404 Not Found"),
+        response("http://h/a.css", b"p {}", content_type="text/css"),
+        response("http://h/photo", b"\xff\xd8\0junk"),
+        response("http://h/br", b"\x1b\x03junk", "Content-Encoding: br"),
+    ]
+    index = built(tmp_path, {"c.warc.gz": b"".join(map(gzip.compress, crawl))}, WARC)
+    expected = {name: text for name, (_, text, _) in pages.items()}
+    expected.update(meta="索引", packed="packed", deflate="flat", bad="fox")
+    expected = {f"http://h/{name}": text for name, text in expected.items()}
+    assert index_text(index) == reference.frequencies({**expected, "file:///saved": "saved"})
+    counts = {"FAILED_FETCHES": 2, "NOT_PAGES": 2, "BAD_RECORDS": 1, "UNREADABLE_WORDS": 1}
+    assert counts.items() <= counters(index).items()
+
+
+def test_the_fields_of_pages(tmp_path):
+    page = (
+        b"<!-- <title>no</title> --><title>Coal &amp;\n gas</title><svg><title>icon</title></svg>"
+    )
+    crawl = response("https://A.example:8080/x", page, "Server: pit")
+    crawl += warc_record("conversion", "http://b.example/", b"First line\nmore", "text/plain")
+    date = {"date": ["2024-05-18T01:58:10Z"]}
+    assert stored_fields(built(tmp_path, {"c": crawl}, WARC, "--field=server")) == {
+        "https://A.example:8080/x": {
+            "title": ["Coal & gas"],
+            **date,
+            "host": ["a.example"],
+            "server": ["pit"],
+        },
+        "http://b.example/": {"title": ["First line"], **date, "host": ["b.example"]},
+    }
+
+
+def test_a_crawl_that_is_cut_anywhere_inside_a_record():
+    first = response("http://h/1", b"one")
+    crawl = first + response("http://h/2", b"two")
+    for size in range(len(first) + 1, len(crawl) - 4):
+        with pytest.raises(InputError, match="record 2: "):
+            list(read_documents(Source("f", [crawl[:size]]), Settings(input="warc"), Report()))
+
+
+def test_a_wrong_length(tmp_path):
+    crawl = response("http://h/1", b"one").replace(b"one", b"one more")
+    assert "c: record 1: it does not end where" in refusal(tmp_path, {"c": crawl}, WARC)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", ["page", "packed page", "headers"])
+def test_what_is_too_large(tmp_path, out, case):
+    if case == "page":
+        crawl = response("http://h/large", b"word " * 10**7)
+    elif case == "packed page":
+        body = chunked(gzip.compress(b" " * 300_000_000, 1))
+        headers = ["Content-Encoding: gzip", "Transfer-Encoding: chunked"]
+        crawl = response("http://h/large", body, *headers)
+    else:
+        crawl = b"WARC/1.0\r\n" + b"x" * 10**7
+    source = write(tmp_path / "in", {"c": crawl + response("http://h/", b"fox")})
+    peak, done = peak_mb(
+        "bash", ROOT / "run_streaming.sh", "--local", WARC, source, out, check=False
+    )
+    assert "the limit" in error_line(done) and peak < 150
+    if case != "headers":
+        LOCAL.launch(WARC, "--skip-unreadable", source, out)
+        assert index_text(out) == reference.frequencies({"http://h/": "fox"})
+
+
+def test_a_crawl_by_wget(tmp_path):
+    need(shutil.which("wget"), "this needs wget")
+    links = '<a href="a.txt">one</a> <a href="gone">two</a> <img src="i.png">'
+    site = write(tmp_path / "site", {"index.html": links, "a.txt": "fox", "i.png": b"\0"})
+    handler = partial(SimpleHTTPRequestHandler, directory=site)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        address = f"http://127.0.0.1:{server.server_port}/"
+        run("wget", "--no-proxy", "-r", "--warc-file=crawl", address, cwd=tmp_path, check=False)
+        server.shutdown()
+    LOCAL.launch(WARC, tmp_path / "crawl.warc.gz", tmp_path / "out")
+    expected = {address: "one two", f"{address}a.txt": "fox"}
+    assert index_text(tmp_path / "out") == reference.frequencies(expected)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [[], ["--id-field=meta.key", "--text-field=tags", "--text-field=Title"], ["--field=meta.key"]],
+)
+def test_rows_are_read_as_json_lines_are(tmp_path, options):
+    rows = [
+        {"_id": n, "title": f"t{n}", "text": f"w{n % 7}" if n % 5 else None}
+        | {"tags": ["red", f"x{n}"], "meta": {"key": f"k{n}"}, "vector": [0.5] * 4}
+        for n in range(300)
+    ]
+    table = parquet(pyarrow.Table.from_pylist(rows), row_group_size=70)
+    of_table = built(tmp_path / "1", {"f": table}, PARQUET, *options)
+    lines = "\n".join(map(json.dumps, rows))
+    of_lines = built(tmp_path / "2", {"f": lines}, "--input=jsonl", *options)
+    assert parts(of_table) == parts(of_lines) and counters(of_table)["DOCUMENTS"] == 300
+    assert stored_fields(of_table) == stored_fields(of_lines)
+
+
+def test_the_types_of_columns(tmp_path):
+    columns = {
+        "time": pyarrow.array([1_700_000_000_000_000_123], pyarrow.timestamp("ns", "Asia/Tokyo")),
+        "day": [datetime.date(2024, 2, 29)],
+        "price": [decimal.Decimal("1.50")],
+        "ok": [True],
+        "raw": [b"bytes"],
+        "kind": pyarrow.array(["news"]).dictionary_encode(),
+        "tags": pyarrow.array([[("a", 7)]], pyarrow.map_(pyarrow.string(), pyarrow.int8())),
+    }
+    fields = [f"--field={name}" for name in columns]
+    index = built(tmp_path, {"f": parquet({**columns, "text": ["fox"]})}, PARQUET, *fields)
+    values = ["2023-11-14T22:13:20Z", "2024-02-29", "1.50", "true", "bytes", "news", "7"]
+    assert stored_fields(index) == {"f:1": {name: [one] for name, one in zip(columns, values)}}
+
+
+@pytest.mark.parametrize("option", ["--id-field=key", "--text-field=body", "--field=year"])
+def test_a_column_that_is_not_there(tmp_path, option):
+    files = {"f": parquet({"id": ["a"], "text": ["fox"], "url": ["u"]})}
+    assert re.search("has id, text, url", refusal(tmp_path, files, PARQUET, option))

@@ -1,0 +1,274 @@
+"""--input trec, xml and wikipedia."""
+
+import re
+import socket
+from unittest import mock
+
+import pytest
+import reference
+from corpus_files import TREC, XML, dump, page
+from hypothesis import given
+from hypothesis import strategies as st
+from support import (
+    LOCAL,
+    ROOT,
+    built,
+    counters,
+    error_line,
+    index_text,
+    peak_mb,
+    pipe,
+    refusal,
+    search,
+    stored,
+    stored_fields,
+    write,
+)
+
+from invindex.errors import InputError
+from invindex.inputs.corpora import xml_records
+from invindex.inputs.documents import Source
+from invindex.inputs.kinds import read_documents
+from invindex.inputs.report import Report
+from invindex.settings import Settings
+
+ITEMS = ["--input=xml", "--record=Item"]
+
+
+def texts(data, size=1 << 20, **settings):
+    blocks = [data[at : at + size] for at in range(0, len(data), size)]
+    documents = read_documents(Source("f", blocks), Settings(**settings), Report())
+    return {name: "".join(text) for name, text, _ in documents}
+
+
+def words(text):
+    return " ".join(re.findall(r"\w+", text))
+
+
+# ---- TREC ----
+
+
+@given(st.integers(1, 60))
+def test_blocks_may_end_anywhere(size):
+    assert texts(TREC.encode(), size, input="trec") == texts(TREC.encode(), input="trec")
+
+
+@pytest.mark.parametrize(
+    ("record", "expected"),
+    [
+        ("<DOC><DOCNO>1\nred <TEXT>fox</DOC>", "red fox"),
+        ("<DOC><DOCNO>1</DOCNO><A>red</A><B>fox</B><X>hen</X>x<Y>y</Y></DOC>", "redfox hen x y"),
+        ("<DOC><DOCNO>1</DOCNO>a <doc>b</doc> c <doc> d</DOC>", "a b c d"),
+        ("<DOC><DOCNO>1</DOCNO><!-- PJG --><F P=105>AT&T</F> x</i>y</p>z</DOC>", "AT T xy z"),
+        ("<DOC><DOCNO>1</DOCNO>" + "<div>" * 5000 + "deep" + "</div>" * 5000 + "</DOC>", "deep"),
+    ],
+    ids=range(5),
+)
+def test_sgml_as_collections_have_it(record, expected):
+    assert words(texts(record.encode(), input="trec")["1"]) == expected
+
+
+def test_another_tag_and_paths(tmp_path):
+    reuters = (
+        '<REUTERS NEWID="5"><PLACES><D>usa</D><D>uk</D></PLACES><TITLE>Oil<BODY>up<P>now</REUTERS>'
+    )
+    options = ["--record=reuters", "--id-field=@newid", "--text-field=body"]
+    index = built(tmp_path, {"f": reuters}, "--input=trec", *options, "--field=place=PLACES/D")
+    assert index_text(index) == reference.frequencies({"5": "up now"})
+    assert stored_fields(index) == {"5": {"title": ["Oil"], "place": ["usa", "uk"]}}
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("<DOC><DOCNO>1</DOCNO>\n\n<DOC><DOCNO>2</DOCNO></DOC>", "line 1: <DOC> is not closed"),
+        (TREC + "lost\n</DOC>", "line 13: </DOC> closes nothing"),
+        (TREC + "<DO", "line 12: a tag is never closed"),
+        ("<DOC><ID>1</ID><TEXT lang=x>a</TEXT></DOC>", "no id in 'DOCNO'.* id, text, text/@lang"),
+        ("<top><num>1</num></top>", "--record DOC matches nothing; its tags are top, num"),
+    ],
+    ids=range(5),
+)
+def test_a_malformed_trec_file(tmp_path, text, problem):
+    assert re.search(f"^invindex: f: .*{problem}", refusal(tmp_path, {"f": text}, "--input=trec"))
+
+
+def test_text_between_records_is_counted(tmp_path, out):
+    source = write(tmp_path / "in", {"f": f"<FILE>\n{TREC}\nlost words\n</FILE>"})
+    assert "STRAY_TEXT=1 " in (said := LOCAL.launch("--input=trec", source, out).stderr)
+    assert "f, line 14" in said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("inner", ["<p>" * 150, "<doc>\n</doc>\n" * 40], ids=["plain", "nested"])
+def test_a_large_trec_file_is_shared_among_tasks(tmp_path, inner):
+    documents = {f"d{n}": f"w{n % 97} common" for n in range(8009)}
+    records = (
+        f"<DOC>\n<DOCNO>{name}</DOCNO>\n{inner}{text}</DOC>\n" for name, text in documents.items()
+    )
+    index = built(tmp_path, {"f": "".join(records)}, "--input=trec", "-Dmapreduce.job.maps=3")
+    assert bool(index_text(index) == reference.frequencies(documents))
+    tasks = [line["source"] for line in stored(index) if "source" in line]
+    assert len(tasks) == (1 if "doc" in inner else 3)
+
+
+def test_topics(tmp_path):
+    index = built(tmp_path, {"f": TREC}, "--input=trec")
+    files = {
+        "old": "<top>\n<head> Tipster\n<num> Number: 051\n<title> Topic: coal\nmines\n"
+        "<desc> Description: hens\n</top>\n",
+        "web": '<?xml version="1.0"?>\n<track><topic number="51"><query>coal mines</query>'
+        "<description>hens</description></topic></track>",
+        "cacm": "\n<DOC>\n<DOCNO> 51 </DOCNO>\n coal mines\n</DOC>",
+        "tsv": "51\tcoal mines",
+    }
+    write(tmp_path, {**files, "cut": files["old"][:-9], "bare": "<top><num>1</top>", "none": ""})
+    (run,) = {search(index, "--queries", tmp_path / name).stdout for name in files}
+    assert re.fullmatch(r"51 Q0 AP-1 1 \S+ invindex\n", run)
+    for name, problem in (("cut", "line 1: <top> is never"), ("bare", "<title>"), ("none", "no q")):
+        assert problem in error_line(search(index, "--queries", tmp_path / name))
+
+
+# ---- XML ----
+
+
+def test_paths(tmp_path):
+    fields = ["--field=year", "--field=to=refs/ref/@to", "--field=@key", "--field=id"]
+    options = ["--id-field=id", "--text-field=dc:title", "--text-field=BODY", *fields]
+    index = built(tmp_path, {"f": XML}, *ITEMS, *options)
+    assert index_text(index) == reference.frequencies({"7": "H2O Müller", "9": "cat"})
+    assert stored_fields(index) == {
+        "7": {"year": ["2007"], "to": ["r1", "r2"], "@key": ["k1"], "id": ["7"]},
+        "9": {"@key": ["k2"], "id": ["9"]},
+    }
+    assert counters(index)["MISSING_FIELDS"] == 2
+
+
+def test_a_path_that_is_not_at_the_top_is_found_further_down():
+    record = b"<r><a><id>1</id><s>one <s>two</s></s></a><b><s>three</s></b></r>"
+    found = texts(record, input="xml", record="r", id_field="id", text_field=("s",))
+    assert words(found["1"]) == "one two three"
+
+
+@pytest.mark.parametrize(
+    ("options", "listing"),
+    [
+        ([], "needs --record TAG, .* set, note, Item, id, year"),
+        (["--record=Itme"], "--record Itme matches nothing; its tags are set, note, Item, id"),
+        (["--record=Item", "--id-field=pmid"], "no id in 'pmid'.* @key, id, year, title"),
+        (["--record=Item", "--text-field=abstract"], "abstract matches nothing.* refs/ref/@to"),
+        (["--record=Item", "--field=yaer"], "--field yaer matches nothing.* f has @key, id, year"),
+    ],
+)
+def test_what_matches_nothing_is_an_error_with_what_there_is(tmp_path, options, listing):
+    assert re.search(listing, refusal(tmp_path, {"f": XML}, "--input=xml", *options))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "declared", "text"),
+    [
+        ("gb18030", "GB2312", "索引 镕"),
+        ("shift_jis", "Shift_JIS", "図書"),
+        ("cp1252", "ISO-8859-1", "cœur"),
+        ("utf-16", "UTF-16", "café"),
+        ("utf-8", "UTF-16", "café"),
+    ],
+)
+def test_the_declared_encoding_is_used(tmp_path, encoding, declared, text):
+    data = f'<?xml version="1.0" encoding="{declared}"?><Item>{text}</Item>'.encode(encoding)
+    done = pipe(write(tmp_path, {"f": data}), *ITEMS)
+    assert done.stdout == reference.frequencies({"f#1": text})
+
+
+def test_a_bad_byte_in_xml(tmp_path):
+    files = {"f": b"<a>\n<Item>caf\xe9s fox</Item></a>"}
+    assert "f: line 2 has a byte that is not utf-8" in refusal(tmp_path, files, *ITEMS)
+    index = built(tmp_path, files, *ITEMS, "--skip-unreadable")
+    assert index_text(index) == reference.frequencies({"f#1": "fox"})
+
+
+def test_xml_that_is_not_well_formed(tmp_path):
+    files = {"f": "<a>\n<Item><id>1</id>R&D<br></Item></a>"}
+    assert re.search(r"f: line 2, column \d+: .* --input trec", refusal(tmp_path, files, *ITEMS))
+    index = built(tmp_path, files, "--input=trec", "--record=Item", "--id-field=id")
+    assert index_text(index) == reference.frequencies({"1": "R D"})
+
+
+def test_nothing_outside_the_file_is_read(tmp_path):
+    secret = write(tmp_path, {"secret": "password"}) / "secret"
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"http://127.0.0.1:{server.getsockname()[1]}"
+        entities = f'<!ENTITY a SYSTEM "{secret}"><!ENTITY b SYSTEM "{address}/b"><!ENTITY c "cat">'
+        text = f'<!DOCTYPE Item SYSTEM "{address}/dtd" [{entities}]><Item>&a;&b;&c;&d;</Item>'
+        index = built(tmp_path, {"f": text}, *ITEMS)
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    assert index_text(index) == reference.frequencies({"f#1": "cat"})
+    assert counters(index)["UNKNOWN_ENTITIES"] == 3
+
+
+LAUGHS = '<!DOCTYPE a [<!ENTITY e0 "lol ">' + "".join(
+    f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12)
+)
+OVERSIZED = {
+    "an entity in a record": ("xml", lambda: LAUGHS + "]><a><Item>&e12;</Item></a>"),
+    "an entity outside": ("xml", lambda: LAUGHS + "]><a>&e12;<Item/></a>"),
+    "an entity in an attribute": ("xml", lambda: LAUGHS + ']><Item b="&e12;"/>'),
+    "text": ("xml", lambda: "<Item>" + "word " * 10**7),
+    "elements": ("xml", lambda: "<Item>" + "<b/>" * 10**7),
+    "a comment": ("xml", lambda: "<a><!--" + "word " * 10**7),
+    "trec's text": ("trec", lambda: "<Item>" + "word " * 10**7),
+    "trec's elements": ("trec", lambda: "<Item>" + "<b>" * 10**6 + "</Item>"),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", OVERSIZED)
+def test_what_is_too_large_is_refused_in_little_memory(tmp_path, out, case):
+    kind, make = OVERSIZED[case]
+    arguments = [f"--input={kind}", "--record=Item", write(tmp_path / "in", {"f": make()}), out]
+    peak, done = peak_mb("bash", ROOT / "run_streaming.sh", "--local", *arguments, check=False)
+    assert re.match(r"invindex: f: line 1\b.*(limit|has over)", error_line(done)) and peak < 150
+
+
+def test_an_old_expat_gets_no_entity_inside_another():
+    with mock.patch.object(xml_records, "LIMITS_ENTITIES", False), pytest.raises(InputError) as end:
+        texts(f"{LAUGHS}]><a>&e2;</a>".encode(), input="xml", record="a")
+    assert "'e1' holds another" in str(end.value)
+
+
+# ---- Wikipedia ----
+
+
+@pytest.mark.parametrize(
+    ("wikitext", "expected"),
+    [
+        ("[[coal]]s [[pit|deep ''mine'']] [[:Kategorie:Fuel]]", "coals deep mine Kategorie Fuel"),
+        ("a{{Infobox|name=x}}b<ref name=r>{{cite|url=http://x}} y</ref>c<!-- no -->d", "a b cd"),
+        ("[[Datei:Pit.gif|thumb|200px|alt=no|An old [[pit]]]] [[Bild:A.jpg|left]]", "An old pit"),
+        ("[[Kategorie:Fossil fuel|sort]] [[de:Kohle]] __NOTOC__", "Fossil fuel"),
+        ("== Use ==\n* one\n* two\n[http://x.org site] [http://y.org]", "Use one two site"),
+        ('{| class="wikitable"\n|-\n! style="x" | A!!B\n|-\n|1||2\n|}', "A B 1 2"),
+        (
+            "H<sub>2</sub>O&nbsp;caf&eacute;<br>x <math>\\frac{a}{b}</math> '''open",
+            "H2O café x open",
+        ),
+        ("<gallery>\nFile:A.jpg|A [[pit]]\nB.png\n</gallery>", "A pit"),
+    ],
+    ids=range(8),
+)
+def test_markup_is_taken_off(wikitext, expected):
+    assert (
+        words(texts(dump(page("T", wikitext)).encode(), input="wikipedia")["T"]) == f"T {expected}"
+    )
+
+
+def test_pages_that_are_left_out_and_the_fields(tmp_path):
+    older = "<revision><timestamp>2001-01-01T00:00:00Z</timestamp><text>old</text></revision>"
+    pages = [page("A", "new", more=older), page("B", "#redirect [[A]]"), page("Talk:A", "x", 1)]
+    index = built(tmp_path, {"f": dump(*pages)}, "--input=wikipedia", "--field=id")
+    assert index_text(index) == reference.frequencies({"A": "A new"})
+    assert (counters(index)["REDIRECTS"], counters(index)["OTHER_NAMESPACES"]) == (1, 1)
+    expected = {"title": ["A"], "date": ["2016-04-22T10:19:33Z"], "id": ["5"]}
+    assert stored_fields(index) == {"A": expected}
