@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from functools import lru_cache
 from importlib import import_module
@@ -11,6 +12,8 @@ from invindex.errors import InputError, install_command
 # These work as pure Python, so the launcher ships them, each with the modules that it imports.
 PURE = {"warcio": ("warcio", "six"), "mwparserfromhell": ("mwparserfromhell",)}
 SHIPPED = "invindex-extras.zip"  # A task has them in this file.
+# pyarrow would reserve a gigabyte and NumPy some for each core, and YARN limits virtual memory.
+THRIFTY = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OPENBLAS_NUM_THREADS": "1"}
 shipped_paths: list[str] = []  # Only a task of the launcher's may trust that file.
 
 
@@ -36,6 +39,8 @@ def extend_path() -> None:
 @lru_cache(None)
 def load(package: str, purpose: str) -> None:
     extend_path()
+    for name, value in THRIFTY.items():
+        os.environ.setdefault(name, value)
     try:
         import_module(package)
     except Exception as error:  # A shipped one may be too new for this Python, and fail in any way.

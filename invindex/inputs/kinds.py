@@ -60,6 +60,7 @@ class Kind(NamedTuple):
     checks_text_fields: bool = False
     fields: tuple[str, ...] = ()  # Its documents have these without any --field.
     package: str = ""  # It needs this one of the extra `corpora`.
+    parser_memory: int = 0  # That takes so many bytes, which the postings cannot have.
     # These are for messages.
     suffixes: tuple[str, ...] = ()  # Such files are probably meant to be read so.
     signature: bytes = b""  # So are the files whose first bytes match this pattern.
@@ -176,6 +177,7 @@ KINDS = {
         has_paths=True,
         checks_text_fields=True,
         package="pyarrow",
+        parser_memory=60_000_000,
         signature=rb"PAR1[\0-\x1f]",
     ),
 }

@@ -19,6 +19,7 @@ from invindex.analysis.analyzer import Analyzer, Dropped
 from invindex.formats import names
 from invindex.formats.postings import merge_postings
 from invindex.inputs.documents import Document
+from invindex.inputs.kinds import input_kind
 from invindex.inputs.report import Note, Report
 from invindex.tasks.accumulators import Postings, PostingsByTerm, make_accumulator
 from invindex.tasks.keys import NAME_MARK
@@ -44,11 +45,12 @@ class Inverter:
     def invert(self, documents: Iterable[Document]) -> Iterator[tuple[bytes, bytes]]:
         """Yield each term with its postings. It comes again each time that memory has filled."""
         analyzer = self.analyzer
+        budget = MEMORY_BUDGET - input_kind(analyzer.settings).parser_memory
         for name, text, _ in documents:
             self.begin(name)
             for chunks in analyzer.chunks(analyzer.without_deleted(text)):
                 self.accumulator.add(chunks)
-                if analyzer.memory.used > MEMORY_BUDGET:
+                if analyzer.memory.used > budget:
                     yield from self.flush()
                     self.forget()
         yield from self.flush()

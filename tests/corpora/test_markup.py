@@ -26,7 +26,7 @@ from support import (
 )
 
 from invindex.errors import InputError
-from invindex.inputs.corpora import xml_records
+from invindex.inputs.corpora import wikitext_pieces, xml_records
 from invindex.inputs.documents import Source
 from invindex.inputs.kinds import read_documents
 from invindex.inputs.report import Report
@@ -272,3 +272,20 @@ def test_pages_that_are_left_out_and_the_fields(tmp_path):
     assert (counters(index)["REDIRECTS"], counters(index)["OTHER_NAMESPACES"]) == (1, 1)
     expected = {"title": ["A"], "date": ["2016-04-22T10:19:33Z"], "id": ["5"]}
     assert stored_fields(index) == {"A": expected}
+
+
+def test_a_long_article_gives_the_same_words_in_pieces():
+    section = "\n== Use ==\n{{box|\n* hidden\n}}<ref>\n* cited</ref>\n* [[a|b]]<ref name=r/>"
+    table = '\n{| class="x"' + '\n|- style="y"\n| align=left | cell<!--\n|- old -->' * 9 + "\n|}"
+    data = dump(page("T", (section + table) * 9)).encode()
+    with mock.patch.object(wikitext_pieces, "PIECE", 30):
+        assert words(texts(data, input="wikipedia")["T"]) == "T" + (" Use b" + " cell" * 9) * 9
+
+
+@pytest.mark.parametrize("opener", ["{{a|", "[[a|", "<a ", "{{a|[[a|<ref>"])
+def test_markup_that_is_never_closed_does_not_hold_the_job_up(opener):
+    """The parser alone would take many minutes."""
+    found = texts(
+        dump(page("T", opener * 40_000 + " [http://x.org coal]")).encode(), input="wikipedia"
+    )
+    assert set(words(found["T"]).split()) == {"T", "coal"} | ({"a"} if opener != "<a " else set())

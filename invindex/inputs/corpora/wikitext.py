@@ -13,6 +13,7 @@ from mwparserfromhell import nodes
 from mwparserfromhell.wikicode import Wikicode
 
 from invindex.inputs.corpora.charsets import NOT_TEXT
+from invindex.inputs.corpora.wikitext_pieces import in_pieces, without_endless_markup
 from invindex.inputs.markup import INLINE, WITHIN_LINE, names, without_blank_lines
 
 FILES = "6"  # These are the numbers of two namespaces.
@@ -48,27 +49,30 @@ class Namespaces:
 
 
 def plain_text(wikitext: str, namespaces: Namespaces) -> str:
-    # A quote that is never closed would otherwise keep the markup around it from being parsed.
-    parsed = mwparserfromhell.parse(wikitext, skip_style_tags=True)
-    text = "".join(pieces_of(parsed, namespaces))
+    texts = []
+    for piece in in_pieces(wikitext):
+        # A quote that is never closed would otherwise keep the markup around it from being parsed.
+        parsed = mwparserfromhell.parse(without_endless_markup(piece), skip_style_tags=True)
+        texts.append("".join(texts_of(parsed, namespaces)))
+    text = "\n".join(texts)
     return without_blank_lines(NOT_TEXT.sub(" ", text).replace("\0", " "))
 
 
-def pieces_of(code: Wikicode, namespaces: Namespaces) -> Iterator[str]:
+def texts_of(code: Wikicode, namespaces: Namespaces) -> Iterator[str]:
     for node in code.nodes:
         if isinstance(node, nodes.Text):
             yield LEFTOVERS.sub(gap_for, node.value)
         elif isinstance(node, nodes.Wikilink):
             yield link_text(node, namespaces)
         elif isinstance(node, nodes.Tag):
-            yield from tag_pieces(node, namespaces)
+            yield from tag_texts(node, namespaces)
         elif isinstance(node, nodes.HTMLEntity):
             yield node.normalize()
         elif isinstance(node, nodes.Heading):
-            yield from pieces_of(node.title, namespaces)
+            yield from texts_of(node.title, namespaces)
         elif isinstance(node, nodes.ExternalLink):
             if node.title:
-                yield from pieces_of(node.title, namespaces)
+                yield from texts_of(node.title, namespaces)
             elif not node.brackets:
                 yield str(node.url)
         elif not isinstance(node, nodes.Comment):  # The dump does not say what a template shows.
@@ -80,8 +84,8 @@ def gap_for(leftover: re.Match[str]) -> str:
 
 
 def link_text(link: nodes.Wikilink, namespaces: Namespaces) -> str:
-    target = "".join(pieces_of(link.title, namespaces))
-    label = "".join(pieces_of(link.text, namespaces)) if link.text else ""
+    target = "".join(texts_of(link.title, namespaces))
+    label = "".join(texts_of(link.text, namespaces)) if link.text else ""
     namespace = namespaces.number_of(target)
     if namespace == FILES or is_picture(target):
         return f"\n{caption_in(label)}\n"
@@ -102,7 +106,7 @@ def caption_in(options: str) -> str:
     return captions[-1] if captions else ""
 
 
-def tag_pieces(tag: nodes.Tag, namespaces: Namespaces) -> Iterator[str]:
+def tag_texts(tag: nodes.Tag, namespaces: Namespaces) -> Iterator[str]:
     name = str(tag.tag).strip().lower()
     if name in UNSHOWN:
         yield " "
@@ -116,5 +120,5 @@ def tag_pieces(tag: nodes.Tag, namespaces: Namespaces) -> Iterator[str]:
         for line in str(tag.contents).split("\n"):
             yield caption_in(plain_text(line.partition("|")[2], namespaces)) + "\n"
     elif tag.contents:
-        yield from pieces_of(tag.contents, namespaces)
+        yield from texts_of(tag.contents, namespaces)
     yield gap
