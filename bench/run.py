@@ -9,6 +9,7 @@ from typing import Callable
 
 from building import local, runner, scale, scripts, yarn
 from contenders import ROOT, Bench
+from corpus_kinds import corpora, store
 from searching import quality, search, shards
 from short_records import passages
 
@@ -16,6 +17,8 @@ SECTIONS: list[Callable[[Bench], None]] = [
     runner,
     local,
     passages,
+    corpora,
+    store,
     scripts,
     scale,
     search,

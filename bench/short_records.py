@@ -33,6 +33,14 @@ def texts(books: Path) -> Iterator[str]:
             yield " ".join(words[start : start + WORDS_IN_RECORD])
 
 
+def write_passages(bench: Bench, all_texts: list[str]) -> Path:
+    source = bench.work / "passages.jsonl"
+    with source.open("w") as file:
+        for number, text in enumerate(all_texts):
+            print(json.dumps({"id": f"p{number}", "text": text}), file=file)
+    return source
+
+
 def make_queries(all_texts: list[str]) -> dict[str, list[str]]:
     """Words are drawn from the text, so a common word is also common in the queries."""
     choose = random.Random(1)
@@ -89,10 +97,7 @@ def milliseconds(askers: dict[str, Ask], queries: list[str]) -> dict[str, float]
 
 def passages(bench: Bench) -> None:
     all_texts = list(islice(texts(bench.corpus("books")), RECORDS))
-    source = bench.work / "passages.jsonl"
-    with source.open("w") as file:
-        for number, text in enumerate(all_texts):
-            print(json.dumps({"id": f"p{number}", "text": text}), file=file)
+    source = write_passages(bench, all_texts)
     queries = make_queries(all_texts)
     del all_texts
 
