@@ -76,7 +76,8 @@ def test_the_recipes(engine, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "page", ["own-scripts.md", pytest.param("data-recipes.md", marks=pytest.mark.slow)]
+    "page",
+    ["own-scripts.md", "corpora.md", pytest.param("data-recipes.md", marks=pytest.mark.slow)],
 )
 def test_the_other_pages_with_jobs(engine, tmp_path, page):
     replay(f"docs/{page}", fresh_copy(tmp_path), engine.env)

@@ -350,7 +350,7 @@ def edit(path, old, new):
         (lambda index: (index / ".invindex/index.json").write_text("{"), "damaged"),
         (lambda index: edit(index / ".invindex/index.json", '"part-', '"../part-'), "damaged"),
         (
-            lambda index: edit(index / ".invindex/index.json", '_version": 2', '_version": 3'),
+            lambda index: edit(index / ".invindex/index.json", '_version": 3', '_version": 4'),
             "upgrade invindex",
         ),
         (
