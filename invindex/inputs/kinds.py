@@ -135,7 +135,7 @@ KINDS = {
         has_own_markup=True,
         fields=("title", "date"),
         package="mwparserfromhell",
-        signature=BEFORE_MARKUP + rb"<mediawiki\b",
+        signature=BEFORE_MARKUP + rb"<mediawiki\b|(?:\xff\xfe|\xfe\xff\0)<\0m\0e\0d\0i\0a\0w",
     ),
     "xml": Kind(
         read_corpus,
@@ -145,7 +145,7 @@ KINDS = {
         takes_record=True,
         checks_text_fields=True,
         suffixes=(".xml",),
-        signature=rb"\xff\xfe<\0\?\0|\xfe\xff\0<\0\?|(?:\xef\xbb\xbf)?<\?xml",
+        signature=rb"\xff\xfe<\0|\xfe\xff\0<|(?:\xef\xbb\xbf)?<\?xml",
     ),
     "mail": Kind(
         read_corpus,

@@ -133,9 +133,13 @@ def test_text_without_headers_and_parts_without_end(tmp_path):
     nested = b"".join(
         b"Content-Type: multipart/mixed; boundary=%d\n\n--%d\n" % (n, n) for n in range(3000)
     )
-    index = built(tmp_path, {"a": "just text", "b": mbox(message("", "fox"), nested)}, MAIL)
-    assert index_text(index) == reference.frequencies({"a": "just text", "b#1": "fox"})
-    assert (counters(index)["FLAWED_MESSAGES"], counters(index)["BAD_RECORDS"]) == (1, 1)
+    broken = raw(b"Content-Type: text/plain; charset*=a\0''b", b"hen")
+    fox = message("", "fox")
+    index = built(tmp_path, {"a": "just text", "b": mbox(fox, fox, nested, broken)}, MAIL)
+    assert index_text(index) == reference.frequencies(
+        {"a": "just text", "b#1": "fox", "b#2": "fox"}
+    )
+    assert (counters(index)["FLAWED_MESSAGES"], counters(index)["BAD_RECORDS"]) == (1, 2)
 
 
 @pytest.mark.slow
@@ -145,3 +149,9 @@ def test_a_message_that_is_too_large(tmp_path, out):
     assert "m: the message at line 1 has over 64,000,000" in refusal(tmp_path, files, MAIL)
     LOCAL.launch(MAIL, "--skip-unreadable", tmp_path / "in", out)
     assert found(out, "fox") == ["m#2"] and counters(out)["LARGE_RECORDS"] == 1
+
+
+def test_a_mailbox_that_has_lost_its_start(tmp_path):
+    index = built(tmp_path, {"m": b"last words\n\n" + mbox(message("", "fox"))}, MAIL)
+    assert index_text(index) == reference.frequencies({"m#1": "fox"})
+    assert counters(index)["STRAY_TEXT"] == 1

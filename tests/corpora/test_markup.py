@@ -249,7 +249,10 @@ def test_an_old_expat_gets_no_entity_inside_another():
         ("[[Datei:Pit.gif|thumb|200px|alt=no|An old [[pit]]]] [[Bild:A.jpg|left]]", "An old pit"),
         ("[[Kategorie:Fossil fuel|sort]] [[de:Kohle]] __NOTOC__", "Fossil fuel"),
         ("== Use ==\n* one\n* two\n[http://x.org site] [http://y.org]", "Use one two site"),
-        ('{| class="wikitable"\n|-\n! style="x" | A!!B\n|-\n|1||2\n|}', "A B 1 2"),
+        (
+            '{| class="wikitable"\n|-\n! style="x" | A!!B\n|-\n|1||2\n|colspan="2" {{yes}}\n|}',
+            "A B 1 2",
+        ),
         (
             "H<sub>2</sub>O&nbsp;caf&eacute;<br>x <math>\\frac{a}{b}</math> '''open",
             "H2O café x open",
@@ -289,3 +292,8 @@ def test_markup_that_is_never_closed_does_not_hold_the_job_up(opener):
         dump(page("T", opener * 40_000 + " [http://x.org coal]")).encode(), input="wikipedia"
     )
     assert set(words(found["T"]).split()) == {"T", "coal"} | ({"a"} if opener != "<a " else set())
+
+
+def test_a_dump_that_powershell_has_saved(tmp_path):
+    source = write(tmp_path, {"f": dump(page("Café", "noir")).encode("utf-16")})
+    assert pipe(source, "--input=wikipedia").stdout == reference.frequencies({"Café": "Café noir"})

@@ -7,7 +7,7 @@ from email.feedparser import BytesFeedParser
 from typing import IO, Iterator
 
 from invindex.errors import InputError
-from invindex.inputs.corpora.mbox import LINE_ENDS, marked_lines
+from invindex.inputs.corpora.mbox import HEADER, LINE_ENDS, marked_lines
 from invindex.inputs.corpora.messages import MessageReader
 from invindex.inputs.documents import Source
 from invindex.inputs.records import Content, Record, Skip, too_large
@@ -17,6 +17,12 @@ from invindex.settings import Settings
 
 LARGEST_MESSAGE = 64_000_000  # This is in bytes, with the attachments.
 FED_AT_ONCE = 1000  # So many lines wait for the parser.
+# The email package raises these for parts without end, and for some broken parameters.
+UNPARSABLE = (RecursionError, TypeError, ValueError)
+
+
+def unparsable(error: Exception) -> Skip:
+    return Skip(f"its MIME structure cannot be read ({error})")
 
 
 class Draft:
@@ -30,6 +36,12 @@ class Draft:
         self.size = 0
         self.skip: Skip | None = None  # This says why it cannot be read.
 
+    def add(self, line: str, settings: Settings) -> None:
+        self.waiting.append(line)
+        self.size += len(line)
+        if len(self.waiting) > FED_AT_ONCE or self.size > LARGEST_MESSAGE:
+            self.feed(settings)
+
     def feed(self, settings: Settings) -> None:
         data = "".join(self.waiting).encode("latin-1")
         self.waiting.clear()
@@ -38,15 +50,18 @@ class Draft:
         if not self.skip:
             try:
                 self.parser.feed(data)
-            except RecursionError:
-                self.skip = Skip("its parts are nested too deep")
+            except UNPARSABLE as error:
+                self.skip = unparsable(error)
 
     def content(self, settings: Settings, report: Report, is_cut: bool = False) -> Content:
         self.feed(settings)
         if self.skip:
             return self.skip
-        reader = MessageReader(self.parser.close(), self.line, settings, report)
-        text, fields = reader.read()
+        try:
+            reader = MessageReader(self.parser.close(), self.line, settings, report)
+            text, fields = reader.read()
+        except UNPARSABLE as error:
+            return unparsable(error)
         if is_cut and reader.is_unfinished and not settings.skip_unreadable:
             raise InputError(
                 f"line {self.line}: it ends in the middle of this message: is the file cut off? To"
@@ -59,21 +74,22 @@ def parse(source: Source, settings: Settings, report: Report) -> Iterator[Record
     count = source.records_before
     number = source.line or 1
     draft = None
-    is_mbox = False
+    is_one_message = False
     line = "\n"
     for line, is_start in marked_lines(byte_lines(as_stream(without_mark(source, report)))):
-        if is_start and (is_mbox or not draft):
-            if draft:
+        if is_start and not is_one_message:
+            if draft and count:
                 yield draft.line, draft.content(settings, report)
-            is_mbox = True
+            elif draft:  # An mbox may have a heading, or have lost its start.
+                report.skip(report.here("STRAY_TEXT", line=draft.line))
             count += 1
             draft = Draft(f"{source.name}#{count}", number)
-        elif draft or not line.isspace():
-            draft = draft or Draft(source.name, number)
-            draft.waiting.append(line)
-            draft.size += len(line)
-            if len(draft.waiting) > FED_AT_ONCE or draft.size > LARGEST_MESSAGE:
-                draft.feed(settings)
+        elif draft:
+            draft.add(line, settings)
+        elif not line.isspace():
+            is_one_message = bool(HEADER.match(line))
+            draft = Draft(source.name, number)
+            draft.add(line, settings)
         number += line.endswith(LINE_ENDS)
     if draft:
         yield draft.line, draft.content(settings, report, is_cut=not line.endswith(LINE_ENDS))

@@ -22,9 +22,15 @@ UNSHOWN = names(
     "ref references math chem ce score timeline graph hiero imagemap mapframe maplink inputbox"
     " categorytree templatedata templatestyles includeonly section script style"
 )
-# These are the quotes of bold and italic text, switches such as __TOC__, and what is left of a tag
-# or a table that could not be parsed.
-LEFTOVERS = re.compile(r"""''+|__[A-Z]+__|</?[a-zA-Z]+(?:\s[^<>\n]{0,200})?/?>|^\{\|.*""", re.M)
+# The parser leaves these in the text.
+LEFTOVERS = re.compile(
+    r"''+"  # These are the quotes of bold and italic text.
+    r"|__[A-Z]+__"  # This is a switch, such as __TOC__.
+    r"|</?[a-zA-Z]+(?:\s[^<>\n]{0,200})?/?>|^\{\|.*"  # This tag or table is never closed.
+    # A cell has these attributes before a template that supplies its bar.
+    r'|\b(?:colspan|rowspan|style|v?align|bgcolor|class|width|scope)=(?:"[^"\n]*"|\S*)',
+    re.M,
+)
 PICTURE_OPTION = re.compile(
     r"\s*(?:thumb|thumbnail|frame|framed|frameless|border|left|right|center|centre|none|upright.*"
     r"|[\dx ]+px|[^\W\d]+\s*=.*)\s*",
