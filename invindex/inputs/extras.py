@@ -18,7 +18,7 @@ shipped_paths: list[str] = []  # Only a task of the launcher's may trust that fi
 
 
 def require(package: str, purpose: str) -> None:
-    """Refuse to launch a job that would need a package which is not here."""
+    """Refuse what would need a package that this Python lacks."""
     from importlib.util import find_spec
 
     if not find_spec(package):

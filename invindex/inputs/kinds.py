@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import os
 import re
+from functools import lru_cache
 from importlib import import_module
 from types import ModuleType
 from typing import IO, Callable, Iterator, NamedTuple
@@ -27,8 +28,8 @@ ENCODINGS_WITH_STATE = ("iso2022", "utf-7", "hz")
 BEFORE_MARKUP = rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?"
 # This is an mbox's first line, or else some headers, of which one is found only in mail.
 MAIL_START = (
-    rb"(?i)(?:\xef\xbb\xbf)?(?:From .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*){0,40}?"
-    rb"(?:From:.*(?:@| at )|Received:|Message-ID:|Return-Path:)"
+    rb"(?:\xef\xbb\xbf)?(?:From .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*){0,40}?"
+    rb"(?i:From:.*(?:@| at )|Received:|Message-ID:|Return-Path:)"
 )
 
 Reader = Callable[[Source, Settings, Report], Iterator[Document]]
@@ -225,10 +226,15 @@ def suggest_option(name: str, head: bytes, report: Report) -> None:
 
 
 def kind_by_content(head: bytes) -> str | None:
-    for name, kind in KINDS.items():
-        if kind.recognises(head):
-            return name
-    return None
+    match = any_signature().match(head)
+    return match.lastgroup if match else None
+
+
+@lru_cache(None)
+def any_signature() -> re.Pattern[bytes]:
+    """Every file of a default job meets this, and one pattern is quicker than six."""
+    named = [(name.encode(), kind.signature) for name, kind in KINDS.items() if kind.signature]
+    return re.compile(b"|".join(b"(?P<%s>%s)" % pair for pair in named))
 
 
 def field_names(settings: Settings) -> list[str]:
@@ -237,8 +243,9 @@ def field_names(settings: Settings) -> list[str]:
 
 
 def checked_labels(settings: Settings) -> list[str]:
-    """Return the options that must match something in at least one record."""
-    labels = [field.label for field in as_fields(settings.field)]
+    """Return the options that must match something in at least one file."""
+    labels = [label_of("--record", settings.record)] if settings.record else []
+    labels += [field.label for field in as_fields(settings.field)]
     if input_kind(settings).checks_text_fields:
         labels += [label_of("--text-field", path) for path in settings.text_field]
     return labels

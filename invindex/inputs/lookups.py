@@ -9,27 +9,35 @@ from invindex.messages import listed
 SAMPLES = 100  # The fields of so many records are remembered, to be offered instead.
 
 
+class Misses:
+    """What the records of one file have, in the place of something that they lack."""
+
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.samples = 0
+        self.offered: dict[str, None] = {}
+
+    def complaint(self, label: str) -> str:
+        has = f"; {self.file} has {listed(self.offered)}" if self.offered else ""
+        return f"{label} matches nothing in the whole input{has}"
+
+
 class Lookups:
     """A label is an option with its value, as it was typed."""
 
     def __init__(self) -> None:
         self.found: set[str] = set()
-        self.samples = 0
-        self.file = ""  # The samples are from this file.
-        self.offered: dict[str, None] = {}
+        self.missed: dict[str, Misses] = {}
 
     def note(
         self, label: str, is_found: bool, file: str, available: Callable[[], Iterable[str]]
     ) -> None:
-        if is_found:
+        if is_found or label in self.found:
             self.found.add(label)
             return
-        self.file = self.file or file
-        if label not in self.found and file == self.file and self.samples < SAMPLES:
-            self.samples += 1
-            self.offered.update(dict.fromkeys(available()))
-
-    def complaint(self, label: str) -> str:
-        if not self.offered:
-            return f"{label} matches nothing in any record"
-        return f"{label} matches nothing in any record; {self.file} has {listed(self.offered)}"
+        if label not in self.missed:
+            self.missed[label] = Misses(file)
+        misses = self.missed[label]
+        if file == misses.file and misses.samples < SAMPLES:
+            misses.samples += 1
+            misses.offered.update(dict.fromkeys(available()))

@@ -37,7 +37,15 @@ class FieldClauses:
         bounds = [(sign, end) for sign, end in bounds if end]
         if not bounds:
             raise WordError("a range needs at least one end")
-        return as_range(field, bounds, self.types_of(field))
+        types = self.types_of(field)
+        clause = as_range(field, bounds, types)
+        compared = [value_type for value_type, _, _ in clause.spans]
+        if types.difference(compared):
+            self.words.notes.append(
+                f"some values of '{field}' are not {' or '.join(compared)}, so this range cannot"
+                " match them"
+            )
+        return clause
 
     def field_words(self, field: str, value: str, is_quoted: bool) -> FieldWords:
         phrase = self.words.typed(value, is_quoted, is_bare=False)

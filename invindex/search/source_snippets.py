@@ -8,9 +8,11 @@ from typing import Iterable
 from invindex.analysis.analyzer import Analyzer
 from invindex.analysis.sequence import Numbering
 from invindex.cache import fingerprints
-from invindex.errors import BAD_INPUT
+from invindex.errors import BAD_INPUT, InputError
 from invindex.formats.metadata import Description
+from invindex.inputs import extras
 from invindex.inputs.decoding import LineTooLong, split_lines
+from invindex.inputs.kinds import input_kind
 from invindex.inputs.locations import is_local
 from invindex.inputs.streams import in_blocks
 from invindex.search.best_lines import Reading, look_for_best, paragraphs
@@ -80,6 +82,11 @@ def why_no_snippet(name: str, reading: Reading | None, source: Rereader) -> str:
         )
     if source.settings.mapper:
         return "the edited mapper.py gave them names or terms that search cannot find in their text"
+    if package := input_kind(source.settings).package:
+        try:
+            extras.require(package, f"--input {source.settings.input}")
+        except InputError as error:
+            return str(error)
     if not reading:
         return f"{inputs} is not at hand, or no longer has them"
     return reading.problem or f"their text in {inputs} has changed since it was indexed"

@@ -113,13 +113,13 @@ def report_lookups(settings: Settings, messenger: Messenger) -> None:
     """Only the launcher can tell that no task has found a field."""
     report = messenger.report
     for number, label in enumerate(checked_labels(settings)):
+        misses = report.lookups.missed.get(label)
         if label in report.lookups.found:
             report.counters[f"{FOUND}{number}"] = 1
-        elif report.lookups.samples and messenger.has_launcher:
-            complaint = report.lookups.complaint(label)
-            report.send(Note(UNFOUND, complaint, report.lookups.file, records=number))
-        elif report.lookups.samples and not messenger.in_job:
-            raise InputError(report.lookups.complaint(label))
+        elif misses and messenger.has_launcher:
+            report.send(Note(UNFOUND, misses.complaint(label), misses.file, records=number))
+        elif misses and not messenger.in_job:
+            raise InputError(misses.complaint(label))
 
 
 def outputs_for_own_scripts(mapper: Mapper, messenger: Messenger) -> Iterator[MapOutput]:

@@ -155,6 +155,7 @@ def test_a_path_that_is_not_at_the_top_is_found_further_down():
     [
         ([], "needs --record TAG, .* set, note, Item, id, year"),
         (["--record=Itme"], "--record Itme matches nothing; its tags are set, note, Item, id"),
+        (["--record=Itme", "--skip-unreadable"], "Itme matches nothing.* f has set, note, Item"),
         (["--record=Item", "--id-field=pmid"], "no id in 'pmid'.* @key, id, year, title"),
         (["--record=Item", "--text-field=abstract"], "abstract matches nothing.* refs/ref/@to"),
         (["--record=Item", "--field=yaer"], "--field yaer matches nothing.* f has @key, id, year"),

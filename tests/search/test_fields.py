@@ -253,6 +253,11 @@ def test_what_cannot_be_answered(events, arguments, problem):
     assert done.returncode == 2 and problem in done.stderr and not done.stdout
 
 
+def test_values_of_another_type_get_a_note(events):
+    assert "some values of 't' are not dates" in search(events, "t>2023-01").stderr
+    assert search(events, "t>2023 n>1").stderr == ""
+
+
 def test_json_has_the_fields(events, tmp_path):
     (hit,) = map(json.loads, search(events, "--json", "who:late").stdout.splitlines())
     assert hit == {"doc": "c", "score": 0, "fields": {"t": "2023", "who": "Running OR late"}}

@@ -73,7 +73,7 @@ def test_a_field_that_only_one_task_finds(engine, tmp_path, out):
     source = write(tmp_path / "in", {"f": "\n".join([*lines, '{"id": "z", "text": "a", "y": 1}'])})
     arguments = ["--input=jsonl", "-Dmapreduce.job.maps=3", source, out]
     message = engine.refusal("--field=y", "--field=name", *arguments)
-    assert "--field name matches nothing in any record; f has id, text, user.name" in message
+    assert "--field name matches nothing in the whole input; f has id, text, user.name" in message
     engine.launch("--field=y", *arguments)
     assert found(out, "y>0") == ["z"]
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import deque
 from functools import partial
-from typing import Iterator, Sequence
+from typing import Collection, Iterator, Sequence
 from xml.etree.ElementTree import Element
 
 from invindex.inputs.fields import Fields, kept_fields, label_of
 from invindex.inputs.markup import INLINE, WITHIN_LINE, names, without_blank_lines
 from invindex.inputs.records import Skip
-from invindex.inputs.report import Report
+from invindex.inputs.report import Report, Unreadable
 from invindex.messages import listed
 from invindex.settings import Settings
 
@@ -118,6 +118,14 @@ def gap_around(element: Element) -> str:
     if name in INSIDE_WORDS:
         return ""
     return " " if name in WITHIN_LINE else "\n"
+
+
+def require_record(is_found: bool, tag: str, others: Collection[str], report: Report) -> None:
+    """--skip-unreadable skips a file without the record, so the job as a whole is checked too."""
+    report.lookups.note(label_of("--record", tag), is_found, report.file, lambda: others)
+    if not is_found:
+        has = f"its tags are {listed(others)}" if others else "it has no tags"
+        raise Unreadable(f"--record {tag} matches nothing; {has}")
 
 
 def no_id(record: Element, path: str) -> Skip:

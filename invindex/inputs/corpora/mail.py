@@ -16,6 +16,7 @@ from invindex.inputs.streams import as_stream, byte_lines, peek
 from invindex.settings import Settings
 
 LARGEST_MESSAGE = 64_000_000  # This is in bytes, with the attachments.
+LEAST_LINE = 50  # The parser holds an object for each line, so a shorter one counts as this.
 FED_AT_ONCE = 1000  # So many lines wait for the parser.
 # The email package raises these for parts without end, and for some broken parameters.
 UNPARSABLE = (RecursionError, TypeError, ValueError)
@@ -38,7 +39,7 @@ class Draft:
 
     def add(self, line: str, settings: Settings) -> None:
         self.waiting.append(line)
-        self.size += len(line)
+        self.size += max(len(line), LEAST_LINE)
         if len(self.waiting) > FED_AT_ONCE or self.size > LARGEST_MESSAGE:
             self.feed(settings)
 

@@ -52,6 +52,11 @@ class SgmlRecords:
         self.pieces: list[str] = []
         self.size = 0
 
+    @property
+    def is_of_another_kind(self) -> bool:
+        """Whether it has had some content, but no record."""
+        return not self.opened_at and bool(self.others or self.stray_line)
+
     def read(self, text: Iterable[str]) -> Iterator[tuple[int, Element]]:
         """Yield each record with its line."""
         rest = ""

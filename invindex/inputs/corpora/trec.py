@@ -10,9 +10,8 @@ from invindex.inputs.corpora import elements
 from invindex.inputs.corpora.sgml import Malformed, SgmlRecords, record_tag
 from invindex.inputs.documents import Source, read_text
 from invindex.inputs.records import Content, Record
-from invindex.inputs.report import NeedsWholeFile, Report, Unreadable
+from invindex.inputs.report import NeedsWholeFile, Report
 from invindex.inputs.streams import byte_lines
-from invindex.messages import listed
 from invindex.settings import Settings
 
 RECORD = "DOC"
@@ -30,13 +29,12 @@ def parse(source: Source, settings: Settings, report: Report) -> Iterator[Record
     except Malformed:
         if not source.whole:  # The cut may have been made inside a record.
             raise NeedsWholeFile("a record that may have been cut in two") from None
-        if records.opened_at or not (records.others or records.stray_line):
+        if not records.is_of_another_kind:
             raise
-    if not records.opened_at and (records.others or records.stray_line):
-        if not source.whole:
-            raise NeedsWholeFile("text outside the records")
-        has = f"its tags are {listed(records.others)}" if records.others else "it has no tags"
-        raise Unreadable(f"--record {tag} matches nothing; {has}")
+    if records.is_of_another_kind and not source.whole:
+        raise NeedsWholeFile("text outside the records")
+    if records.opened_at or records.is_of_another_kind:
+        elements.require_record(bool(records.opened_at), tag, records.others, report)
 
 
 def content_of(record: Element, line: int, settings: Settings, report: Report) -> Content:

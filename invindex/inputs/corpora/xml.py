@@ -11,7 +11,7 @@ from invindex.inputs.corpora.xml_records import XmlRecords
 from invindex.inputs.documents import Source
 from invindex.inputs.fields import NO_FIELDS
 from invindex.inputs.records import Record
-from invindex.inputs.report import Report, Unreadable
+from invindex.inputs.report import Report
 from invindex.messages import listed
 from invindex.settings import Settings
 
@@ -36,10 +36,8 @@ def parse(source: Source, settings: Settings, report: Report) -> Iterator[Record
         else:
             text = elements.text_of(record)
         yield line, (names[0], text, elements.fields_of(record, NO_FIELDS, settings, report))
-    if records.others and not count:
-        raise Unreadable(
-            f"--record {settings.record} matches nothing; its tags are {listed(records.others)}"
-        )
+    if count or records.others:
+        elements.require_record(bool(count), settings.record, records.others, report)
 
 
 def refuse_without_record(source: Source, settings: Settings, report: Report) -> None:
