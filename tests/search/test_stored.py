@@ -107,3 +107,18 @@ def test_a_setting_that_an_index_lacks_has_its_default(tmp_path):
     description["settings"] = {}
     (index / ".invindex/index.json").write_text(json.dumps(description))
     assert found(index, "cat") == ["a"]
+
+
+def test_an_index_of_format_version_3_opens_whole(tmp_path):
+    with invindex.open(stored("version-3/mail", tmp_path)) as index:
+        assert [hit.doc for hit in index.search("date>1993", sort="date")] == ["long.eml"]
+        assert [hit.doc for hit in index.search("from:bob type:plain")] == ["list.mbox#2"]
+        assert index.search("索引 subject:coal", snippets=True)[0].snippet == "倒排索引"
+        assert index.document("list.mbox#1").fields["date"] == "1993-04-16T03:30:00Z"
+        text = index.document("long.eml").text
+        assert bool(text.strip() == "Long\n" + "word word word word\n" * 5000 + "last line")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_names_are_matched_in_an_index_without_fields(tmp_path, version):
+    assert found(stored(f"version-{version}/languages", tmp_path), "doc:b*") == ["b.txt"]
