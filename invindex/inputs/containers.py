@@ -109,10 +109,9 @@ class Opener:
     def text(self, source: Source, name: str) -> Iterator[Source]:
         head, blocks = peek(source.blocks, HEAD)
         is_wide = self.has_wide_characters and not source.encoding
-        if input_kind(self.settings).recognises(head):  # Its reader knows what to do with NULs.
-            self.report.counters["FILES"] += 1
-            yield source._replace(blocks=blocks)
-        elif is_text(name, head, self.settings.encoding if is_wide else "latin-1"):
+        # The reader of such a file knows what to do with its NULs.
+        is_expected = input_kind(self.settings).recognises(head)
+        if is_expected or is_text(name, head, self.settings.encoding if is_wide else "latin-1"):
             refuse_other_mark(name or source.name, head, source.encoding or self.settings.encoding)
             self.report.counters["FILES"] += 1
             yield source._replace(blocks=blocks)

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import codecs
-import os
 import re
-from functools import lru_cache
 from importlib import import_module
 from types import ModuleType
 from typing import IO, Callable, Iterator, NamedTuple
@@ -19,14 +17,12 @@ from invindex.inputs.fields import as_fields, label_of
 from invindex.inputs.json_records import read_jsonl
 from invindex.inputs.lines import file_of_line, line_ids_repeat, read_lines
 from invindex.inputs.records import as_documents
-from invindex.inputs.report import NeedsWholeFile, Report, Unreadable
-from invindex.inputs.streams import peek
-from invindex.inputs.unpacking import COMPRESSIONS, suffix
+from invindex.inputs.report import Report, Unreadable
 from invindex.settings import Settings
 
 ENCODINGS_WITH_STATE = ("iso2022", "utf-7", "hz")
 BEFORE_MARKUP = rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?"
-# This is an mbox's first line, or else some headers, of which one is found only in mail.
+# This is some headers, maybe after an mbox's first line, of which one is found only in mail.
 MAIL_START = (
     rb"(?:\xef\xbb\xbf)?(?:From .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*){0,40}?"
     rb"(?i:From:.*(?:@| at )|Received:|Message-ID:|Return-Path:)"
@@ -187,54 +183,6 @@ KIND_OF_SUFFIX = {ending: name for name, kind in KINDS.items() for ending in kin
 
 def input_kind(settings: Settings) -> Kind:
     return KINDS[settings.input]
-
-
-def read_documents(source: Source, settings: Settings, report: Report) -> Iterator[Document]:
-    if source.start and (reason := needs_whole_files(settings, knows_lines=bool(source.line))):
-        raise NeedsWholeFile(reason)
-    kind = input_kind(settings)
-    if kind.is_whole_file and not settings.strip_html:
-        head, blocks = peek(source.blocks, 1)
-        source = source._replace(blocks=blocks)
-        suggest_option(source.name, b"" if source.start else head, report)
-    documents = kind.read(source, settings, report)
-    return without_html(documents) if settings.strip_html else documents
-
-
-def without_html(documents: Iterator[Document]) -> Iterator[Document]:
-    from invindex.inputs.markup import strip_html
-
-    for name, text, fields in documents:
-        yield Document(name, strip_html(text), fields)
-
-
-def suggest_option(name: str, head: bytes, report: Report) -> None:
-    """Some files are seldom meant to be indexed as plain text."""
-    ending = suffix(name)
-    if ending in COMPRESSIONS:
-        ending = suffix(os.path.splitext(name)[0])
-    if ending in (".html", ".htm", ".xhtml"):
-        report.hint("the tags of HTML files are indexed too; see --strip-html")
-    elif meant := kind_by_content(head):
-        report.hint(
-            f"each file that looks like {meant} is one document, indexed as plain text; to read its"
-            f" records and their fields, add --input {meant}"
-        )
-    elif ending in KIND_OF_SUFFIX:
-        option = f"--input {KIND_OF_SUFFIX[ending]}"
-        report.hint(f"each {ending} file is one document; for one in each record, add {option}")
-
-
-def kind_by_content(head: bytes) -> str | None:
-    match = any_signature().match(head)
-    return match.lastgroup if match else None
-
-
-@lru_cache(None)
-def any_signature() -> re.Pattern[bytes]:
-    """Every file of a default job meets this, and one pattern is quicker than six."""
-    named = [(name.encode(), kind.signature) for name, kind in KINDS.items() if kind.signature]
-    return re.compile(b"|".join(b"(?P<%s>%s)" % pair for pair in named))
 
 
 def field_names(settings: Settings) -> list[str]:

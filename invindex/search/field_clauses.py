@@ -8,7 +8,7 @@ import re
 from invindex.analysis.analyzer import field_analyzer
 from invindex.cache.details import Details
 from invindex.cache.segments import Segment
-from invindex.cache.values import TYPES
+from invindex.cache.values import TEXTS, TYPES, as_key
 from invindex.errors import InputError
 from invindex.inputs import globs
 from invindex.search.clauses import FieldWords, Filter, NameGlob, Phrase
@@ -28,15 +28,12 @@ class FieldClauses:
     def clause(self, field: str, operator: str, value: str, is_quoted: bool) -> Filter:
         if field == NAME_FIELD:
             return name_glob(value)
-        bounds = [(operator, value)]
-        if operator == ":":
-            ends = None if is_quoted else re.fullmatch(RANGE, value)
-            if not ends:
-                return self.field_words(field, value, is_quoted)
-            bounds = [(">=", ends[1].strip('"')), ("<=", ends[2].strip('"'))]
-        bounds = [(sign, end) for sign, end in bounds if end]
+        if operator != ":":
+            bounds = [(operator, value)]
+        else:
+            bounds = [] if is_quoted else ends_of_range(value)
         if not bounds:
-            raise WordError("a range needs at least one end")
+            return self.field_words(field, value, is_quoted)
         types = self.types_of(field)
         clause = as_range(field, bounds, types)
         compared = [value_type for value_type, _, _ in clause.spans]
@@ -55,6 +52,16 @@ class FieldClauses:
 
     def types_of(self, field: str) -> set[str]:
         return {one for one in TYPES if any(own.chunks(field, one) for own in self.details)}
+
+
+def ends_of_range(value: str) -> list[tuple[str, str]]:
+    """Only a number or a date may lack the other end, since ../a and wait.. are text."""
+    found = re.fullmatch(RANGE, value)
+    ends = [end.strip('"') for end in found.groups()] if found else []
+    bounds = [(operator, end) for operator, end in zip([">=", "<="], ends) if end]
+    if len(bounds) == 1 and as_key(bounds[0][1])[0] == TEXTS:
+        return []
+    return bounds
 
 
 def name_glob(glob: str) -> NameGlob:

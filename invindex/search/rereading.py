@@ -12,8 +12,9 @@ from invindex.formats.metadata import FILE, Description
 from invindex.inputs.containers import Opener
 from invindex.inputs.documents import Document, Source
 from invindex.inputs.feeder import read_local
-from invindex.inputs.kinds import KINDS, input_kind, read_documents
+from invindex.inputs.kinds import KINDS, input_kind
 from invindex.inputs.listing import Piece, find_input
+from invindex.inputs.reading import read_documents
 from invindex.inputs.report import Report
 from invindex.inputs.selection import Selection, folders_of
 from invindex.inputs.streams import Allowance

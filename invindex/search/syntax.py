@@ -26,8 +26,9 @@ AFTER_SIGN = rf"[^\s{re.escape(''.join(SIGNS) + CLOSERS)}]"
 SINGLE_END = rf"[{SINGLE}](?=\s|{CLOSE}|$)"
 REACH = 100  # A rule looks ahead so far. Without a bound, a long query could take quadratic time.
 RANGE = rf"[\[{{]\S{{1,{REACH}}} TO \S{{1,{REACH}}}[\]}}]"
-# A URL, a drive and std::vector name no field. The second group is a comparison.
-FIELD = rf"({FIELD_NAME})(?:(?:[:：]| *)([<>]=?|[≤≥])(?![<>]) *|[:：](?![:\\]|//))"
+# In <ann@example.org> the bracket compares nothing. A URL, a drive and std::vector name no field.
+COMPARISON = rf"(?:[:：]| *)([<>]=?|[≤≥])(?!<|[^\s()]{{0,{REACH}}}>) *"
+FIELD = rf"({FIELD_NAME})(?:{COMPARISON}|[:：](?![:\\]|//))"
 SPELLINGS = {"≤": "<=", "≥": ">="}
 AS_TEXT = "or put the word in quotes to search for it as text"
 NEARNESS = 'there is no proximity search: type "a b" for a phrase, or a AND b'

@@ -15,14 +15,9 @@ from invindex.analysis.word_lists import read_lists
 from invindex.errors import InputError
 from invindex.formats.postings import document_of, one_by_one
 from invindex.inputs.documents import Document, Source
-from invindex.inputs.kinds import (
-    checked_labels,
-    field_names,
-    input_kind,
-    names_repeat,
-    read_documents,
-)
+from invindex.inputs.kinds import checked_labels, field_names, input_kind, names_repeat
 from invindex.inputs.listing import Input, find_input
+from invindex.inputs.reading import read_documents
 from invindex.inputs.report import UNFOUND, Note
 from invindex.inputs.selection import Selection
 from invindex.scripts import COMBINER, MAPPER, REDUCER, is_edited

@@ -33,7 +33,7 @@ from support import (
 
 from invindex.errors import InputError
 from invindex.inputs.documents import Source
-from invindex.inputs.kinds import read_documents
+from invindex.inputs.reading import read_documents
 from invindex.inputs.report import Report
 from invindex.settings import Settings
 

@@ -28,7 +28,7 @@ from support import (
 from invindex.errors import InputError
 from invindex.inputs.corpora import wikitext_pieces, xml_records
 from invindex.inputs.documents import Source
-from invindex.inputs.kinds import read_documents
+from invindex.inputs.reading import read_documents
 from invindex.inputs.report import Report
 from invindex.settings import Settings
 
@@ -298,3 +298,8 @@ def test_markup_that_is_never_closed_does_not_hold_the_job_up(opener):
 def test_a_dump_that_powershell_has_saved(tmp_path):
     source = write(tmp_path, {"f": dump(page("Café", "noir")).encode("utf-16")})
     assert pipe(source, "--input=wikipedia").stdout == reference.frequencies({"Café": "Café noir"})
+
+
+def test_a_mark_of_another_encoding_is_refused(tmp_path):
+    message = refusal(tmp_path, {"f": f"\ufeff{TREC}"}, "--input=trec", "--encoding=cp1252")
+    assert "byte-order mark of utf-8" in message

@@ -220,6 +220,9 @@ def events(tmp_path_factory):
         (f"n>{2**60}", "my a.txt"),
         ("who:runs", "c"),
         ("who:OR", "c"),
+        ("who:<late>", "c"),
+        ("who:late..", "c"),
+        ("(t<2024)AND(n>5)", "my a.txt"),
         ("who：排索", "b"),
         ("who:A..B", "b"),
         ("sshd -who:(ann OR bob)", "c,my a.txt"),
@@ -239,7 +242,7 @@ def test_how_fields_are_typed(events, query, expected):
     [
         (["t>01/02/2024"], "holds numbers, such as 10 or 2.5 and dates"),
         (["n:5..2024-01"], "one end of this range is a number"),
-        (["n:.."], "at least one end"),
+        (["n:.."], "holds no word"),
         (["who: ann"], "right after who:"),
         (["who:+++"], "holds no word"),
         (["t:[2023 TO 2024]"], "field:first..last"),

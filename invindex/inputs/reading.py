@@ -1,0 +1,63 @@
+"""Reads a text file by its kind, and suggests another kind if the file looks like one."""
+
+from __future__ import annotations
+
+import os
+import re
+from functools import lru_cache
+from typing import Iterator
+
+from invindex.inputs.documents import Document, Source
+from invindex.inputs.kinds import KIND_OF_SUFFIX, KINDS, input_kind, needs_whole_files
+from invindex.inputs.report import NeedsWholeFile, Report
+from invindex.inputs.streams import peek
+from invindex.inputs.unpacking import COMPRESSIONS, suffix
+from invindex.settings import Settings
+
+
+def read_documents(source: Source, settings: Settings, report: Report) -> Iterator[Document]:
+    if source.start and (reason := needs_whole_files(settings, knows_lines=bool(source.line))):
+        raise NeedsWholeFile(reason)
+    kind = input_kind(settings)
+    if kind.is_whole_file and not settings.strip_html:
+        head, blocks = peek(source.blocks, 1)
+        source = source._replace(blocks=blocks)
+        suggest_option(source.name, b"" if source.start else head, report)
+    documents = kind.read(source, settings, report)
+    return without_html(documents) if settings.strip_html else documents
+
+
+def without_html(documents: Iterator[Document]) -> Iterator[Document]:
+    from invindex.inputs.markup import strip_html
+
+    for name, text, fields in documents:
+        yield Document(name, strip_html(text), fields)
+
+
+def suggest_option(name: str, head: bytes, report: Report) -> None:
+    """Some files are seldom meant to be indexed as plain text."""
+    ending = suffix(name)
+    if ending in COMPRESSIONS:
+        ending = suffix(os.path.splitext(name)[0])
+    if ending in (".html", ".htm", ".xhtml"):
+        report.hint("the tags of HTML files are indexed too; see --strip-html")
+    elif meant := kind_by_content(head):
+        report.hint(
+            f"each file that looks like {meant} is one document, indexed as plain text; to read its"
+            f" records and their fields, add --input {meant}"
+        )
+    elif ending in KIND_OF_SUFFIX:
+        option = f"--input {KIND_OF_SUFFIX[ending]}"
+        report.hint(f"each {ending} file is one document; for one in each record, add {option}")
+
+
+def kind_by_content(head: bytes) -> str | None:
+    match = any_signature().match(head)
+    return match.lastgroup if match else None
+
+
+@lru_cache(None)
+def any_signature() -> re.Pattern[bytes]:
+    """Every file of a default job meets this, and one pattern is quicker than six."""
+    named = [(name.encode(), kind.signature) for name, kind in KINDS.items() if kind.signature]
+    return re.compile(b"|".join(b"(?P<%s>%s)" % pair for pair in named))
