@@ -102,7 +102,7 @@ def test_text_between_records_is_counted(tmp_path, out):
 @pytest.mark.slow
 @pytest.mark.parametrize("inner", ["<p>" * 150, "<doc>\n</doc>\n" * 40], ids=["plain", "nested"])
 def test_a_large_trec_file_is_shared_among_tasks(tmp_path, inner):
-    documents = {f"d{n}": f"w{n % 97} common" for n in range(8009)}
+    documents = {f"d{n}": f"w{n % 97} common" for n in range(8011)}
     records = (
         f"<DOC>\n<DOCNO>{name}</DOCNO>\n{inner}{text}</DOC>\n" for name, text in documents.items()
     )

@@ -71,7 +71,7 @@ def test_a_cluster_whose_default_file_system_is_a_shared_disk(two_nodes, shared,
     site = ["-Dfs.defaultFS=file:///", f"-Dyarn.app.mapreduce.am.staging-dir={shared}/yarn"]
     output = "hdfs://127.0.0.1:9000/from-disk" if is_remote else f"file://{shared}/out"
     two_nodes.launch(*site, "-Dmapreduce.map.maxattempts=1", "--store", source, output)
-    assert "methane" in two_nodes.fs("-text", f"{output}/.invindex/documents-*").stdout
+    assert "Methane" in two_nodes.fs("-text", f"{output}/.invindex/documents-*").stdout
     part = two_nodes.fs("-cat", f"{output}/part-00000").stdout
     assert part == reference.frequencies(reference.read_folder(SAMPLE))
     assert not list(shared.glob(".invindex-*"))

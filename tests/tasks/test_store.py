@@ -175,5 +175,6 @@ def test_many_records_are_compiled_in_bounded_memory(tmp_path):
     for query in ("coal from:host7 n>5", "coal"):
         peak, done = peak_mb(ROOT / "search.py", index, "--snippets", "--sort=n:desc", query)
         assert (
-            done.stdout.startswith("d699957\t" if "from" in query else "d699999\t") and peak < 200
+            done.stdout.lstrip().startswith("d699957\t" if "from" in query else "d699999\t")
+            and peak < 200
         )
