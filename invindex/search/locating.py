@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from invindex.errors import InputError
-from invindex.formats.metadata import FILE
+from invindex.formats.metadata import FILE, FOLDER
 from invindex.hadoop.paths import as_argument, glob_escape
 from invindex.inputs import globs
 from invindex.inputs.locations import URI, path_of
@@ -57,8 +57,9 @@ class Place(NamedTuple):
             remote = [f"{glob_escape(self.folder)}/{path}" for path in some]
             if not self.fs.run_if_found("-get", *remote, as_argument(copy)):
                 raise FileNotFoundError
+        os.mkdir(f"{copy}/{FOLDER}")
         for path in paths:  # They have all come into one folder.
-            os.renames(f"{copy}/{os.path.basename(path)}", f"{copy}/{path}")
+            os.rename(f"{copy}/{os.path.basename(path)}", f"{copy}/{path}")
         return copy
 
 
