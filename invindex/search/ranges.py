@@ -45,10 +45,12 @@ def as_range(field: str, bounds: list[tuple[str, str]], types: set[str]) -> Fiel
         start, stop = (-math.inf, After(math.inf)) if value_type == NUMBERS else ("", LAST)
         for (operator, _), reading in zip(bounds, readings):
             key = reading[value_type]
-            if operator in (">=", ">"):
-                start = key if operator == ">=" else just_after(key, value_type)
+            if operator in (">", "<="):
+                key = just_after(key, value_type)
+            if operator.startswith(">"):
+                start = key
             else:
-                stop = key if operator == "<" else just_after(key, value_type)
+                stop = key
         spans.append((value_type, start, stop))
     return FieldRange(field, tuple(spans))
 

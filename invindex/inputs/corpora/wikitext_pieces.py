@@ -34,7 +34,8 @@ class Unclosed(Counter[str]):
         elif mark == "/>":
             self.close(self.last_tag)
         elif mark not in CHANCES:
-            self[mark] += mark[1:] not in NO_CONTENT
+            if mark[1:] not in NO_CONTENT:
+                self[mark] += 1
             if mark.startswith("<"):
                 self.last_tag = mark
 
@@ -61,7 +62,7 @@ def in_pieces(text: str) -> Iterator[str]:
 
 
 def without_endless_markup(text: str) -> str:
-    """If too much is never closed, make spaces of all the brackets or tags of those kinds."""
+    """If too much is never closed, make spaces of all brackets or tags of the worst kinds."""
     at_most = text.count("{") + text.count("[[") + text.count("<")
     if at_most * len(text) <= MOST_REREAD:
         return text
@@ -70,4 +71,5 @@ def without_endless_markup(text: str) -> str:
         unclosed.add(mark)
     if sum(unclosed.values()) * len(text) <= MOST_REREAD:
         return text
-    return MARK.sub(lambda match: " " if unclosed[match[0].lower()] else match[0], text)
+    allowed = MOST_REREAD / len(text) / len(+unclosed)  # Each kind may have so many.
+    return MARK.sub(lambda match: " " if unclosed[match[0].lower()] > allowed else match[0], text)
