@@ -80,9 +80,9 @@ def unpack(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
 def unpack_streams(blocks: Iterable[bytes], compression: str) -> Iterator[bytes]:
     """A file may hold several streams, one after another, with zeros as padding after each."""
     decompressor, damage = COMPRESSIONS[compression]()
-    is_empty = True
+    size = 0  # So many bytes of the file have come.
     for data in blocks:
-        is_empty = is_empty and not data
+        size += len(data)
         has_more_output = False
         while data or has_more_output:
             if decompressor.eof:
@@ -93,12 +93,14 @@ def unpack_streams(blocks: Iterable[bytes], compression: str) -> Iterator[bytes]
             try:
                 unpacked = decompressor.decompress(data, BLOCK)
             except damage as error:
-                raise InputError(f"it is damaged, or not what its name says: {error}") from None
+                raise InputError(
+                    f"it is damaged, or not what its name says, before byte {size:,}: {error}"
+                ) from None
             yield unpacked
             has_more_output = len(unpacked) == BLOCK and not decompressor.eof
             if decompressor.eof:
                 data = decompressor.unused_data
             else:  # Only zlib hands back the input that it has not used yet.
                 data = getattr(decompressor, "unconsumed_tail", b"")
-    if not decompressor.eof and not is_empty:
-        raise InputError("it is damaged or cut off")
+    if not decompressor.eof and size:
+        raise InputError(f"it is damaged or cut off at byte {size:,}")

@@ -24,7 +24,7 @@ def test_any_frames_in_any_blocks(texts, size, has_skippable):
     packed = b"".join(SKIPPABLE_FRAME * has_skippable + zstandard.compress(one) for one in texts)
     blocks = [packed[at : at + size] for at in range(0, len(packed), size)]
     assert b"".join(unpack(blocks, "a.zst")) == b"".join(texts)
-    with pytest.raises(InputError, match="cut off"):
+    with pytest.raises(InputError, match=f"cut off at byte {len(packed) - 1:,}"):
         list(unpack([packed[:-1]], "a.zst"))
 
 
