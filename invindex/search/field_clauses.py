@@ -8,7 +8,7 @@ import re
 from invindex.analysis.analyzer import field_analyzer
 from invindex.cache.details import Details
 from invindex.cache.segments import Segment
-from invindex.cache.values import TEXTS, TYPES, as_key
+from invindex.cache.values import NUMBERS, TEXTS, TYPES, as_key
 from invindex.errors import InputError
 from invindex.inputs import globs
 from invindex.search.clauses import FieldWords, Filter, NameGlob, Phrase
@@ -28,13 +28,15 @@ class FieldClauses:
     def clause(self, field: str, operator: str, value: str, is_quoted: bool) -> Filter:
         if field == NAME_FIELD:
             return name_glob(value)
+        types = self.types_of(field)
         if operator != ":":
             bounds = [(operator, value)]
+        elif types == {NUMBERS} and as_key(value)[0] == NUMBERS:  # As a word, 2 is also in -2.5.
+            bounds = [(">=", value), ("<=", value)]
         else:
             bounds = [] if is_quoted else ends_of_range(value)
         if not bounds:
             return self.field_words(field, value, is_quoted)
-        types = self.types_of(field)
         clause = as_range(field, bounds, types)
         compared = [value_type for value_type, _, _ in clause.spans]
         if types.difference(compared):

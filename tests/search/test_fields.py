@@ -268,3 +268,9 @@ def test_json_has_the_fields(events, tmp_path):
     assert "fields" not in search(bare, "--json", "sshd").stdout
     assert found(events, "--also", bare, "sshd -who:ann", "--sort=t") == ["c", "my a.txt", "a"]
     assert "--field" in error_line(search(bare, "--sort=t", "sshd"))
+
+
+def test_a_number_in_a_field_of_numbers_must_be_equal(tmp_path):
+    rows = "".join(f"d{value}\tcoal\t{value}\n" for value in ("2", "-2", "2.5", "10.2", "2.0"))
+    index = built(tmp_path, {"f": rows}, "--input=tsv", "--field=score=3")
+    assert found(index, "score:2") == ["d2", "d2.0"] and found(index, "score:-2") == ["d-2"]
