@@ -155,3 +155,10 @@ def test_a_mailbox_that_has_lost_its_start(tmp_path):
     index = built(tmp_path, {"m": b"last words\n\n" + mbox(message("", "fox"))}, MAIL)
     assert index_text(index) == reference.frequencies({"m#1": "fox"})
     assert counters(index)["STRAY_TEXT"] == 1
+
+
+def test_a_mailbox_below_a_header_gets_a_note(tmp_path, out):
+    source = write(tmp_path / "in", {"m": b"Archive: April\n\n" + mbox(message("", "fox"))})
+    assert (
+        "m: it starts with a header, so it is one message" in LOCAL.launch(MAIL, source, out).stderr
+    )

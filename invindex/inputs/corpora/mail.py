@@ -20,6 +20,10 @@ LEAST_LINE = 50  # The parser holds an object for each line, so a shorter one co
 FED_AT_ONCE = 1000  # So many lines wait for the parser.
 # The email package raises these for parts without end, and for some broken parameters.
 UNPARSABLE = (RecursionError, TypeError, ValueError)
+MAY_BE_MBOX = (
+    "it starts with a header, so it is one message; if it is an mbox, remove what stands before its"
+    " first From line"
+)
 
 
 def unparsable(error: Exception) -> Skip:
@@ -35,6 +39,7 @@ class Draft:
         self.parser = BytesFeedParser()
         self.waiting: list[str] = []
         self.size = 0
+        self.holds_others = False  # A line of it would start a message in an mbox.
         self.skip: Skip | None = None  # This says why it cannot be read.
 
     def add(self, line: str, settings: Settings) -> None:
@@ -63,6 +68,8 @@ class Draft:
             text, fields = reader.read()
         except UNPARSABLE as error:
             return unparsable(error)
+        if self.holds_others and not fields["from"]:
+            report.hint(MAY_BE_MBOX, self.name)
         if is_cut and reader.is_unfinished and not settings.skip_unreadable:
             raise InputError(
                 f"line {self.line}: it ends in the middle of this message: is the file cut off? To"
@@ -87,6 +94,7 @@ def parse(source: Source, settings: Settings, report: Report) -> Iterator[Record
             draft = Draft(f"{source.name}#{count}", number)
         elif draft:
             draft.add(line, settings)
+            draft.holds_others |= is_start
         elif not line.isspace():
             is_one_message = bool(HEADER.match(line))
             draft = Draft(source.name, number)
