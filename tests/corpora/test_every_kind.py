@@ -108,7 +108,7 @@ def test_without_the_extra(tmp_path, out, kind):
         assert run(sys.executable, "-S", ROOT / "search.py", out, "doc:*").returncode == 0
 
 
-@kinds
+@pytest.mark.parametrize("kind", PACKAGES)
 @pytest.mark.slow
 def test_workers_without_the_packages(engine, tmp_path, out, kind):
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare")

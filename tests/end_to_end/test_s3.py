@@ -46,10 +46,11 @@ def test_from_one_bucket_to_another_then_overwrite_and_search(store, tmp_path):
     documents = reference.read_folder(SAMPLE)
     source = upload(store, tmp_path, "in", {**documents, "_logs/x": "hidden"})
     ask = [ROOT / "search.py", "s3a://results/in", "coal"]
-    assert "HIDDEN_FILES=1" in store.launch("s3a://corpus/in", "s3a://results/in").stderr
+    assert "HIDDEN_FILES=1" in store.launch("--store", "s3a://corpus/in", "s3a://results/in").stderr
     assert text_of(store, "s3a://results/in") == reference.frequencies(documents)
     LOCAL.launch(source, tmp_path / "local")
-    assert store.run(*ask).stdout == search(tmp_path / "local", "coal").stdout != ""
+    expected = search(tmp_path / "local", "coal", "--snippets").stdout
+    assert store.run(*ask, "--snippets").stdout == expected != ""
     assert "exists" in store.refusal("s3a://corpus/in", "s3a://results/in")
     assert "inside INPUT" in store.refusal("s3a://corpus/in", "s3a://corpus/in/index")
 
@@ -98,10 +99,3 @@ def test_a_stream_that_reads_ahead_does_not_fill_the_tasks_heap(store, tmp_path)
     analytics = "-Dfs.s3a.input.stream.type=analytics"
     store.launch(analytics, ONE_ATTEMPT, "s3a://corpus/big", f"file://{tmp_path}/out")
     assert "indexing\t<a,1100000>;" in (tmp_path / "out/part-00000").read_text()
-
-
-def test_stored_text(store, tmp_path):
-    upload(store, tmp_path, "texts", {"a": "red fox"})
-    store.launch("--store", "s3a://corpus/texts", "s3a://results/texts")
-    shown = store.run(ROOT / "search.py", "--snippets", "s3a://results/texts", "fox").stdout
-    assert shown.endswith("\tred [fox]\n")
