@@ -162,3 +162,8 @@ def test_a_mailbox_below_a_header_gets_a_note(tmp_path, out):
     assert (
         "m: it starts with a header, so it is one message" in LOCAL.launch(MAIL, source, out).stderr
     )
+
+
+def test_a_forwarded_text_without_headers_does_not_repeat_the_subject(tmp_path):
+    files = {"m": raw(b"Subject: coal\nContent-Type: message/rfc822", b"\nfox")}
+    assert index_text(built(tmp_path, files, MAIL)) == reference.frequencies({"m": "coal fox"})

@@ -60,8 +60,10 @@ class MessageReader:
     # ---- Headers ----
 
     def header(self, name: str, message: Message | None = None) -> list[str]:
+        if message is None:  # A message without headers is false too.
+            message = self.message
         values = []
-        for key, value in (message or self.message).raw_items():
+        for key, value in message.raw_items():
             if key.lower() == name.lower():
                 raw = value.encode("ascii", "surrogateescape")
                 values.append(" ".join(self.decoded_header(b" ".join(raw.split())).split()))
