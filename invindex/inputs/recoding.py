@@ -14,19 +14,16 @@ from invindex.inputs.documents import Source, read_text
 from invindex.inputs.encodings import is_utf8
 from invindex.inputs.records import text_lines
 from invindex.inputs.report import Report
-from invindex.inputs.streams import peek
+from invindex.inputs.streams import without_prefix
 from invindex.settings import Settings, runs_edited_mapper
 
 
 def as_hadoops_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
     """Hadoop drops a byte-order mark, and ends every line with an LF."""
-    head, blocks = peek(blocks, len(codecs.BOM_UTF8))
-    skipped = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     last = "\n"
-    for block in blocks:
-        text = newlines.decode(block[skipped:].decode("latin-1"))  # This keeps every byte.
-        skipped = 0
+    for block in without_prefix(blocks, codecs.BOM_UTF8):
+        text = newlines.decode(block.decode("latin-1"))  # This keeps every byte.
         last = text[-1:] or last
         yield text.encode("latin-1")
     ends_with_cr = newlines.decode("", final=True)

@@ -51,6 +51,13 @@ def peek(blocks: Iterable[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
     return head, chain([head], rest)
 
 
+def without_prefix(blocks: Iterable[bytes], prefix: bytes) -> Iterator[bytes]:
+    head, rest = peek(blocks, len(prefix))
+    skipped = len(prefix) if head.startswith(prefix) else 0
+    yield next(rest)[skipped:]
+    yield from rest
+
+
 class BlockReader(io.RawIOBase):
     def __init__(self, blocks: Iterable[bytes]) -> None:
         self.blocks = filter(None, blocks)

@@ -12,7 +12,7 @@ from invindex.inputs.corpora.messages import MessageReader
 from invindex.inputs.documents import Source
 from invindex.inputs.records import Content, Record, Skip, too_large
 from invindex.inputs.report import Report
-from invindex.inputs.streams import as_stream, byte_lines, peek
+from invindex.inputs.streams import as_stream, byte_lines, without_prefix
 from invindex.settings import Settings
 
 LARGEST_MESSAGE = 64_000_000  # This is in bytes, with the attachments.
@@ -105,12 +105,9 @@ def parse(source: Source, settings: Settings, report: Report) -> Iterator[Record
 
 
 def without_mark(source: Source, report: Report) -> Iterator[bytes]:
-    head, blocks = peek(source.blocks, len(codecs.BOM_UTF8))
-    skipped = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
-    for block in blocks:
+    for block in without_prefix(source.blocks, codecs.BOM_UTF8):
         report.progress()
-        yield block[skipped:]
-        skipped = 0
+        yield block
 
 
 def starts(file: IO[bytes], settings: Settings) -> Iterator[tuple[int, int]]:
