@@ -77,6 +77,7 @@ class Segment:
         self.database = database
         self.shape = shape
         self.documents = shape.documents
+        self.has_terms = bool(shape.length)  # Otherwise only its fields or names can match.
         self.details: Segment | None = None
 
     # ---- Terms ----

@@ -61,7 +61,7 @@ def by_kind(output: str, entries: dict[str, Access]) -> Permissions:
     for kind, model in KINDS.items():
         if kind not in found and model in found:
             found[kind] = found[model]
-    if PARTS in found and found[STORE] != found[PARTS]:
+    if PARTS in found:
         found[STORE] = stricter(found[STORE], found[PARTS])
     return found
 

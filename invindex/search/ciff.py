@@ -54,7 +54,7 @@ def export(shards: Shards, path: str) -> None:
 def write(shards: Shards, file: IO[bytes] | gzip.GzipFile) -> None:
     first_ids = {}
     documents = 0
-    segments = [segment for segment in shards.segments if segment.shape.length]
+    segments = [segment for segment in shards.segments if segment.has_terms]
     for segment in segments:
         first_ids[segment] = documents
         documents += segment.documents

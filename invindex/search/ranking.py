@@ -63,7 +63,7 @@ class Ranker:
         most = max(1, 2 * WINDOW_DOCUMENTS // max(2, depth(query)))  # Each level holds its own.
         has_filters = has_filter(query)
         for home, segment in enumerate(self.segments):
-            if not (segment.shape.length or has_filters):  # Its documents have no terms.
+            if not (segment.has_terms or has_filters):
                 continue
             postings = Postings(segment, self.vocabulary.runs_in(segment))
             scorer = Scorer(postings, self.vocabulary, self.norms, self.remembered)

@@ -19,7 +19,7 @@ class Vocabulary:
 
     def __init__(self, segments: list[Segment]) -> None:
         self.segments = segments
-        self.documents = sum(segment.documents for segment in segments if segment.shape.length)
+        self.documents = sum(segment.documents for segment in segments if segment.has_terms)
         self.runs = lru_cache(REMEMBERED)(Segment.runs)
         self.choices: dict[Wanted, Choice] = {}
         self.expansions: dict[Wanted, list[bytes]] = {}

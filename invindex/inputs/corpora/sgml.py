@@ -10,14 +10,13 @@ from xml.etree.ElementTree import Element, TreeBuilder
 
 from invindex.errors import InputError
 from invindex.inputs import html_tokens
-from invindex.inputs.corpora.elements import MOST_ELEMENTS, comparable, local_name
+from invindex.inputs.corpora.elements import MOST_ELEMENTS, MOST_TAGS, comparable, local_name
 from invindex.inputs.decoding import MAX_LINE
 from invindex.inputs.html_tokens import Tag
 from invindex.inputs.markup import ATTRIBUTE, INLINE, MOST_DEPTH, NO_CONTENT, names
 from invindex.inputs.report import Report
 
 LONGEST_TAG = 10_000  # A record's own tag has at most so many characters.
-MOST_TAGS = 1000  # So many names of other elements are remembered.
 UNSHOWN = names("script style")
 # These go on with an element that has no end tag. Any other tag ends it.
 WITHIN_TEXT = INLINE | names("p br sup img")

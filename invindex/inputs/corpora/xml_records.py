@@ -12,7 +12,7 @@ from xml.parsers import expat
 
 from invindex.errors import InputError
 from invindex.inputs.corpora.charsets import XML_DECLARATION, codec_of
-from invindex.inputs.corpora.elements import MOST_ELEMENTS, local_name
+from invindex.inputs.corpora.elements import MOST_ELEMENTS, MOST_TAGS, local_name
 from invindex.inputs.decoding import MAX_LINE, UNREADABLE
 from invindex.inputs.documents import Source, read_text
 from invindex.inputs.encodings import is_like_ascii, marked_encoding
@@ -22,7 +22,6 @@ from invindex.settings import Settings
 
 # Expat reads an unfinished tag again with each piece, so large pieces keep that quick.
 PIECE = 1 << 18
-MOST_TAGS = 1000  # So many names of other elements are remembered.
 STAND_IN = "\ufdd0"  # This carries UNREADABLE through expat. Unicode reserves it for such uses.
 LIMITS_ENTITIES = expat.version_info >= (2, 4)  # Later releases stop an expansion without end.
 ADVICE = {
