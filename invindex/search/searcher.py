@@ -4,30 +4,22 @@ from __future__ import annotations
 
 import heapq
 import os
-import threading
-import time
 from collections import Counter
 from functools import lru_cache
 from itertools import islice, takewhile
-from typing import Callable, Iterable, Iterator, NamedTuple, Sequence, TypeVar
+from typing import Callable, Iterable, Iterator, NamedTuple, Sequence
 
-from invindex.cache.database import LAST_OPENED
-from invindex.cache.errors import Stale
-from invindex.errors import InputError, describe, refuse_windows
+from invindex.errors import InputError, refuse_windows
 from invindex.inputs.report import ignore
-from invindex.search import locating
 from invindex.search.documents import Document, document_named, fields_of
-from invindex.search.index import ATTEMPTS, Index
+from invindex.search.following import Follower, reading
 from invindex.search.ranking import Ranker
 from invindex.search.session import Hit, Session
 from invindex.search.shards import Shards
 
 __all__ = ["Document", "Hit", "Searcher", "Stats"]
 
-Answer = TypeVar("Answer")
 PAGE = 4096  # So many terms are read at a time.
-# So many seconds pass between two looks at Hadoop, since each look starts a JVM.
-REMOTE_INTERVAL = 1.0
 
 
 class Stats(NamedTuple):
@@ -88,28 +80,21 @@ class Searcher:
         refuse_windows()
         if not (0 <= k1 < float("inf") and 0 <= b <= 1):
             raise InputError("k1 is 0 or more, and b is from 0 to 1")
-        try:
-            # The program may change its folder later.
-            self.__setstate__(Recipe(list(locations), os.getcwd(), k1, b))
-            self._on_progress = on_progress
-            self._look()
-        except OSError as error:
-            raise InputError(describe(error)) from None
-        finally:
-            LAST_OPENED.close()
+        with reading():
+            start = os.getcwd()  # The program may change its folder later.
+        self.__setstate__(Recipe(list(locations), start, k1, b))
+        self._indexes.on_progress = on_progress
+        self._indexes.refresh()
 
     def __getstate__(self) -> Recipe:
-        return self._recipe
+        return self._recipe._replace(is_closed=self._indexes.is_closed)
 
     def __setstate__(self, recipe: Recipe) -> None:
         """The first query opens it, since a pool of processes hangs if unpickling fails."""
         self.on_note: Callable[[str], None] = log
-        self._on_progress = ignore
         self._recipe = recipe
-        self._lock = threading.Lock()
-        self._opened: dict[str, Index] = {}
-        self._shards: Shards | None = None
-        self._looked_at = 0.0
+        self._indexes = Follower(recipe.locations, recipe.start, ignore)
+        self._indexes.is_closed = recipe.is_closed
 
     def __enter__(self) -> Searcher:
         return self
@@ -118,11 +103,11 @@ class Searcher:
         self.close()
 
     def close(self) -> None:
-        with self._lock:
-            self._recipe = self._recipe._replace(is_closed=True)
-            self._shards = None
-            for index in self._opened.values():
-                index.cache.close()
+        self._indexes.close()
+
+    def refresh(self, trusted_for: float) -> None:
+        """Look for changes now, so that for so many seconds no query has to ask Hadoop."""
+        self._indexes.refresh(trusted_for)
 
     def search(
         self,
@@ -141,7 +126,7 @@ class Searcher:
             parsed = session.read(query, plain, all_words)
             return session.hits(parsed, session.find(parsed, top, sort), snippets, is_alone=True)
 
-        return self._retrying(answer)
+        return self._indexes.ask(answer)
 
     def search_with_fields(
         self,
@@ -165,11 +150,11 @@ class Searcher:
                 for hit, (_, _, home, number) in zip(hits, found)
             ]
 
-        return self._retrying(answer)
+        return self._indexes.ask(answer)
 
     def document(self, name: str) -> Document:
         """The fields and the stored text of a document, which is named as a hit names it."""
-        return self._retrying(lambda shards: document_named(shards, name))
+        return self._indexes.ask(lambda shards: document_named(shards, name))
 
     def search_each(
         self,
@@ -190,7 +175,7 @@ class Searcher:
                 query = session.read(text, plain, all_words)
                 return session.hits(query, session.find(query, top, sort), snippets, is_alone=False)
 
-            yield self._retrying(answer, may_ask_hadoop=not number)
+            yield self._indexes.ask(answer, may_ask_hadoop=not number)
 
     def count(self, query: str, plain: bool = False, all_words: bool = False) -> int:
         """How many documents match."""
@@ -199,7 +184,7 @@ class Searcher:
             session = self._session(shards)
             return session.count(session.read(query, plain, all_words))
 
-        return self._retrying(answer)
+        return self._indexes.ask(answer)
 
     def postings(self, term: str) -> dict[str, int]:
         """How often each document has a term, spelled as terms() gives it."""
@@ -214,7 +199,7 @@ class Searcher:
             shown = shards.shown_names((name, home) for name, home, _ in found)
             return {name: tf for name, (_, _, tf) in zip(shown, found)}
 
-        return self._retrying(answer)
+        return self._indexes.ask(answer)
 
     def terms(self, prefix: str = "") -> Iterator[str]:
         """The terms that start so, in the order of their UTF-8 bytes."""
@@ -225,67 +210,20 @@ class Searcher:
             terms = (term for term, _, _ in islice(shards.terms(start), PAGE))
             return list(takewhile(lambda term: term.startswith(first), terms))
 
-        while page := self._retrying(answer):
+        while page := self._indexes.ask(answer):
             yield from map(bytes.decode, page)
             start = page[-1] + b"\0"
 
     def stats(self, top: int = 10) -> Stats:
-        return self._retrying(lambda shards: stats_of(shards, top))
+        return self._indexes.ask(lambda shards: stats_of(shards, top))
 
     def export_ciff(self, path: str | os.PathLike[str]) -> None:
         """Write the Common Index File Format into a new file."""
         from invindex.search.ciff import export
 
-        self._retrying(lambda shards: export(shards, os.fspath(path)))
+        self._indexes.ask(lambda shards: export(shards, os.fspath(path)))
 
     def _session(self, shards: Shards) -> Session:
         recipe = self._recipe
         ranker = Ranker(shards.segments, not shards.without_positions, recipe.k1, recipe.b)
         return Session(shards, shards.words(), ranker, self.on_note)
-
-    def _look(self) -> None:
-        """Open what the locations lead to now. An index that has not changed stays open."""
-        start = self._recipe.start
-        found = (one for typed in self._recipe.locations for one in locating.expand(typed, start))
-        opened = {}
-        for location in dict.fromkeys(found):
-            known = self._opened.get(location)
-            if known:
-                opened[location] = known.current()
-            else:
-                opened[location] = Index(location, start, self._on_progress)
-        self._use(opened)
-
-    def _use(self, opened: dict[str, Index]) -> None:
-        if opened != self._opened:
-            self._shards = Shards(list(opened.values()))
-            self._opened = opened
-        self._looked_at = time.monotonic()
-
-    def _should_look(self, may_ask_hadoop: bool) -> bool:
-        if all(index.place.is_local for index in self._opened.values()):
-            return True
-        return may_ask_hadoop and time.monotonic() > self._looked_at + REMOTE_INTERVAL
-
-    def _retrying(self, answer: Callable[[Shards], Answer], may_ask_hadoop: bool = True) -> Answer:
-        """An index that is replaced meanwhile is opened again, and a damaged cache is rebuilt."""
-        try:
-            for attempt in range(ATTEMPTS):
-                with self._lock:
-                    if not self._recipe.is_closed and self._should_look(may_ask_hadoop):
-                        self._look()
-                    shards = self._shards
-                if not shards:
-                    raise InputError("the index is closed")
-                try:
-                    return answer(shards)
-                except Stale:
-                    with self._lock:
-                        if self._shards is shards:
-                            opened = self._opened.items()
-                            self._use({name: index.again(attempt > 0) for name, index in opened})
-        except OSError as error:
-            raise InputError(describe(error)) from None
-        finally:
-            LAST_OPENED.close()
-        raise InputError("the index keeps changing while it is read: try again")
