@@ -6,7 +6,7 @@ import sys
 if __name__ == "__main__":
     sys.dont_write_bytecode = False  # Compiling the package takes longer than a query.
     try:
-        from invindex.search.command import main
+        from invindex.search_command import main
     except ImportError as error:
         print(f"search: {error}", file=sys.stderr)
         sys.exit(2)

@@ -11,7 +11,6 @@ from __future__ import annotations
 
 import argparse
 import gc
-import json
 import os
 import signal
 import sys
@@ -23,6 +22,7 @@ from invindex.errors import BAD_INPUT, InputError, describe, refuse_windows
 from invindex.formats.metadata import FILE
 from invindex.messages import printable
 from invindex.scripts import IS_INSTALLED, VERSION
+from invindex.search.answers import NO_MATCH, as_json, as_object, with_no_match
 
 if TYPE_CHECKING:
     from invindex.console import Console
@@ -48,10 +48,8 @@ def search(index: Searcher, options: argparse.Namespace) -> int:
         hits = index.search_with_fields(options.query, *how)
     else:
         hits = [(hit, None) for hit in index.search(options.query, *how)]
-    if not hits and notes:
-        notes[-1] = f"no document matches; {notes[-1]}"
-    elif not hits:
-        notes.append("no document matches")
+    if not hits:
+        notes = with_no_match(notes)
     for note in notes:
         say(note)
     for hit, fields in hits:
@@ -60,18 +58,6 @@ def search(index: Searcher, options: argparse.Namespace) -> int:
         else:
             print(as_line(hit))
     return FOUND if hits else NOT_FOUND
-
-
-def as_object(hit: Hit, fields: dict[str, str] | None, with_index: bool) -> dict[str, object]:
-    found: dict[str, object] = {"doc": hit.doc, "score": hit.score}
-    if hit.snippet:
-        found["snippet"] = hit.snippet
-        found["highlights"] = hit.highlights
-    if fields is not None:
-        found["fields"] = fields
-    if with_index:
-        found["index"] = hit.source
-    return found
 
 
 def as_line(hit: Hit) -> str:
@@ -109,7 +95,7 @@ def write_run(index: Searcher, options: argparse.Namespace) -> int:
         if hits:
             status = FOUND
         elif not notes:
-            notes.append("no document matches")
+            notes.append(NO_MATCH)
         for note in notes:
             say(f"query {query_id}: {note}")
         notes.clear()
@@ -155,8 +141,7 @@ def show_stats(index: Searcher, options: argparse.Namespace) -> int:
 
 
 def print_json(value: dict[str, object]) -> None:
-    text = json.dumps(value, ensure_ascii=False)
-    print("".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text))
+    print(as_json(value))
 
 
 def say(message: str) -> None:
