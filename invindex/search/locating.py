@@ -42,6 +42,15 @@ class Place(NamedTuple):
     def is_local(self) -> bool:
         return not self.fs
 
+    def sizes(self, parts: list[str]) -> dict[str, int]:
+        if not self.fs:
+            return {part: os.stat(f"{self.folder}/{part}").st_size for part in parts}
+        listing = self.fs.ls("-d", f"{glob_escape(self.folder)}/part-*")
+        listed = {posixpath.basename(entry.path): entry.size for entry in listing.entries}
+        if set(parts) - listed.keys():
+            raise FileNotFoundError
+        return {part: listed[part] for part in parts}
+
     def fetch(self, paths: list[str], stack: ExitStack) -> str:
         """Return a local folder that has these files of the index."""
         if not self.fs:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import heapq
 import os
-from collections import Counter
 from functools import lru_cache
 from itertools import islice, takewhile
 from typing import Callable, Iterable, Iterator, NamedTuple, Sequence
@@ -13,6 +11,7 @@ from invindex.errors import InputError, refuse_windows
 from invindex.inputs.report import ignore
 from invindex.search.documents import Document, document_named, fields_of
 from invindex.search.following import Follower, reading
+from invindex.search.overview import Overview, Stats, overview_of, survey
 from invindex.search.ranking import Ranker
 from invindex.search.session import Hit, Session
 from invindex.search.shards import Shards
@@ -20,13 +19,6 @@ from invindex.search.shards import Shards
 __all__ = ["Document", "Hit", "Searcher", "Stats"]
 
 PAGE = 4096  # So many terms are read at a time.
-
-
-class Stats(NamedTuple):
-    documents: int
-    terms: int
-    postings: int
-    commonest: list[tuple[str, int, int]]  # Each term comes with its total and its df.
 
 
 class Recipe(NamedTuple):
@@ -37,22 +29,6 @@ class Recipe(NamedTuple):
     k1: float
     b: float
     is_closed: bool = False
-
-
-def stats_of(shards: Shards, top: int) -> Stats:
-    sums: Counter[str] = Counter()
-
-    def counting() -> Iterator[tuple[int, bytes, int]]:
-        for term, df, total in shards.terms():
-            sums["terms"] += 1
-            sums["postings"] += df
-            yield -total, term, df
-
-    # It asks for one more, since nsmallest() would read nothing for none.
-    ranked = heapq.nsmallest(top + 1, counting())[:top]
-    commonest = [(term.decode(), -minus_total, df) for minus_total, term, df in ranked]
-    documents = sum(index.count_documents() for index in shards.indexes)
-    return Stats(documents, sums["terms"], sums["postings"], commonest)
 
 
 def check_top(top: int) -> None:
@@ -93,6 +69,7 @@ class Searcher:
         """The first query opens it, since a pool of processes hangs if unpickling fails."""
         self.on_note: Callable[[str], None] = log
         self._recipe = recipe
+        self._overview_of = lru_cache(1)(overview_of)
         self._indexes = Follower(recipe.locations, recipe.start, ignore)
         self._indexes.is_closed = recipe.is_closed
 
@@ -215,7 +192,11 @@ class Searcher:
             start = page[-1] + b"\0"
 
     def stats(self, top: int = 10) -> Stats:
-        return self._indexes.ask(lambda shards: stats_of(shards, top))
+        return self._indexes.ask(lambda shards: survey(shards, top)[0])
+
+    def overview(self, top: int = 10) -> Overview:
+        """It is kept until an index changes, since it takes a pass over all the terms."""
+        return self._indexes.ask(lambda shards: self._overview_of(shards, top))
 
     def export_ciff(self, path: str | os.PathLike[str]) -> None:
         """Write the Common Index File Format into a new file."""

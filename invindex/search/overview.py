@@ -1,0 +1,85 @@
+"""What can be said about whole indexes: their size, their terms, and how each was built."""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter
+from typing import Iterator, NamedTuple
+
+from invindex.cache.errors import Stale
+from invindex.inputs.report import NOTICES, SKIPS
+from invindex.search.index import Index
+from invindex.search.shards import Shards
+from invindex.settings import without_edits
+
+
+class Stats(NamedTuple):
+    documents: int
+    terms: int
+    postings: int
+    commonest: list[tuple[str, int, int]]  # Each term comes with its total and its df.
+
+
+class Build(NamedTuple):
+    location: str
+    inputs: list[str]
+    options: list[str]
+    edited: list[str]  # These scripts were not as they are shipped.
+    skipped: list[tuple[str, int, str]]  # Each counter comes with its count and its meaning.
+    noticed: list[tuple[str, int, str]]
+    parts: dict[str, int]  # This has the size of each in bytes.
+
+
+class Overview(NamedTuple):
+    stats: Stats
+    totals: dict[int, int]  # For each number of occurrences, so many terms have it.
+    builds: list[Build]
+
+
+def survey(shards: Shards, top: int) -> tuple[Stats, Counter[int]]:
+    """Read all the terms once. The counter says how many of them have each total."""
+    totals: Counter[int] = Counter()
+    postings = 0
+
+    def counting() -> Iterator[tuple[int, bytes, int]]:
+        nonlocal postings
+        for term, df, total in shards.terms():
+            totals[total] += 1
+            postings += df
+            yield -total, term, df
+
+    # It asks for one more, since nsmallest() would read nothing for none.
+    ranked = heapq.nsmallest(top + 1, counting())[:top]
+    commonest = [(term.decode(), -minus_total, df) for minus_total, term, df in ranked]
+    documents = sum(index.count_documents() for index in shards.indexes)
+    return Stats(documents, sum(totals.values()), postings, commonest), totals
+
+
+def overview_of(shards: Shards, top: int) -> Overview:
+    builds = list(map(build_of, shards.indexes))
+    stats, totals = survey(shards, top)
+    return Overview(stats, dict(sorted(totals.items(), reverse=True)), builds)
+
+
+def build_of(index: Index) -> Build:
+    from invindex import options
+
+    description = index.description
+
+    def counted_among(meanings: dict[str, str]) -> list[tuple[str, int, str]]:
+        counts = Counter(description.counters)
+        return [(name, counts[name], meaning) for name, meaning in meanings.items() if counts[name]]
+
+    try:
+        sizes = index.place.sizes(description.parts)
+    except FileNotFoundError:
+        raise Stale from None
+    return Build(
+        location=index.location,
+        inputs=description.inputs,
+        options=options.as_arguments(without_edits(description.settings), options.ALL_GROUPS),
+        edited=list(description.settings.edited),
+        skipped=counted_among(SKIPS),
+        noticed=counted_among(NOTICES),
+        parts=sizes,
+    )
