@@ -15,6 +15,7 @@ from invindex.search.overview import Overview, Stats, overview_of, survey
 from invindex.search.ranking import Ranker
 from invindex.search.session import Hit, Session
 from invindex.search.shards import Shards
+from invindex.search.term_postings import TermPostings, postings_of
 
 __all__ = ["Document", "Hit", "Searcher", "Stats"]
 
@@ -34,6 +35,13 @@ class Recipe(NamedTuple):
 def check_top(top: int) -> None:
     if top < 0:
         raise InputError("top is 0 or more")
+
+
+def end_of_page(top: int, skip: int) -> int:
+    """It is 0 if all the rest is wanted."""
+    if top < 0 or skip < 0:
+        raise InputError("top and skip are 0 or more")
+    return skip + top if top else 0
 
 
 def log(note: str) -> None:
@@ -165,18 +173,12 @@ class Searcher:
 
     def postings(self, term: str) -> dict[str, int]:
         """How often each document has a term, spelled as terms() gives it."""
+        return self._indexes.ask(lambda shards: postings_of(shards, term, 0, None).counts)
 
-        def answer(shards: Shards) -> dict[str, int]:
-            found = []
-            for home, segment in enumerate(shards.segments):
-                for run in segment.runs(term.encode("utf-8", "surrogatepass")):
-                    names = segment.names(segment.numbers(run))
-                    found += [(name, home, tf) for name, tf in zip(names, segment.counts(run))]
-            found.sort()
-            shown = shards.shown_names((name, home) for name, home, _ in found)
-            return {name: tf for name, (_, _, tf) in zip(shown, found)}
-
-        return self._indexes.ask(answer)
+    def some_postings(self, term: str, top: int = 10, skip: int = 0) -> TermPostings:
+        """Give a page of what postings() gives, without holding the rest."""
+        stop = end_of_page(top, skip)
+        return self._indexes.ask(lambda shards: postings_of(shards, term, skip, stop or None))
 
     def terms(self, prefix: str = "") -> Iterator[str]:
         """The terms that start so, in the order of their UTF-8 bytes."""
