@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from functools import lru_cache
 from itertools import islice, takewhile
 from typing import Callable, Iterable, Iterator, NamedTuple, Sequence
@@ -20,6 +21,14 @@ from invindex.search.term_postings import TermPostings, postings_of
 __all__ = ["Document", "Hit", "Searcher", "Stats"]
 
 PAGE = 4096  # So many terms are read at a time.
+PATIENCE = 5.0  # After so many seconds, results() reads no more of a source for snippets.
+
+
+class Results(NamedTuple):
+    hits: list[tuple[Hit, dict[str, str]]]  # Each comes with its fields.
+    total: int
+    terms: dict[str, int]  # The query stands for these terms. Each comes with its df.
+    fields: list[str]  # The indexes have these.
 
 
 class Recipe(NamedTuple):
@@ -134,6 +143,22 @@ class Searcher:
                 (hit, fields_of(shards, home, number) if shards.fields else None)
                 for hit, (_, _, home, number) in zip(hits, found)
             ]
+
+        return self._indexes.ask(answer)
+
+    def results(self, query: str, top: int = 10, skip: int = 0, sort: str | None = None) -> Results:
+        """Give all that a page of results needs, from one state of the indexes."""
+        stop = end_of_page(top, skip)
+
+        def answer(shards: Shards) -> Results:
+            session = self._session(shards)._replace(deadline=time.monotonic() + PATIENCE)
+            parsed = session.read(query, plain=False, all_words=False)
+            found = session.find(parsed, stop, sort)[skip:]
+            hits = session.hits(parsed, found, with_snippets=True, is_alone=True)
+            fields = [fields_of(shards, home, number) for _, _, home, number in found]
+            total = session.ranker.count(parsed) if parsed else 0
+            terms = {term.decode(): df for term, df in session.ranker.vocabulary.dfs.items()}
+            return Results(list(zip(hits, fields)), total, terms, list(shards.fields))
 
         return self._indexes.ask(answer)
 

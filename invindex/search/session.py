@@ -31,6 +31,7 @@ class Session(NamedTuple):
     words: Words
     ranker: Ranker
     say: Callable[[str], None]
+    deadline: float = float("inf")  # After it, no more of a source is read for snippets.
 
     def read(self, text: str, plain: bool, all_words: bool) -> Query | None:
         if text.encode("utf-8", "ignore").decode() != text:
@@ -86,8 +87,9 @@ class Session(NamedTuple):
         for _, name, home, number in found:
             wanted[shards.owners[home]][name] = (shards.segments[home], number)
         terms = self.ranker.vocabulary.terms
+        notes = self.words.notes
         snippets = {
-            index: find_snippets(index.description, own, query, terms, self.words.notes)
+            index: find_snippets(index.description, own, query, terms, notes, self.deadline)
             for index, own in wanted.items()
         }
         shown = []

@@ -20,6 +20,7 @@ def find_snippets(
     query: Query,
     terms: Callable[[Wanted], list[bytes]],
     notes: list[str],
+    deadline: float,
 ) -> dict[bytes, tuple[str, tuple[Span, ...]]]:
     """`documents` has the segment and the number of each. `notes` gets why some have none."""
     highlighter = Highlighter(description, query, terms)
@@ -31,7 +32,7 @@ def find_snippets(
         from invindex.search.source_snippets import read_source
 
         prints = {name: segment.fingerprint(at) for name, (segment, at) in documents.items()}
-        readings = read_source(description, prints, highlighter)
+        readings = read_source(description, prints, highlighter, deadline)
     reasons = Counter(reading.problem for reading in readings.values() if reading.problem)
     notes += [f"{count} without a snippet: {reason}" for reason, count in reasons.items()]
     return {

@@ -23,9 +23,10 @@ STORE_ADVICE = "--store keeps the text in the index"
 
 
 class Reader:
-    def __init__(self, description: Description, highlighter: Highlighter) -> None:
+    def __init__(self, source: Rereader, highlighter: Highlighter) -> None:
+        self.source = source
         self.highlighter = highlighter
-        self.analyzer = Analyzer(description.settings, description.lists)
+        self.analyzer = Analyzer(source.description.settings, source.description.lists)
         self.numbering = Numbering(self.analyzer, fingerprints.of_term)
 
     def read(self, text: Iterable[str], reading: Reading) -> None:
@@ -33,6 +34,8 @@ class Reader:
         self.numbering.begin(0)
         try:
             for lines in paragraphs(split_lines(text)):
+                if self.source.is_late():
+                    return
                 reading.fingerprint += self.fingerprint(lines)
                 look_for_best(lines, reading, self.highlighter)
         except LineTooLong as error:
@@ -51,12 +54,12 @@ class Reader:
 
 
 def read_source(
-    description: Description, documents: dict[bytes, int], highlighter: Highlighter
+    description: Description, documents: dict[bytes, int], highlighter: Highlighter, deadline: float
 ) -> dict[bytes, Reading]:
     """`documents` has the fingerprint of each."""
     names = {name.decode("utf-8", "surrogateescape"): name for name in documents}
-    source = Rereader(description)
-    reader = Reader(description, highlighter)
+    source = Rereader(description, deadline)
+    reader = Reader(source, highlighter)
     readings: dict[str, Reading] = defaultdict(Reading)
     if is_local(description.root):
         for document in source.documents(set(names)):
@@ -80,6 +83,8 @@ def why_no_snippet(name: str, reading: Reading | None, source: Rereader) -> str:
             "their text came from --convert, and search runs no program that an index names;"
             f" {STORE_ADVICE}"
         )
+    if source.is_late():
+        return f"reading their text from {inputs} takes too long; {STORE_ADVICE}"
     if source.settings.mapper:
         return "the edited mapper.py gave them names or terms that search cannot find in their text"
     if package := input_kind(source.settings).package:
