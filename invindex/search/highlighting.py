@@ -41,6 +41,7 @@ class Highlighter:
             self.terms = {word for ngram in self.terms for word in ngram.split(b" ")}
             self.phrases = [[(0, {word})] for word in self.terms]
         self.terms_of = lru_cache(None)(self.analyzer.outcomes)
+        self.role_of = lru_cache(None)(self.role)
 
     def terms_in(self, text: str) -> set[bytes]:
         """Return the query's terms that a text has."""
@@ -66,7 +67,7 @@ class Highlighter:
         """Find where a line has words, with no gap between them."""
         if isinstance(self.analyzer.cutter, PatternCutter):
             return self.analyzer.cutter.pattern.finditer(line)
-        roles = {character: self.role(character) for character in set(line)}
+        roles = {character: self.role_of(character) for character in set(line)}
         return re.finditer("a+", "".join([roles[character] for character in line]))
 
     def role(self, character: str) -> str:
@@ -92,35 +93,60 @@ class Highlighter:
 
     def matches(self, slots: list[Slot]) -> list[int]:
         """Return the positions to mark. The first is where the snippet should be cut out."""
-        longest_first = sorted(self.phrases, key=len, reverse=True)
-        marked = []
-        for phrase in longest_first:
-            for covered in occurrences(phrase, slots):
-                marked += covered
+        marked = self.covered(slots)
         if not marked:  # A phrase that goes over a line's end is shown by its words.
             return sorted(chain.from_iterable(occurrences([(0, self.terms)], slots)))
-        has_phrase = len(longest_first[0]) > 1
+        has_phrase = any(len(phrase) > 1 for phrase in self.phrases)
         return marked if has_phrase else sorted(marked)
 
+    def covered(self, slots: list[Slot]) -> list[int]:
+        """Return the positions of the query's words and whole phrases, the longest first."""
+        marked = []
+        for phrase in sorted(self.phrases, key=len, reverse=True):
+            for positions in occurrences(phrase, slots):
+                marked += positions
+        return marked
+
+    def clean(self, text: str) -> str:
+        return "".join(self.analyzer.cutter.clean([text]))
+
+    def marks(self, lines: str) -> list[Span]:
+        """Find all the matches in a clean text. A phrase may go over a line's end."""
+        spans = []
+        slots = []
+        offset = 0
+        for line in lines.split("\n"):
+            for (start, end), slot in self.spans(line):
+                spans.append((offset + start, offset + end))
+                slots.append(slot)
+            offset += len(line) + 1
+        return [spans[at] for at in self.covered(slots)]
+
     def cut_out(self, line: str) -> tuple[str, tuple[Span, ...]]:
-        line = "".join(self.analyzer.cutter.clean([line]))
-        line = line.replace("\t", " ").strip()
+        line = self.clean(line).replace("\t", " ").strip()
         placed = list(self.spans(line))
         marked = self.matches([slot for _, slot in placed])
         first = 0
         if marked and marked[0] and len(line) > WIDTH:
             (anchor, _), _ = placed[marked[0]]
             first = max(0, anchor - BEFORE)
-        text = line[first : first + WIDTH].replace(UNREADABLE, "\ufffd")
-        spans: list[Span] = []
-        for start, end in sorted(placed[at][0] for at in set(marked)):
-            start = max(0, start - first)
-            end = min(end - first, len(text))
-            if spans and start <= spans[-1][1]:
-                spans[-1] = spans[-1][0], max(end, spans[-1][1])
-            elif start < end:
-                spans.append((start, end))
-        return text, tuple(spans)
+        return window(line, [placed[at][0] for at in marked], first, first + WIDTH)
+
+
+def window(whole: str, marks: list[Span], first: int, stop: int) -> tuple[str, tuple[Span, ...]]:
+    """Return a part of a text with its marks. Those that touch are joined."""
+    text = whole[first:stop].replace(UNREADABLE, "\ufffd")
+    spans: list[Span] = []
+    for start, end in sorted(set(marks)):
+        start = max(0, start - first)
+        end = min(end - first, len(text))
+        if start >= end:
+            continue
+        if spans and start <= spans[-1][1]:
+            spans[-1] = spans[-1][0], max(end, spans[-1][1])
+        else:
+            spans.append((start, end))
+    return text, tuple(spans)
 
 
 def occurrences(phrase: list[tuple[int, set[bytes]]], slots: list[Slot]) -> Iterator[list[int]]:

@@ -6,10 +6,11 @@ import os
 import time
 from functools import lru_cache
 from itertools import islice, takewhile
-from typing import Callable, Iterable, Iterator, NamedTuple, Sequence
+from typing import TYPE_CHECKING, Callable, Iterable, Iterator, NamedTuple, Sequence
 
 from invindex.errors import InputError, refuse_windows
 from invindex.inputs.report import ignore
+from invindex.search.clauses import Phrase, Query
 from invindex.search.documents import Document, document_named, fields_of
 from invindex.search.following import Follower, reading
 from invindex.search.overview import Overview, Stats, overview_of, survey
@@ -17,6 +18,9 @@ from invindex.search.ranking import Ranker
 from invindex.search.session import Hit, Session
 from invindex.search.shards import Shards
 from invindex.search.term_postings import TermPostings, postings_of
+
+if TYPE_CHECKING:
+    from invindex.search.excerpts import Excerpt
 
 __all__ = ["Document", "Hit", "Searcher", "Stats"]
 
@@ -165,6 +169,26 @@ class Searcher:
     def document(self, name: str) -> Document:
         """The fields and the stored text of a document, which is named as a hit names it."""
         return self._indexes.ask(lambda shards: document_named(shards, name))
+
+    def excerpt(
+        self, name: str, query: str = "", term: str = "", page: int = 1, seek: bool = False
+    ) -> Excerpt:
+        """Give a page of a document's stored text, with the matches of a query or of one term."""
+        from invindex.search.excerpts import excerpt_of
+
+        if page < 1:
+            raise InputError("page is 1 or more")
+
+        def answer(shards: Shards) -> Excerpt:
+            session = self._session(shards)
+            wanted: Query | None = None
+            if query:
+                wanted = session.read(query, plain=False, all_words=False)
+            elif term:
+                wanted = Phrase([(0, term.encode("utf-8", "surrogatepass"))])
+            return excerpt_of(session, name, wanted, page, seek)
+
+        return self._indexes.ask(answer)
 
     def search_each(
         self,
