@@ -14,9 +14,10 @@ import gc
 import os
 import signal
 import sys
+import time
 from functools import partial
 from itertools import takewhile
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Callable, NoReturn
 
 from invindex.errors import BAD_INPUT, InputError, describe, refuse_windows
 from invindex.formats.metadata import FILE
@@ -33,6 +34,7 @@ FOUND = 0
 NOT_FOUND = 1
 ERROR = 2
 MOST_COMMONEST = 1000
+HIGHEST_PORT = 65535
 WORD = "\0"  # This goes before a word of the query that argparse would take for an option.
 
 
@@ -140,6 +142,19 @@ def show_stats(index: Searcher, options: argparse.Namespace) -> int:
     return FOUND
 
 
+def serve(open_index: Callable[[], Searcher], options: argparse.Namespace) -> int:
+    from invindex.page.server import Server
+    from invindex.page.site import Site
+
+    # A port that is taken is refused before a cache is built.
+    with Server(options.port or 0) as server, open_index() as index:
+        site = Site(index, options.locations, options.is_several)
+        say("the page is at this address, until you press Ctrl-C:")
+        print(server.address, flush=True)
+        server.serve(site)
+    return FOUND
+
+
 def print_json(value: dict[str, object]) -> None:
     print(as_json(value))
 
@@ -163,6 +178,8 @@ class Progress:
         if not self.console:
             return
         if step:
+            if not self.console.step:  # A server builds again, long after its start.
+                self.console.started = time.monotonic()
             self.console.step = step
         else:
             self.console.end_progress()
@@ -200,19 +217,23 @@ def parse_options(argv: list[str]) -> argparse.Namespace:
     option("--k1", type=float, default=1.2, help="BM25's saturation (default: 1.2)")
     option("--b", type=float, default=0.75, help="BM25's weight of length (default: 0.75)")
     option = parser.add_argument_group("in place of a QUERY").add_argument
+    option("--serve", action="store_true", help="open a search page, on this machine alone")
+    option("--port", metavar="N", type=int, help="the port for --serve (default: a free one)")
     option("--show", metavar="NAME", help="print a document's fields and stored text")
     option("--stats", action="store_true", help="show the index's size and commonest terms")
     option("--queries", metavar="FILE", help="answer TREC topics, TSV or BEIR lines, as a TREC run")
     option("--export-ciff", metavar="FILE", help="write the index for PISA, Anserini or Terrier")
     options = parser.parse_intermixed_args(with_words_marked(argv))
     options.query = " ".join(options.words)
+    options.locations = [options.index, *options.also]
     other_jobs = bool(options.queries) + options.stats + bool(options.export_ciff)
-    other_jobs += options.show is not None
+    other_jobs += (options.show is not None) + options.serve
     refuse_expanded_glob(options.index, options.words, needs_no_query=bool(other_jobs))
     if bool(options.words) + other_jobs != 1:
-        raise InputError("give one of QUERY, --show, --stats, --queries and --export-ciff")
+        raise InputError("give one of QUERY, --serve, --show, --stats, --queries and --export-ciff")
     if not options.words and (options.snippets or options.count or options.all or options.sort):
         raise InputError("--snippets, --count, --sort and --all need a QUERY")
+    check_serving(options)
     if options.top is None:
         options.top = 1000 if options.queries else 10
     if options.top < 0:
@@ -221,12 +242,21 @@ def parse_options(argv: list[str]) -> argparse.Namespace:
     return options
 
 
+def check_serving(options: argparse.Namespace) -> None:
+    if options.serve and (options.top is not None or options.json or options.plain):
+        raise InputError("--serve takes only --port, --also, --k1 and --b")
+    if options.port is not None and not options.serve:
+        raise InputError("--port needs --serve")
+    if not 0 <= (options.port or 0) <= HIGHEST_PORT:
+        raise InputError(f"--port is at most {HIGHEST_PORT}, and 0 takes a free one")
+
+
 def with_words_marked(argv: list[str]) -> list[str]:
     """In a query, -gas leaves a word out. It is not an option."""
     marked = []
     for before, word in zip(["", *argv], argv):
         has_one_dash = word.startswith("-") and not word.startswith("--")
-        is_number = before in ("--top", "--k1", "--b")
+        is_number = before in ("--top", "--k1", "--b", "--port")
         if has_one_dash and word != "-h" and not is_number:
             word = WORD + word
         marked.append(word)
@@ -269,8 +299,10 @@ def main() -> int:
             from invindex.search.ciff import refuse_existing
 
             refuse_existing(options.export_ciff)
-        locations = [options.index, *options.also]
-        with Searcher(locations, options.k1, options.b, Progress().show) as index:
+        open_index = partial(Searcher, options.locations, options.k1, options.b, Progress().show)
+        if options.serve:
+            return serve(open_index, options)
+        with open_index() as index:
             index.on_note = say
             if options.export_ciff:
                 index.export_ciff(options.export_ciff)
