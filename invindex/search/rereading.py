@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
 from contextlib import suppress
 from typing import IO, Iterator
 
@@ -19,12 +18,13 @@ from invindex.inputs.reading import read_documents
 from invindex.inputs.report import Report
 from invindex.inputs.selection import Selection, folders_of
 from invindex.inputs.streams import Allowance
+from invindex.search.patience import Patience
 
 
 class Rereader(Opener):
     """Opens only the files that are wanted, and never runs a program that an index names."""
 
-    def __init__(self, description: Description, deadline: float) -> None:
+    def __init__(self, description: Description, patience: Patience) -> None:
         if description.settings.input not in KINDS:  # Someone may have edited index.json.
             raise InputError(f"{FILE} is damaged: input cannot be {description.settings.input!r}")
         options.check_files(description.settings)
@@ -33,7 +33,7 @@ class Rereader(Opener):
         is_one_file = len(inputs) == 1 and os.path.isfile(inputs[0])
         super().__init__(Selection(description.settings), Report(), is_one_file)
         self.description = description
-        self.deadline = deadline
+        self.patience = patience
         # These are the wanted files, with their folders and archives. None stands for all.
         self.wanted: set[str] | None = None
         self.unconverted: set[str] = set()
@@ -53,13 +53,10 @@ class Rereader(Opener):
         for piece in self.files(names):
             with suppress(*BAD_INPUT):
                 for document in self.documents_in(piece):
-                    if self.is_late():
+                    if self.patience.is_over():
                         return
                     if document.name in names:
                         yield document
-
-    def is_late(self) -> bool:
-        return time.monotonic() > self.deadline
 
     def documents_in(self, piece: Piece) -> Iterator[Document]:
         for source, file in read_local([piece]):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
 from functools import lru_cache
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Callable, Iterable, Iterator, NamedTuple, Sequence
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
 __all__ = ["Document", "Hit", "Searcher", "Stats"]
 
 PAGE = 4096  # So many terms are read at a time.
-PATIENCE = 5.0  # After so many seconds, results() reads no more of a source for snippets.
+PATIENCE = 5.0  # results() works so many seconds on its snippets.
 
 
 class Results(NamedTuple):
@@ -155,7 +154,7 @@ class Searcher:
         stop = end_of_page(top, skip)
 
         def answer(shards: Shards) -> Results:
-            session = self._session(shards)._replace(deadline=time.monotonic() + PATIENCE)
+            session = self._session(shards)._replace(patience=PATIENCE)
             parsed = session.read(query, plain=False, all_words=False)
             found = session.find(parsed, stop, sort)[skip:]
             hits = session.hits(parsed, found, with_snippets=True, is_alone=True)

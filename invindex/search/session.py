@@ -31,7 +31,7 @@ class Session(NamedTuple):
     words: Words
     ranker: Ranker
     say: Callable[[str], None]
-    deadline: float = float("inf")  # After it, no more of a source is read for snippets.
+    patience: float = float("inf")  # The snippets of a query may take so many seconds.
 
     def read(self, text: str, plain: bool, all_words: bool) -> Query | None:
         if text.encode("utf-8", "ignore").decode() != text:
@@ -80,6 +80,7 @@ class Session(NamedTuple):
         return hits
 
     def with_snippets(self, query: Query, found: list[Found], hits: list[Hit]) -> list[Hit]:
+        from invindex.search.patience import Patience
         from invindex.search.snippets import find_snippets
 
         shards = self.shards
@@ -88,8 +89,9 @@ class Session(NamedTuple):
             wanted[shards.owners[home]][name] = (shards.segments[home], number)
         terms = self.ranker.vocabulary.terms
         notes = self.words.notes
+        patience = Patience(self.patience)
         snippets = {
-            index: find_snippets(index.description, own, query, terms, notes, self.deadline)
+            index: find_snippets(index.description, own, query, terms, notes, patience)
             for index, own in wanted.items()
         }
         shown = []

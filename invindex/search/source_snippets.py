@@ -17,6 +17,7 @@ from invindex.inputs.locations import is_local
 from invindex.inputs.streams import in_blocks
 from invindex.search.best_lines import Reading, look_for_best, paragraphs
 from invindex.search.highlighting import REMEMBERED, Highlighter
+from invindex.search.patience import Patience
 from invindex.search.rereading import Rereader
 
 STORE_ADVICE = "--store keeps the text in the index"
@@ -34,7 +35,7 @@ class Reader:
         self.numbering.begin(0)
         try:
             for lines in paragraphs(split_lines(text)):
-                if self.source.is_late():
+                if self.source.patience.is_over():
                     return
                 reading.fingerprint += self.fingerprint(lines)
                 look_for_best(lines, reading, self.highlighter)
@@ -54,11 +55,14 @@ class Reader:
 
 
 def read_source(
-    description: Description, documents: dict[bytes, int], highlighter: Highlighter, deadline: float
+    description: Description,
+    documents: dict[bytes, int],
+    highlighter: Highlighter,
+    patience: Patience,
 ) -> dict[bytes, Reading]:
     """`documents` has the fingerprint of each."""
     names = {name.decode("utf-8", "surrogateescape"): name for name in documents}
-    source = Rereader(description, deadline)
+    source = Rereader(description, patience)
     reader = Reader(source, highlighter)
     readings: dict[str, Reading] = defaultdict(Reading)
     if is_local(description.root):
@@ -83,7 +87,7 @@ def why_no_snippet(name: str, reading: Reading | None, source: Rereader) -> str:
             "their text came from --convert, and search runs no program that an index names;"
             f" {STORE_ADVICE}"
         )
-    if source.is_late():
+    if source.patience.is_over():
         return f"reading their text from {inputs} takes too long; {STORE_ADVICE}"
     if source.settings.mapper:
         return "the edited mapper.py gave them names or terms that search cannot find in their text"
