@@ -14,27 +14,28 @@ PASSAGE = 4000  # A long line is judged in pieces of about so many characters.
 class Reading:
     """What has been found in one document so far."""
 
-    def __init__(self) -> None:
+    def __init__(self, attainable: int) -> None:
+        self.attainable = attainable  # No line can have more of the query's words and phrases.
         self.fingerprint = 0
         self.merit = (0, 0)
         self.line = ""
         self.problem = ""  # This says why it can have no snippet.
 
-    def is_best(self, highlighter: Highlighter) -> bool:
-        return bool(self.line) and self.merit[0] == len(highlighter.phrases)
+    def is_best(self) -> bool:
+        return bool(self.line) and self.merit[0] >= self.attainable
 
 
 def look_for_best(lines: str, reading: Reading, highlighter: Highlighter) -> None:
     if highlighter.has_filter and not reading.line:  # The text need not have any word of the query.
         reading.line = lines.lstrip()[:PASSAGE].partition("\n")[0]
-    if reading.is_best(highlighter) or not highlighter.terms_in(lines):
+    if reading.is_best() or not highlighter.terms_in(lines):
         return
     for line in lines.split("\n"):
         for passage in passages(line):
             if (merit := highlighter.merit(passage)) > reading.merit:
                 reading.merit = merit
                 reading.line = passage
-            if reading.is_best(highlighter):
+            if reading.is_best():
                 return
 
 

@@ -54,10 +54,14 @@ class Highlighter:
                 self.terms_of.cache_clear()
         return found
 
+    def possible_with(self, found: set[bytes]) -> list[list[tuple[int, set[bytes]]]]:
+        """Return the query's words and phrases that can be made of these terms."""
+        return [phrase for phrase in self.phrases if all(found & terms for _, terms in phrase)]
+
     def merit(self, line: str) -> tuple[int, int]:
         """How many of the query's words and phrases a line has, and how many of their terms."""
         found = self.terms_in(line)
-        possible = [phrase for phrase in self.phrases if all(found & terms for _, terms in phrase)]
+        possible = self.possible_with(found)
         if all(len(phrase) == 1 for phrase in possible):
             return len(possible), len(found)
         slots = self.analyzer.slots(line)

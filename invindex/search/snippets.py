@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import Counter
 from typing import Callable
 
@@ -13,6 +14,8 @@ from invindex.search.best_lines import Reading, look_for_best, paragraphs
 from invindex.search.clauses import Query, Wanted
 from invindex.search.highlighting import Highlighter, Span
 from invindex.search.patience import Patience
+
+MOST_LOOKED_UP = 50  # With more terms, the look-ups take longer than reading most texts.
 
 
 def find_snippets(
@@ -27,15 +30,15 @@ def find_snippets(
     highlighter = Highlighter(description, query, terms)
     if not (highlighter.terms or highlighter.has_filter):
         return {}
+    readings = {name: Reading(attainable(*place, highlighter)) for name, place in documents.items()}
     if description.settings.store:
-        readings = {
-            name: read_stored(*place, highlighter, patience) for name, place in documents.items()
-        }
+        for name, place in documents.items():
+            read_stored(*place, readings[name], highlighter, patience)
     else:
         from invindex.search.source_snippets import read_source
 
         prints = {name: segment.fingerprint(at) for name, (segment, at) in documents.items()}
-        readings = read_source(description, prints, highlighter, patience)
+        read_source(description, prints, readings, highlighter, patience)
     reasons = Counter(reading.problem for reading in readings.values() if reading.problem)
     notes += [f"{count} without a snippet: {reason}" for reason, count in reasons.items()]
     return {
@@ -45,15 +48,32 @@ def find_snippets(
     }
 
 
+def attainable(segment: Segment, number: int, highlighter: Highlighter) -> int:
+    """Count the query's words and phrases whose terms a document has, so reading can stop early."""
+    # The words of an n-gram are no terms of the index.
+    if highlighter.settings.ngram > 1 or len(highlighter.terms) > MOST_LOOKED_UP:
+        return len(highlighter.phrases)
+    found = {term for term in highlighter.terms if has_posting(segment, number, term)}
+    return len(highlighter.possible_with(found))
+
+
+def has_posting(segment: Segment, number: int, term: bytes) -> bool:
+    for run in segment.runs(term):
+        if run.first <= number <= run.last:
+            numbers = segment.numbers(run)
+            if numbers[bisect_left(numbers, number)] == number:
+                return True
+    return False
+
+
 def read_stored(
-    segment: Segment, number: int, highlighter: Highlighter, patience: Patience
-) -> Reading:
-    reading = Reading()
+    segment: Segment, number: int, reading: Reading, highlighter: Highlighter, patience: Patience
+) -> None:
     text = Details(segment.details).text(number) if segment.details else []
     try:
         for lines in paragraphs(split_lines(text)):
             look_for_best(lines, reading, highlighter)
-            if reading.is_best(highlighter):
+            if reading.is_best():
                 break
             if patience.is_over():
                 if not reading.line:
@@ -61,4 +81,3 @@ def read_stored(
                 break
     except LineTooLong as error:
         reading.problem = str(error)
-    return reading

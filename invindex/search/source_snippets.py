@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from typing import Iterable
 
 from invindex.analysis.analyzer import Analyzer
@@ -56,23 +55,26 @@ class Reader:
 
 def read_source(
     description: Description,
-    documents: dict[bytes, int],
+    prints: dict[bytes, int],
+    readings: dict[bytes, Reading],
     highlighter: Highlighter,
     patience: Patience,
-) -> dict[bytes, Reading]:
-    """`documents` has the fingerprint of each."""
-    names = {name.decode("utf-8", "surrogateescape"): name for name in documents}
+) -> None:
+    """Fill in the reading of each document. `prints` has the fingerprint that it must have."""
+    names = {name.decode("utf-8", "surrogateescape"): name for name in prints}
     source = Rereader(description, patience)
     reader = Reader(source, highlighter)
-    readings: dict[str, Reading] = defaultdict(Reading)
+    met = set()
     if is_local(description.root):
         for document in source.documents(set(names)):
-            reader.read(document.text, readings[document.name])
+            met.add(document.name)
+            reader.read(document.text, readings[names[document.name]])
     for name, stored in names.items():
-        reading = readings.get(name)
-        if not reading or reading.fingerprint % fingerprints.MODULUS != documents[stored]:
-            readings[name].problem = why_no_snippet(name, reading, source)
-    return {stored: readings[name] for name, stored in names.items()}
+        reading = readings[stored]
+        if name not in met:
+            reading.problem = why_no_snippet(name, None, source)
+        elif reading.fingerprint % fingerprints.MODULUS != prints[stored]:
+            reading.problem = why_no_snippet(name, reading, source)
 
 
 def why_no_snippet(name: str, reading: Reading | None, source: Rereader) -> str:
