@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 __all__ = ["Document", "Hit", "Searcher", "Stats"]
 
 PAGE = 4096  # So many terms are read at a time.
-PATIENCE = 5.0  # results() works so many seconds on its snippets.
+PATIENCE = 10.0  # results() works so many seconds on its snippets.
 
 
 class Results(NamedTuple):
