@@ -17,6 +17,7 @@ from invindex.search.clauses import Query, Wanted, has_filter, phrases
 # So many characters are shown before the first match, and in all.
 BEFORE = 50
 WIDTH = 160
+LONGEST_DROPPED = 30  # A piece of a word at either end is left out if it is shorter than this.
 NEARBY = 8  # Within a run, a word starts at most so many characters after the one before.
 REMEMBERED = 20_000_000  # So many bytes of analysed words are kept.
 
@@ -134,7 +135,16 @@ class Highlighter:
         if marked and marked[0] and len(line) > WIDTH:
             (anchor, _), _ = placed[marked[0]]
             first = max(0, anchor - BEFORE)
-        return window(line, [placed[at][0] for at in marked], first, first + WIDTH)
+        marks = [placed[at][0] for at in marked]
+        stop = first + WIDTH
+        for (start, end), _ in placed:  # Half a word would read as another word.
+            if start < first < end < first + LONGEST_DROPPED:
+                first = end
+            if stop - LONGEST_DROPPED < start < stop < end:
+                stop = start
+        shown = line[first:stop]
+        first += len(shown) - len(shown.lstrip())
+        return window(line, marks, first, first + len(shown.strip()))
 
 
 def window(whole: str, marks: list[Span], first: int, stop: int) -> tuple[str, tuple[Span, ...]]:

@@ -75,3 +75,16 @@ def test_a_source_on_hadoop_is_named_as_the_reason(tmp_path):
         "only from the local disk, and this one is hdfs://host/in"
         in snippets(tmp_path / "out", "cat")[1]
     )
+
+
+def test_a_snippet_starts_and_ends_with_a_whole_word(tmp_path):
+    files = {
+        str(length): f"{'elephants ' * 30}coal {'x' * length} {'elephants ' * 30}"
+        for length in range(1, 11)
+    }
+    files["shifted"] = f"{'elephants ' * 30}and coal {'elephants ' * 30}"
+    lines = search("--snippets", "--top=0", built(tmp_path, files), "coal").stdout.splitlines()
+    assert len(lines) == len(files)
+    for line in lines:
+        words = line.split("\t")[2].split(" ")
+        assert words[0] == words[-1] == "elephants" and "[coal]" in words
