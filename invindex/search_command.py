@@ -15,6 +15,7 @@ import os
 import signal
 import sys
 import time
+from contextlib import suppress
 from functools import partial
 from itertools import takewhile
 from typing import TYPE_CHECKING, Callable, NoReturn
@@ -149,9 +150,10 @@ def serve(open_index: Callable[[], Searcher], options: argparse.Namespace) -> in
     # A port that is taken is refused before a cache is built.
     with Server(options.port or 0) as server, open_index() as index:
         site = Site(index, options.locations, options.is_several)
-        say("the page is at this address, until you press Ctrl-C:")
-        print(server.address, flush=True)
-        server.serve(site)
+        with suppress(KeyboardInterrupt):  # This is its normal end.
+            say("the page is at this address, until you press Ctrl-C:")
+            print(server.address, flush=True)
+            server.serve(site)
     return FOUND
 
 

@@ -55,13 +55,11 @@ class Server(ThreadingTCPServer):
         self.address = f"http://{LOOPBACK}:{self.port}/{self.token}/"
 
     def serve(self, site: Site) -> None:
-        """Answer requests until Ctrl-C."""
         self.site = site
         self.watcher = Watcher(site.index)
         self.watcher.start()
         signal.signal(signal.SIGPIPE, signal.SIG_IGN)  # A client that leaves must not end it.
-        with suppress(KeyboardInterrupt):
-            self.serve_forever()
+        self.serve_forever()
 
     def reply_to(self, host: str, target: str) -> Reply:
         # A foreign site can make its own name lead to loopback, but that name is then the Host.
