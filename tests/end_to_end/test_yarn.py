@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 import tarfile
+import textwrap
 
 import pytest
 import reference
@@ -208,16 +209,24 @@ def test_relative_paths_globs_overwrite_and_search(cluster, tmp_path):
     assert "is INPUT" in cluster.refusal("--overwrite", "out put", other_name, **me)
 
 
-def test_an_open_index_on_hdfs_follows_overwrite(cluster):
-    cluster.launch(NO_YARN, "/sample/mine.txt", "/followed")
-    program = (
-        "import subprocess, sys, invindex; index = invindex.open('hdfs:///followed')\n"
-        "print(*index.postings('coal')); subprocess.check_call(sys.argv[1:])\n"
-        "print(*index.postings('coal'))"
-    )
-    replace = ["bash", "run_streaming.sh", NO_YARN, "--overwrite", "/sample/harbour.txt"]
-    done = cluster.run(sys.executable, "-c", program, *replace, "/followed", cwd=ROOT)
-    assert done.stdout == "mine.txt\nharbour.txt\n"
+def test_an_open_index_and_a_page_on_hdfs_follow_overwrite(cluster):
+    cluster.launch(NO_YARN, "--store", "/sample/mine.txt", "/followed")
+    program = """
+        import os, subprocess, sys, invindex, serving, support
+        index = invindex.open("hdfs:///followed")
+        with serving.serving("/followed", env=os.environ) as served:
+            print(*index.postings("coal"), *served.get(q="coal").texts("h2"))
+            print(*served.get().texts("rect/title"))
+            subprocess.check_call(sys.argv[1:])
+            print(*index.postings("coal"))
+            support.wait_for(lambda: served.get(q="coal").texts("h2") == ["harbour.txt"])
+            print(*served.get("document", name="harbour.txt", q="ships").texts("mark"))
+    """
+    replace = ["bash", "run_streaming.sh", NO_YARN, "--overwrite", "--store", "/sample/harbour.txt"]
+    command = [sys.executable, "-c", textwrap.dedent(program), *replace, "/followed"]
+    done = cluster.run(*command, cwd=ROOT, env={"PYTHONPATH": "tests"})
+    size = len(reference.frequencies({"mine.txt": (SAMPLE / "mine.txt").read_text()}))
+    assert done.stdout == f"mine.txt mine.txt\npart-00000: {size} bytes\nharbour.txt\nShips ships\n"
 
 
 def test_of_two_runs_to_one_output_the_first_to_finish_stays(cluster, tmp_path):
