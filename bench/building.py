@@ -9,6 +9,7 @@ from pathlib import Path
 
 from contenders import QUICK_JIT, ROOT, SETTINGS, SKIP, Bench, Command
 from measure import Measurement
+from search_page import command_and_page
 from tables import row, table
 
 
@@ -126,6 +127,8 @@ def yarn(bench: Bench) -> None:
     expected = bench.digest()
     tuned = agreeing(bench, expected, bench.java("tuned", "/20news", news))
     ours = agreeing(bench, expected, bench.invindex("/20news", SKIP))
+    index = f"hdfs://{bench.last_output}"
     show("20news, on HDFS", "invindex", ours)
     show("20news, on HDFS", "(b) tuned Java", tuned)
     show("6,000,000 distinct words", "invindex", bench.run(bench.invindex("/vocabulary.txt")))
+    command_and_page("20news, on HDFS", index)

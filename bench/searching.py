@@ -11,6 +11,7 @@ from typing import Mapping, Sequence
 
 from contenders import PEERS, ROOT, SKIP, Bench
 from measure import measure
+from search_page import command_and_page
 from tables import row, table
 
 ASK = [sys.executable, ROOT / "search.py"]
@@ -50,6 +51,7 @@ def search(bench: Bench) -> None:
         )
         once, ten, peer = (f"{value:.3f}" for value in took.values())
         row(f"`{' '.join(words)}`", once, ten, f"{took['ten'] / took['once']:.2f}", peer)
+    command_and_page("20news, on the local disk", index)
 
 
 def shards(bench: Bench) -> None:
