@@ -36,6 +36,7 @@ NOT_FOUND = 1
 ERROR = 2
 MOST_COMMONEST = 1000
 HIGHEST_PORT = 65535
+USUAL_THRESHOLD = gc.get_threshold()[0]
 WORD = "\0"  # This goes before a word of the query that argparse would take for an option.
 
 
@@ -147,6 +148,7 @@ def serve(open_index: Callable[[], Searcher], options: argparse.Namespace) -> in
     from invindex.page.server import Server
     from invindex.page.site import Site
 
+    gc.set_threshold(USUAL_THRESHOLD)  # Each request leaves an analyzer, which has cycles.
     # A port that is taken is refused before a cache is built.
     with Server(options.port or 0) as server, open_index() as index:
         site = Site(index, options.locations, options.is_several)
@@ -289,7 +291,7 @@ def end_on_signals() -> None:
 def main() -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    gc.set_threshold(200_000)  # Ranking makes many tuples, and no garbage cycles.
+    gc.set_threshold(200_000)  # Ranking makes many tuples, and a command ends soon.
     try:
         refuse_windows()
         from invindex.search.searcher import Searcher  # It needs sqlite3, which a Python may lack.
