@@ -13,7 +13,12 @@ def work_done() -> float:
 
 class Patience:
     def __init__(self, seconds: float = math.inf) -> None:
-        self.end = work_done() + seconds
+        self.seconds = seconds
+        self.start = work_done()
+
+    def has_used(self, share: float) -> bool:
+        """Without a limit, the clock is not read, since that is done for each record."""
+        return self.seconds < math.inf and work_done() - self.start > share * self.seconds
 
     def is_over(self) -> bool:
-        return self.end < math.inf and work_done() > self.end
+        return self.has_used(1)

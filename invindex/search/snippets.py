@@ -15,6 +15,7 @@ from invindex.search.clauses import Query, Wanted
 from invindex.search.highlighting import Highlighter, Span
 from invindex.search.patience import Patience
 
+SLOW_SHARE = 0.2  # A user who has waited for so much of the patience is told why.
 MOST_LOOKED_UP = 50  # With more terms, the look-ups take longer than reading most texts.
 
 
@@ -35,10 +36,12 @@ def find_snippets(
         for name, place in documents.items():
             read_stored(*place, readings[name], highlighter, patience)
     else:
-        from invindex.search.source_snippets import read_source
+        from invindex.search.source_snippets import STORE_ADVICE, read_source
 
         prints = {name: segment.fingerprint(at) for name, (segment, at) in documents.items()}
         read_source(description, prints, readings, highlighter, patience)
+        if patience.has_used(SLOW_SHARE) and not patience.is_over():
+            notes.append(f"snippets are slow, since they are read from the source; {STORE_ADVICE}")
     reasons = Counter(reading.problem for reading in readings.values() if reading.problem)
     notes += [f"{count} without a snippet: {reason}" for reason, count in reasons.items()]
     return {

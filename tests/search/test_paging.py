@@ -9,7 +9,7 @@ import reference
 from support import SAMPLE, built
 
 import invindex
-from invindex.search import excerpts, searcher, term_postings
+from invindex.search import excerpts, searcher, snippets, term_postings
 
 
 @pytest.fixture(scope="module")
@@ -102,3 +102,13 @@ def test_a_long_stored_text_gives_the_best_snippet_so_far(tmp_path, monkeypatch)
         monkeypatch.setattr(searcher, "PATIENCE", 0)
         assert [hit.snippet for hit, _ in index.results("red fox").hits] == ["red", None]
     assert notes == ["1 without a snippet: looking through their text takes too long"]
+
+
+def test_slow_snippets_are_explained_only_where_there_is_a_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(snippets, "SLOW_SHARE", 0)
+    notes = []
+    with invindex.open(built(tmp_path, {"a": "coal"})) as index:
+        index.on_note = notes.append
+        assert index.search("coal", snippets=True)[0].snippet == "coal" and not notes
+        assert index.results("coal").hits[0][0].snippet == "coal"
+    assert re.fullmatch("snippets are slow, .* --store .*", *notes)
