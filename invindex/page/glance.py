@@ -48,8 +48,8 @@ def section(heading: str, content: Content) -> Html:
 
 def zipf_figure(totals: dict[int, int]) -> Html:
     caption = (
-        "Both axes are logarithmic. The dashed line is the law: the term of rank r occurs 1/r times"
-        f" as often as the first. Terms that occur only once: {totals.get(1, 0):,}."
+        "Both axes are logarithmic. The dashed line has the slope of the law: at twice the rank, a"
+        f" term occurs half as often. Terms that occur only once: {totals.get(1, 0):,}."
     )
     return tag("figure", zipf_plot(totals), tag("figcaption", caption))
 
@@ -73,6 +73,8 @@ def about_build(build: Build) -> Html:
         ("Input", [tag("p", isolated(source)) for source in build.inputs]),
         ("Options", tag("code", shlex.join(build.options)) if build.options else "the defaults"),
     ]
+    if build.stopwords:
+        pairs.append(("Stop words", f"{len(build.stopwords):,} are left out"))
     if build.edited:
         pairs.append(("Edited scripts", listed(build.edited)))
     pairs.append(("Skipped", counter_lines(build.skipped) or "nothing"))

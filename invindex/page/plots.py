@@ -84,16 +84,21 @@ def zipf_plot(totals: dict[int, int]) -> Html:
     wide = decades_for(terms)
     high = decades_for(highest)
 
-    def place(rank: int, total: float) -> tuple[float, float]:
+    def place(rank: float, total: float) -> tuple[float, float]:
         return math.log10(rank) / wide, math.log10(total) / high
 
     curve = []
     rank = 0
+    middle = math.isqrt(terms)
+    product = 0  # By the law, a rank times its total is always the same.
     for total, count in totals.items():
+        if rank < middle:
+            product = middle * total
         curve += [place(rank + 1, total), place(rank + count, total)]
         rank += count
-    last_rank = min(terms, highest)  # Past it, the law gives less than one occurrence.
-    law = [place(1, highest), place(last_rank, highest / last_rank)]
+    # The law is drawn through the curve's middle, since a stop list takes away its start.
+    ends = [max(1, product / 10**high), min(terms, product)]
+    law = [place(end, product / end) for end in ends]
     axes = Axes(height=270)
     ranks = decade_ticks(wide)
     return axes.svg(

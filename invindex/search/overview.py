@@ -24,6 +24,7 @@ class Build(NamedTuple):
     location: str
     inputs: list[str]
     options: list[str]
+    stopwords: list[str]  # These were left out of the index.
     edited: list[str]  # These scripts were not as they are shipped.
     skipped: list[tuple[str, int, str]]  # Each counter comes with its count and its meaning.
     noticed: list[tuple[str, int, str]]
@@ -65,6 +66,7 @@ def build_of(index: Index) -> Build:
     from invindex import options
 
     description = index.description
+    keeps_stopwords = description.settings.stop_list == "queries"
 
     def counted_among(meanings: dict[str, str]) -> list[tuple[str, int, str]]:
         counts = Counter(description.counters)
@@ -78,6 +80,7 @@ def build_of(index: Index) -> Build:
         location=index.location,
         inputs=description.inputs,
         options=options.as_arguments(without_edits(description.settings), options.ALL_GROUPS),
+        stopwords=[] if keeps_stopwords else list(description.lists.stopwords),
         edited=list(description.settings.edited),
         skipped=counted_among(SKIPS),
         noticed=counted_among(NOTICES),

@@ -65,6 +65,17 @@ def test_the_zipf_plot_can_be_read_off_its_axes(served, records):
         assert math.isclose(total, totals[rank - 1], rel_tol=0.01)
 
 
+def test_the_law_lies_on_a_text_that_obeys_it(tmp_path):
+    text = " ".join(f"the w{rank} " * (2520 // rank) for rank in range(1, 11))
+    stop_list = write(tmp_path, {"stop": "the\nof\n"}) / "stop"
+    with serving(built(tmp_path, {"a": text}, "--stopwords", stop_list)) as served:
+        page = served.get()
+    (law,) = page.elements("polyline[@class='law']")
+    first, *_, last = page.elements("polyline[@class='curve']")[0].get("points").split()
+    assert law.get("points").split() == [first, last]
+    assert page.texts("dl[@class='build']//dd")[2:] == ["2 are left out", "nothing"]
+
+
 def test_the_sizes_of_the_parts_can_be_read_off_their_axis(served, index):
     page = served.get()
     _, plot = page.elements("svg")
