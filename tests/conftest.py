@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import ENVIRONMENT, LOCAL, ROOT, Engine, fresh_copy, need, run
+from support import ENVIRONMENT, LOCAL, QUICK_JVM, ROOT, Engine, fresh_copy, need, run
 
 settings.register_profile(
     "seeded",
@@ -105,6 +105,7 @@ def cluster_of(version, **variables):
     """HDFS and YARN in a network namespace, which each command enters. See with-hadoop.sh."""
     runner = local_runner(version)
     need(shutil.which("ip"), "the cluster needs iproute2")
+    variables.update(QUICK_JVM)
     hold = 'echo "$$ $HADOOP_CONF_DIR ${HADOOP_USER_NAME:-root} ${HADOOP_CLASSPATH:-}"; read -r _'
     with subprocess.Popen(
         ["bash", ROOT / "tests/hadoop/with-hadoop.sh", "--yarn", "bash", "-c", hold],

@@ -21,6 +21,8 @@ ENVIRONMENT = {
     "PYTHONDONTWRITEBYTECODE": "",
     "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
 }
+# The tests' own JVMs and daemons end too soon to gain from the optimising compiler.
+QUICK_JVM = {"HADOOP_CLIENT_OPTS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
 AWKWARD_NAMES = [
     "my file 100%.txt",
     "a,b.txt",
@@ -129,8 +131,8 @@ class Engine:
         environment = {**ENVIRONMENT, **self.env, **(env or {})}
         return subprocess.Popen(list(map(str, command)), stderr=stderr, text=True, env=environment)
 
-    def fs(self, *arguments, **options):
-        return self.run("hadoop", "fs", *arguments, **options)
+    def fs(self, *arguments, env=None, **options):
+        return self.run("hadoop", "fs", *arguments, env={**QUICK_JVM, **(env or {})}, **options)
 
     def by_hand(
         self,
