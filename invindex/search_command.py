@@ -221,7 +221,7 @@ def parse_options(argv: list[str]) -> argparse.Namespace:
     option("--k1", type=float, default=1.2, help="BM25's saturation (default: 1.2)")
     option("--b", type=float, default=0.75, help="BM25's weight of length (default: 0.75)")
     option = parser.add_argument_group("in place of a QUERY").add_argument
-    option("--serve", action="store_true", help="open a search page, on this machine alone")
+    option("--serve", action="store_true", help="run a search page, and print its address")
     option("--port", metavar="N", type=int, help="the port for --serve (default: a free one)")
     option("--show", metavar="NAME", help="print a document's fields and stored text")
     option("--stats", action="store_true", help="show the index's size and commonest terms")

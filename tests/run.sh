@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: bash tests/run.sh [--all] [PYTEST OPTIONS]
 # Sets up .venv and runs the quick tier, which uses the real Hadoop jar where Java and Maven are.
-# --all adds the clusters, the big corpora, and every other job on the jar.
+# --all adds the clusters, the big corpora, a browser, and every other job on the jar.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 tier="not slow" requirements=tests/requirements.txt
