@@ -76,11 +76,12 @@ def excerpt_of(session: Session, name: str, query: Query | None, first: int, see
     asked = next(excerpts, None)
     if not asked:
         raise InputError(f"'{name}' has no page {first:,}")
-    if asked.highlights or not (seek and highlighter.terms):
+    if asked.highlights or not seek:
         return asked
-    for later in excerpts:
-        if later.highlights:
-            return later
+    if highlighter.terms:
+        for later in excerpts:
+            if later.highlights:
+                return later
     if first > 1:
         session.say("the rest of the text has no match")
     return asked

@@ -201,6 +201,8 @@ def test_a_long_text_opens_at_its_first_match(tmp_path):
         assert second.texts("mark") == ["Coal"]
         last = served.follow(second.links()["Next page with a match"])
         assert last.said() == ["the rest of the text has no match"]
+        by_name = served.get("document", name="a", q="doc:a").links()["Next page with a match"]
+        assert served.follow(by_name).said() == last.said()
         page = served.get("document", name="a")
         texts = page.texts(TEXT)
         while "Next" in page.links():
