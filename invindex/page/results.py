@@ -66,7 +66,8 @@ def order_menu(fields: list[str], sort: str) -> Html:
     return tag(
         "div",
         tag("label", "Order by", for_="sort"),
-        tag("select", options, id="sort", name="sort", form=FORM),
+        # After Back, a browser would otherwise show the last choice, not the page's order.
+        tag("select", options, id="sort", name="sort", form=FORM, autocomplete="off"),
         tag("button", "Sort", form=FORM),
         class_="order",
     )

@@ -102,6 +102,9 @@ def use_by_keyboard(tab, address):
     tab_to(tab, ".terms a")
     press_enter(tab)
     assert tab.inner_text("h1") == "Postings of coal"
+    for _ in range(3):
+        tab.go_back()
+    assert titles(tab)[0] == "Pit 124" and tab.input_value("select") == ""
 
 
 def test_by_keyboard_alone_with_back_and_reload(tab, served):
