@@ -27,6 +27,10 @@ class Reply(NamedTuple):
     headers: dict[str, str]
 
 
+def json_reply(status: HTTPStatus, value: object) -> Reply:
+    return Reply(status, as_json(value) + "\n", {"Content-Type": "application/json"})
+
+
 class Notes(threading.local):
     """Each request has a thread, so it gets only the notes on its own query."""
 
@@ -48,7 +52,6 @@ class Site:
         index.on_note = self.notes.add
 
     def answer(self, path: str, request: Request) -> Reply:
-        self.notes.lines.clear()
         if path == JSON:
             return self.as_array(request)
         status = HTTPStatus.OK
@@ -84,7 +87,6 @@ class Site:
         return None
 
     def as_array(self, request: Request) -> Reply:
-        headers = {"Content-Type": "application/json"}
         try:
             request.refuse_others(["q", "top", "sort"])
             query = request.query()
@@ -94,10 +96,9 @@ class Site:
             with self.turn_for(request):
                 hits = self.index.search_with_fields(query, request.top(), sort=sort)
         except BAD_INPUT as error:
-            return Reply(
-                HTTPStatus.BAD_REQUEST, as_json({"error": describe(error)}) + "\n", headers
-            )
-        if self.notes.lines:
-            headers[NOTES_HEADER] = json.dumps(self.notes.lines)
+            return json_reply(HTTPStatus.BAD_REQUEST, {"error": describe(error)})
         objects = [as_object(hit, fields, self.is_several) for hit, fields in hits]
-        return Reply(HTTPStatus.OK, as_json(objects) + "\n", headers)
+        reply = json_reply(HTTPStatus.OK, objects)
+        if self.notes.lines:
+            reply.headers[NOTES_HEADER] = json.dumps(self.notes.lines)
+        return reply

@@ -51,8 +51,9 @@ def check_top(top: int) -> None:
 
 def end_of_page(top: int, skip: int) -> int:
     """It is 0 if all the rest is wanted."""
-    if top < 0 or skip < 0:
-        raise InputError("top and skip are 0 or more")
+    check_top(top)
+    if skip < 0:
+        raise InputError("skip is 0 or more")
     return skip + top if top else 0
 
 
