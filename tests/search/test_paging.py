@@ -2,11 +2,13 @@
 
 import random
 import re
+import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import reference
-from support import SAMPLE, built
+from support import SAMPLE, built, wait_for
 
 import invindex
 from invindex.search import excerpts, searcher, snippets, term_postings
@@ -112,3 +114,24 @@ def test_slow_snippets_are_explained_only_where_there_is_a_limit(tmp_path, monke
         assert index.search("coal", snippets=True)[0].snippet == "coal" and not notes
         assert index.results("coal").hits[0][0].snippet == "coal"
     assert re.fullmatch("snippets are slow, .* --store .*", *notes)
+
+
+def test_closing_gives_up_a_cache_that_another_thread_is_building(tmp_path):
+    folder = built(tmp_path, {"a": "coal"})
+    building = threading.Event()
+    armed = threading.Event()
+
+    def hold_until_closed(step):
+        if armed.is_set():
+            building.set()
+            wait_for(lambda: index.__getstate__().is_closed)
+
+    index = invindex.Searcher([str(folder)], 1.2, 0.75, hold_until_closed)
+    built(tmp_path, {"a": "gas"}, "--overwrite")
+    armed.set()
+    with ThreadPoolExecutor(1) as other:
+        asking = other.submit(index.count, "gas")
+        assert building.wait(60)
+        index.close()
+    assert str(asking.exception()) == "the index is closed"
+    assert not list(folder.glob(".invindex/cache-*"))
