@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import statistics
 import subprocess
 import tempfile
 import threading
@@ -11,7 +12,7 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Sequence
+from typing import Callable, Mapping, NamedTuple, Sequence
 
 MB = 1 << 20
 
@@ -96,3 +97,14 @@ def measure(command: Sequence[object], cwd: Path, samples_memory: bool = True) -
     if status:
         raise SystemExit(f"{command} failed:\n{output[-3000:]}")
     return Measurement(seconds, sampler.total / MB, sampler.python / MB, sampler.container / MB)
+
+
+def median_seconds(ways: Mapping[str, Callable[[], object]], times: int = 21) -> dict[str, float]:
+    """The ways take turns, so that a change in the machine's speed affects them all."""
+    taken: dict[str, list[float]] = {label: [] for label in ways}
+    for _ in range(times):
+        for label, way in ways.items():
+            start = time.perf_counter()
+            way()
+            taken[label].append(time.perf_counter() - start)
+    return {label: statistics.median(all_times) for label, all_times in taken.items()}

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import statistics
 import subprocess
 import sys
-import time
 from functools import partial
 from http.client import HTTPConnection
 from typing import Callable
 from urllib.parse import SplitResult, urlsplit
 
 from contenders import ROOT
+from measure import median_seconds
 from tables import row, table
-
-ROUNDS = 21
 
 
 def fetch(address: SplitResult, view: str) -> None:
@@ -39,13 +36,8 @@ def command_and_page(place: str, index: object) -> None:
                 "The page's JSON": partial(fetch, address, "search?q=space+shuttle"),
                 "A page of results": partial(fetch, address, "?q=space+shuttle"),
             }
-            taken: dict[str, list[float]] = {label: [] for label in ways}
-            for _ in range(ROUNDS):
-                for label, way in ways.items():
-                    start = time.perf_counter()
-                    way()
-                    taken[label].append(time.perf_counter() - start)
+            took = median_seconds(ways)
         finally:
             server.terminate()
     table("Milliseconds for `space shuttle`", *ways)
-    row(place, *(f"{1000 * statistics.median(times):.0f}" for times in taken.values()))
+    row(place, *(f"{1000 * seconds:.0f}" for seconds in took.values()))

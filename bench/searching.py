@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import statistics
 import subprocess
 import sys
-import time
+from functools import partial
 from pathlib import Path
 from typing import Mapping, Sequence
 
 from contenders import PEERS, ROOT, SKIP, Bench
-from measure import measure
+from measure import measure, median_seconds
 from search_page import command_and_page
 from tables import row, table
 
@@ -25,15 +24,14 @@ XQUAD = {
 }
 
 
+def run_quietly(command: Sequence[object]) -> None:
+    subprocess.run(list(map(str, command)), stdout=subprocess.DEVNULL, check=True)
+
+
 def seconds(commands: Mapping[str, Sequence[object]], times: int = 21) -> dict[str, float]:
     """The median of each, with the commands taking turns."""
-    taken: dict[str, list[float]] = {label: [] for label in commands}
-    for _ in range(times):
-        for label, command in commands.items():
-            start = time.perf_counter()
-            subprocess.run(list(map(str, command)), stdout=subprocess.DEVNULL, check=True)
-            taken[label].append(time.perf_counter() - start)
-    return {label: statistics.median(all_times) for label, all_times in taken.items()}
+    ways = {label: partial(run_quietly, command) for label, command in commands.items()}
+    return median_seconds(ways, times)
 
 
 def search(bench: Bench) -> None:
