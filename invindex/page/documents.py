@@ -15,12 +15,15 @@ TITLES = ("title", "subject")
 POSTINGS_ON_PAGE = 100
 
 
-def title_field(fields: dict[str, str]) -> str | None:
+def split_title(fields: dict[str, str]) -> tuple[str, dict[str, str]]:
+    """Return the title, which is empty if there is none, and the other fields."""
     for title in TITLES:
         for name, value in fields.items():
             if name.casefold() == title and value.strip():
-                return name
-    return None
+                others = dict(fields)
+                del others[name]
+                return value, others
+    return "", fields
 
 
 def field_list(fields: dict[str, str]) -> Html | None:
@@ -40,8 +43,8 @@ def document(index: Searcher, request: Request) -> View:
     is_exact = bool(request.text("page"))
     first = request.number("page" if is_exact else "from", 1, LAST_PAGE)
     excerpt = index.excerpt(name, query, term, first, seek=not is_exact)
-    titling = title_field(excerpt.fields)
-    title = excerpt.fields[titling] if titling else name
+    title, fields = split_title(excerpt.fields)
+    title = title or name
 
     def address(**place: int) -> str:
         return link(DOCUMENT, name=name, q=query, term=term, **place)
@@ -62,7 +65,7 @@ def document(index: Searcher, request: Request) -> View:
     content = [
         tag("h1", title, lang=language_of(title)),
         tag("p", isolated(name), class_="about") if title != name else None,
-        field_list({key: value for key, value in excerpt.fields.items() if key != titling}),
+        field_list(fields),
         pages,
         text,
         pages,

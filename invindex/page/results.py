@@ -8,7 +8,7 @@ import time
 from invindex.errors import InputError
 from invindex.messages import counted
 from invindex.page.addresses import DEEPEST_RESULT, DOCUMENT, HOME, TERM, Request, link
-from invindex.page.documents import field_list, title_field
+from invindex.page.documents import field_list, split_title
 from invindex.page.frame import FORM, View, pager
 from invindex.page.markup import Html, isolated, language_of, tag, with_marks
 from invindex.search.answers import with_no_match
@@ -87,8 +87,8 @@ def term_links(dfs: dict[str, int]) -> Html:
 
 
 def result(hit: Hit, fields: dict[str, str], query: str) -> Html:
-    titling = title_field(fields)
-    title = shortened(fields[titling]) if titling else hit.doc
+    title, others = split_title(fields)
+    title = shortened(title) or hit.doc
     address = link(DOCUMENT, name=hit.doc, q=query) + "#match"
     name = [isolated(hit.doc), " · "] if title != hit.doc else None
     snippet = None
@@ -100,7 +100,7 @@ def result(hit: Hit, fields: dict[str, str], query: str) -> Html:
         tag("h2", tag("a", title, href=address), lang=language_of(title)),
         tag("p", name, f"score {hit.score:.4f}", class_="about"),
         snippet,
-        field_list({key: shortened(value) for key, value in fields.items() if key != titling}),
+        field_list({key: shortened(value) for key, value in others.items()}),
         dir="auto",  # The title, which comes first, decides it.
     )
 
