@@ -16,6 +16,7 @@ FOLDER = ".invindex"
 FILE = f"{FOLDER}/index.json"
 PART = r"part-(r-)?\d+(\.gz)?"
 STORE_FILE = r"documents-\d{5,}\.gz"  # Such files are in FOLDER. See store.py.
+EVERYONE = "everyone"
 
 Item = TypeVar("Item")
 Json = Dict[str, object]
@@ -25,6 +26,7 @@ class Description(NamedTuple):
     run_id: str
     inputs: list[str]
     root: str
+    audience: str  # It says who could read all the inputs. See launch/audience.py.
     settings: Settings
     lists: WordLists
     parts: list[str]
@@ -38,7 +40,11 @@ def as_text(description: Description) -> str:
     stored = {
         "format_version": FORMAT_VERSION,
         "run_id": description.run_id,
-        "source": {"inputs": description.inputs, "root": description.root},
+        "source": {
+            "inputs": description.inputs,
+            "root": description.root,
+            "audience": description.audience,
+        },
         "settings": description.settings._asdict(),
         "stemmer_version": description.stemmer_version,
         "parts": description.parts,
@@ -95,6 +101,7 @@ def as_description(stored: Json) -> Description:
         run_id=of_type(str, stored["run_id"]),
         inputs=strings(source["inputs"]),
         root=of_type(str, source["root"]),
+        audience=of_type(str, source.get("audience", EVERYONE)),
         settings=updated(Settings(), an_object(stored["settings"])),
         lists=lists,
         parts=strings(stored["parts"]),

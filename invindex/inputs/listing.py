@@ -17,7 +17,7 @@ from invindex.inputs.walking import walk
 
 if TYPE_CHECKING:
     from invindex.hadoop.installation import Hadoop
-    from invindex.hadoop.shell import Listing
+    from invindex.hadoop.shell import Entry, Listing
 
 
 class Piece(NamedTuple):
@@ -48,6 +48,7 @@ class Input(NamedTuple):
     omitted: dict[str, str]  # This has the counter of each name that is left out.
     tops: list[str]  # The locations match these files and folders.
     selection: Selection
+    entries: list[Entry]  # On Hadoop, these are the folders, and one file for each set of rights.
 
     @property
     def is_one_file(self) -> bool:
@@ -86,9 +87,9 @@ def find_input(texts: Sequence[str], selection: Selection, hadoop: Hadoop | None
     omitted = {
         name: why for name, why in sorted(lister.omitted.items()) if name not in lister.files
     }
-    return Input(
-        [a.location for a in arguments], root, files, omitted, sorted(lister.tops), selection
-    )
+    locations = [argument.location for argument in arguments]
+    entries = list(lister.entries.values())
+    return Input(locations, root, files, omitted, sorted(lister.tops), selection, entries)
 
 
 def as_names(glob: str, roots: list[str], hadoop: Hadoop | None) -> list[str]:
@@ -172,6 +173,7 @@ class Lister:
         self.files: dict[str, Piece] = {}
         self.omitted: dict[str, str] = {}
         self.tops: set[str] = set()
+        self.entries: dict[object, Entry] = {}
 
     def add(self, argument: Argument) -> None:
         own_name = argument.base[self.below_root :]
@@ -248,6 +250,11 @@ class Lister:
             if has_colon(entry.path):  # No pattern can be matched in its folder.
                 del siblings[entry.path.rpartition("/")[0]]
         for entry in entries:
-            if not is_left_out(entry.path, entry.is_folder) and not entry.is_folder:
+            if is_left_out(entry.path, entry.is_folder):
+                continue
+            if entry.is_folder:
+                self.entries[entry.path] = entry
+            else:
+                self.entries.setdefault((entry.mode, entry.group, entry.has_acl), entry)
                 known = siblings[entry.path.rpartition("/")[0]]
                 yield Piece(entry.path[self.below_root :], entry.path, entry.size, siblings=known)

@@ -16,10 +16,16 @@ if TYPE_CHECKING:
     from invindex.hadoop.installation import Hadoop
 
 URI = re.compile(r"([a-zA-Z][\w+.-]+:)(?://([^/]*)|(?=/))(.*)", re.DOTALL)
+# Any other file system is taken for an object store, which has no modes and renames by copying.
+LIKE_A_DISK = ("/", "hdfs:", "viewfs:", "webhdfs:", "swebhdfs:")
 
 
 def is_local(location: str) -> bool:
     return location.startswith("/")
+
+
+def is_like_a_disk(location: str) -> bool:
+    return location.startswith(LIKE_A_DISK)
 
 
 def as_uri(location: str) -> str:

@@ -7,6 +7,7 @@ import shutil
 import signal
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 from invindex.analysis import snowball
@@ -19,6 +20,7 @@ from invindex.hadoop.paths import as_argument
 from invindex.inputs.kinds import field_names
 from invindex.inputs.locations import is_local
 from invindex.launch.arguments import parse
+from invindex.launch.audience import Audience, audience_of, close_result
 from invindex.launch.checks import check
 from invindex.launch.explain import TaskError
 from invindex.launch.job import Job, Result, StartAgain, StartAgainUnbundled
@@ -75,6 +77,8 @@ def print_command(job: Job) -> None:
 def build(job: Job) -> Result:
     hadoop = job.hadoop
     staging, remote = make_staging(job)
+    # Looking at every file, or asking Hadoop, need not hold the job up.
+    audience = job.cleanup.enter_context(ThreadPoolExecutor(1)).submit(audience_of, job)
     try:
         result = run(job, staging, remote)
     except StartAgain as reason:
@@ -95,7 +99,7 @@ def build(job: Job) -> Result:
     elif result.folder != staging.result:
         shutil.move(result.folder, staging.result)
     store_files = [file_name(task) for task in range(result.counters.pop(STORE_FILES, 0))]
-    described, parts = describe_index(job, result, store_files)
+    described, parts = describe_index(job, result, store_files, audience.result())
     if hadoop and remote is staging and hadoop.site.get(COMPRESS, "").strip().lower() == "true":
         first = f"{staging.result}/{min(parts)}"
         if not hadoop.fs.run_if_found("-ls", first):  # The site has made that setting final.
@@ -106,6 +110,8 @@ def build(job: Job) -> Result:
     existing = check_output(job.output, True, hadoop) if job.request.overwrite else None
     if existing:
         refuse_empty_result(job, result, [f"{staging.result}/{name}" for name in parts.values()])
+        staging.give(existing)
+    result.notes.extend(close_result(job, staging, audience.result(), bool(existing)))
     ignore_stop_signals()
     staging.publish(existing)
     return result
@@ -122,7 +128,9 @@ def run(job: Job, staging: Staging, remote: RemoteStaging | None) -> Result:
     return Cluster(job, job.hadoop, stage, remote).run()
 
 
-def describe_index(job: Job, result: Result, store_files: list[str]) -> tuple[str, dict[str, str]]:
+def describe_index(
+    job: Job, result: Result, store_files: list[str], audience: Audience
+) -> tuple[str, dict[str, str]]:
     """Write index.json into a new folder. Return that, and the final name of each part."""
     settings = job.settings
     suffix = ".gz" if settings.compress and not settings.sequencefile else ""
@@ -136,6 +144,7 @@ def describe_index(job: Job, result: Result, store_files: list[str]) -> tuple[st
         job.id,
         job.source.locations,
         job.source.root,
+        audience.name,
         settings,
         job.lists,
         list(parts.values()),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import stat
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from typing import TYPE_CHECKING, Callable
@@ -13,7 +14,17 @@ from invindex.formats import metadata
 from invindex.formats.publishing import STAGING
 from invindex.hadoop.complaints import complaint
 from invindex.hadoop.paths import as_argument, glob_escape
-from invindex.launch.permissions import ITSELF, Permissions, give_local, give_remote, kind_of
+from invindex.inputs.locations import is_like_a_disk
+from invindex.launch.permissions import (
+    ITSELF,
+    Access,
+    Permissions,
+    give_local,
+    give_remote,
+    kind_of,
+    local_access,
+    remote_access,
+)
 from invindex.launch.processes import side_by_side
 
 if TYPE_CHECKING:
@@ -21,7 +32,6 @@ if TYPE_CHECKING:
 
 NOT_WRITTEN = "the job did not write {}: the site forces a format; try --compress"
 NOT_COMMITTED = "Hadoop's output committer did not keep {}, which a task wrote: check -D"
-RENAMES_AT_ONCE = ("hdfs:", "viewfs:", "webhdfs:", "swebhdfs:")  # Elsewhere a rename may be a copy.
 
 
 class Staging(ABC):
@@ -46,11 +56,18 @@ class Staging(ABC):
         """Give the result the permissions of the OUTPUT that it replaces."""
 
     @abstractmethod
+    def access(self) -> Access:
+        """Say who may enter the result's folder."""
+
+    @abstractmethod
+    def forbid(self, bits: int) -> None:
+        """Take these bits off the mode of the result, and of all that it holds."""
+
+    @abstractmethod
     def delete(self) -> None: ...
 
     def publish(self, existing: Permissions | None) -> None:
         if existing:
-            self.give(existing)
             self.move(self.output, self.old)
             self.holds_old_output = True
         try:
@@ -116,6 +133,14 @@ class LocalStaging(Staging):
             if access := existing.get(kind_of(name)):
                 give_local(f"{self.result}/{name}", access)
 
+    def access(self) -> Access:
+        return local_access(self.result)
+
+    def forbid(self, bits: int) -> None:
+        for folder, _, names in os.walk(self.result):
+            for path in [folder, *(f"{folder}/{name}" for name in names)]:
+                os.chmod(path, stat.S_IMODE(os.stat(path).st_mode) & ~bits)
+
     def delete(self) -> None:
         with suppress(FileNotFoundError):
             shutil.rmtree(self.location)
@@ -126,7 +151,7 @@ class RemoteStaging(Staging):
         super().__init__(parent, name, job_id)
         self.fs = fs
         self.exists = False
-        self.marks_success_late = not parent.startswith(RENAMES_AT_ONCE)
+        self.marks_success_late = not is_like_a_disk(parent)
 
     def put(self, folder: str) -> None:
         """Upload a local folder's contents, readable by their owner alone."""
@@ -173,6 +198,13 @@ class RemoteStaging(Staging):
     def give(self, existing: Permissions) -> None:
         if not self.marks_success_late:  # An object store has no modes.
             give_remote(self.fs, self.result, existing)
+
+    def access(self) -> Access:
+        (entry,) = self.fs.ls("-d", self.result).entries
+        return remote_access(entry, b"unread" if entry.has_acl else b"")
+
+    def forbid(self, bits: int) -> None:
+        self.fs.run("-chmod", "-R", "go-rwx" if bits & stat.S_IRWXG else "o-rwx", self.result)
 
     def publish(self, existing: Permissions | None) -> None:
         super().publish(existing)

@@ -140,6 +140,8 @@ def summary(job: Job, result: Result) -> Iterator[str]:
         yield f"Note: {line}"
     for note in notes[HINT]:
         yield f"Note: {note.as_remark()}"
+    for line in result.notes:
+        yield f"Note: {line}"
     for name, count in sorted(counters.items()):
         if "," in name:  # Only the counters of the user's scripts keep their group.
             yield f"Counter: {name}={count}"

@@ -426,6 +426,26 @@ def test_overwrite_on_hdfs_keeps_owners_modes_and_acls(cluster, tmp_path):
     assert after == re.sub(r"part-\d+", r"\g<0>.gz", before)
 
 
+def test_output_on_hdfs_is_closed_to_whoever_cannot_read_input(cluster, tmp_path, out):
+    def modes(folder):
+        listed = cluster.fs("-ls", "-R", folder).stdout + cluster.fs("-ls", "-d", folder).stdout
+        return {line[:10] for line in listed.splitlines()}
+
+    cluster.fs("-put", write(tmp_path / "in", {"mail/ann/a": "secret"}), "/private")
+    cluster.fs("-chmod", "750", "/private")
+    launch = [NO_YARN, "--store", "--overwrite", "/private/*/ann/*", "/private-index"]
+    assert "closed to all but you and its group" in cluster.launch(*launch).stderr
+    assert modes("/private-index") == {"drwxr-x---", "-rw-r-----"}
+    cluster.fs("-chmod", "600", "/private/mail/ann/a")
+    advice = cluster.launch(*launch).stderr.split("`")[1]
+    assert modes("/private-index") == {"drwx------", "-rw-------"}
+    cluster.run(*advice.split(), "/private-index")
+    cluster.launch(*launch)
+    assert modes("/private-index") == {"drwxr-xr-x", "-rw-r--r--"}
+    cluster.launch(NO_YARN, "/private", f"file://{out}")
+    assert out.stat().st_mode & 0o777 == 0o700
+
+
 def test_overwrite_on_hdfs_loses_and_opens_nothing(cluster, tmp_path):
     job = write(tmp_path / "job", {"_SUCCESS": "", "part-00000": "old", ".invindex/notes.txt": ""})
     cluster.fs("-put", job, "/closed")

@@ -133,6 +133,45 @@ def test_the_users_umask_holds(engine, out):
     assert modes(out) == {0o700, 0o600}
 
 
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ("true", {0o755, 0o644}),
+        ("chmod 700 .", {0o755, 0o644}),
+        ("touch in/.hidden && chmod 600 in/.hidden", {0o755, 0o644}),
+        ("chmod 711 up", {0o755, 0o644}),
+        ("chmod 700 in && chmod 600 in/sub/a", {0o700, 0o600}),
+        ("chmod 600 in/sub/a", {0o700, 0o600}),
+        ("chmod 604 in/sub/a", {0o700, 0o600}),
+        ("chmod 711 in/sub", {0o700, 0o600}),
+        ("chmod 700 up", {0o700, 0o600}),
+        ("chmod 750 in/sub", {0o750, 0o640}),
+        ("chmod 640 in/sub/a && chgrp 7 in/sub/a", {0o700, 0o600}),
+        ("setfacl -m user:65534:--- in/sub/a", {0o700, 0o600}),
+        ("chmod 750 in && setfacl -d -m user:65534:r-x .", {0o700, 0o600}),
+    ],
+)
+def test_output_is_closed_to_whoever_cannot_read_all_of_input(shared_folder, change, expected):
+    need(shutil.which("setfacl"), "this needs the package acl")
+    write(shared_folder, {"in/sub/a": "secret", "up/open/b": "linked"})
+    (shared_folder / "in/b").symlink_to("../up/open/b")
+    launch = "bash project/run_streaming.sh --local --store in out"
+    said = shell(f"umask 022; {change} && {launch}", cwd=shared_folder).stderr
+    assert modes(shared_folder / "out") == expected
+    assert ("OUTPUT is closed to all but you" in said) == (0o755 not in expected)
+
+
+def test_overwrite_closes_an_index_only_when_its_input_has_become_private(engine, tmp_path, out):
+    source = write(tmp_path / "in", {"a": "secret"})
+    engine.launch("--store", source, out)
+    (source / "a").chmod(0o600)
+    said = engine.launch("--store", "--overwrite", source, out).stderr
+    assert f"not everyone can read {source}/a" in said and modes(out) == {0o700, 0o600}
+    run(*said.split("`")[1].split(), out)
+    assert "closed" not in engine.launch("--store", "--overwrite", source, out).stderr
+    assert modes(out) == {0o755, 0o644}
+
+
 def test_a_closed_index_stays_closed_to_another_user(shared_folder):
     out = built(shared_folder, {"a": "secret"}, "--compress")
     grep = ["grep", "-rlsa", "secret", out]
