@@ -1,14 +1,16 @@
-"""Where the cache of an index lives, and how it gets there."""
+"""Where the cache of an index lives, how it gets there, and when it is removed."""
 
 from __future__ import annotations
 
 import io
+import json
 import os
 import re
 import sqlite3
+import time
 import zlib
 from contextlib import closing, suppress
-from typing import IO, Callable
+from typing import IO, Callable, Dict, Iterable, List
 
 from invindex.cache.database import NamedDatabase, UnnamedDatabase, open_for_writing
 from invindex.cache.errors import Stale
@@ -16,29 +18,65 @@ from invindex.cache.segments import Segment, load_segments
 from invindex.formats.metadata import FOLDER
 
 ABANDONED_AFTER = 600  # A half-built cache that is so many seconds old is removed.
+REMOTE_LIFETIME = 30 * 24 * 3600  # The cache of a remote index stays for so many seconds unused.
 NAME = r"cache-[0-9a-f]{32}-[0-9a-f]{8}"
+# Beside a cache that is outside its index, this file has the Stamps of that index.
+ORIGIN = "origin.json"
 NO_ROOM = (OSError, sqlite3.OperationalError)
 
 # It gets an empty database, and a function that opens a temporary file.
 Write = Callable[[sqlite3.Connection, Callable[[], IO[bytes]]], None]
+Stamps = Dict[str, List[int]]  # Each local file has its size and its time. A remote index has none.
+
+
+def stamps_of(paths: Iterable[str]) -> Stamps:
+    """Raises OSError unless this user can read all the files."""
+    stamps = {}
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        status = os.fstat(descriptor)
+        os.close(descriptor)
+        stamps[path] = [status.st_size, status.st_mtime_ns]
+    return stamps
+
+
+def user_folder() -> str:
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.path.abspath(f"{caches}/invindex")
 
 
 class Cache:
-    def __init__(self, location: str, is_local: bool, key: str) -> None:
+    def __init__(self, location: str, stamps: Stamps, key: str) -> None:
         self.key = key
-        user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        own_folder = f"{user_cache}/invindex/{zlib.crc32(os.fsencode(location)):08x}"
-        self.homes = [os.path.abspath(own_folder)]
+        self.stamps = stamps
+        self.outside = f"{user_folder()}/{zlib.crc32(os.fsencode(location)):08x}"
+        self.homes = [self.outside]
         # In another user's index it would be in the way of that user's --overwrite.
-        if is_local and os.stat(f"{location}/{FOLDER}").st_uid == os.geteuid():
+        if stamps and os.stat(f"{location}/{FOLDER}").st_uid == os.geteuid():
             self.homes.insert(0, f"{location}/{FOLDER}")
         self.unnamed: UnnamedDatabase | None = None
 
     def find(self) -> list[Segment] | None:
         for home in self.homes:
+            with suppress(OSError):
+                clear_out(home, self.key)
+        for home in self.homes:
             with suppress(Stale):
-                return load_segments(NamedDatabase(f"{home}/{self.key}"))
+                segments = load_segments(NamedDatabase(f"{home}/{self.key}"))
+                if home == self.outside:
+                    with suppress(OSError):
+                        self.note_origin()
+                return segments
         return None
+
+    def note_origin(self) -> None:
+        """The time of that file also says when the cache was last used."""
+        path = f"{self.outside}/{ORIGIN}"
+        if read_origin(self.outside) == self.stamps:
+            os.utime(path)
+        else:
+            with open(path, "w") as file:
+                json.dump(self.stamps, file)
 
     def build(self, write: Write) -> list[Segment]:
         """Build it in the first home that has room, or else in a temporary file, or in memory."""
@@ -56,14 +94,14 @@ class Cache:
         def scratch() -> IO[bytes]:
             return tempfile.TemporaryFile(prefix=f"{self.key}.", dir=home)
 
-        if home == self.homes[-1]:
+        if home == self.outside:
             os.makedirs(home, 0o700, exist_ok=True)
+            self.note_origin()
         descriptor, building = tempfile.mkstemp(prefix=f"{self.key}.", dir=home)
         try:
             os.close(descriptor)
             with closing(open_for_writing(building)) as connection:
                 write(connection, scratch)
-            clear_out(home, keep=building)
             os.replace(building, f"{home}/{self.key}")
         finally:
             with suppress(FileNotFoundError):
@@ -87,18 +125,60 @@ class Cache:
             self.unnamed.close()
 
 
-def clear_out(home: str, keep: str) -> None:
+def clear_out(home: str, key: str) -> None:
     """Remove the caches of earlier runs and releases, and those that a killed search left."""
-    import shutil
-    import time
-
-    key = os.path.basename(keep).partition(".")[0]
-    for entry in os.scandir(home):
+    for name in os.listdir(home):
+        path = f"{home}/{name}"
+        ours = re.fullmatch(rf"{NAME}(\.\w+)?", name)
         with suppress(OSError):
-            is_ours = re.fullmatch(rf"{NAME}(\.\w+)?", entry.name)
-            age = time.time() - entry.stat().st_mtime
-            is_in_use = entry.name.startswith(key) and age < ABANDONED_AFTER
-            if is_ours and entry.is_dir():
-                shutil.rmtree(entry.path)
-            elif is_ours and not is_in_use:
-                os.remove(entry.path)
+            if not ours or name == key or (ours[1] and is_being_built(path)):
+                continue
+            remove(path)
+
+
+def is_being_built(path: str) -> bool:
+    return time.time() - os.stat(path).st_mtime < ABANDONED_AFTER
+
+
+def remove(path: str) -> None:
+    """A cache of the first release is a folder."""
+    import shutil
+
+    if os.path.isdir(path):
+        shutil.rmtree(path)
+    else:
+        os.remove(path)
+
+
+def remove_outdated_caches() -> None:
+    """A cache holds all the text of its index, so it must not outlive the right to read that."""
+    folder = user_folder()
+    names = []
+    with suppress(OSError):
+        names = os.listdir(folder)
+    for name in names:
+        with suppress(OSError):
+            if re.fullmatch("[0-9a-f]{8}", name) and is_outdated(f"{folder}/{name}"):
+                remove(f"{folder}/{name}")
+
+
+def is_outdated(home: str) -> bool:
+    stamps = read_origin(home)
+    if stamps is None:  # An earlier release has left it, unless a search is just setting it up.
+        return any(name != ORIGIN for name in os.listdir(home))
+    if not stamps:
+        return time.time() - os.stat(f"{home}/{ORIGIN}").st_mtime > REMOTE_LIFETIME
+    return not are_unchanged(stamps)
+
+
+def are_unchanged(stamps: Stamps) -> bool:
+    try:
+        return stamps_of(stamps) == stamps
+    except OSError:
+        return False
+
+
+def read_origin(home: str) -> Stamps | None:
+    with suppress(OSError, ValueError, TypeError), open(f"{home}/{ORIGIN}") as file:
+        return dict(json.load(file))
+    return None

@@ -9,6 +9,7 @@ from typing import Callable, Iterator, TypeVar
 
 from invindex.cache.database import LAST_OPENED
 from invindex.cache.errors import Stale
+from invindex.cache.homes import remove_outdated_caches
 from invindex.errors import InputError, describe
 from invindex.search import locating
 from invindex.search.index import ATTEMPTS, Index
@@ -66,6 +67,15 @@ class Follower:
     def look(self, trusted_for: float = REMOTE_INTERVAL) -> None:
         """Open what the locations lead to now. An index that has not changed stays open."""
         self.refuse_closed()
+        opened = None
+        try:
+            opened = self.open_all()
+        finally:
+            if opened != self.opened:
+                remove_outdated_caches()
+        self.use(opened, trusted_for)
+
+    def open_all(self) -> dict[str, Index]:
         found = (one for typed in self.locations for one in locating.expand(typed, self.start))
         opened = {}
         for location in dict.fromkeys(found):
@@ -74,7 +84,7 @@ class Follower:
                 opened[location] = known.current()
             else:
                 opened[location] = Index(location, self.start, self.show_progress)
-        self.use(opened, trusted_for)
+        return opened
 
     def use(self, opened: dict[str, Index], trusted_for: float = REMOTE_INTERVAL) -> None:
         if opened != self.opened:

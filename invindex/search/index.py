@@ -14,7 +14,7 @@ from typing import Callable
 from invindex.analysis.rules import UnusableRules
 from invindex.cache.database import LAYOUT
 from invindex.cache.errors import Damaged, NotInLayout, Stale
-from invindex.cache.homes import Cache
+from invindex.cache.homes import Cache, Stamps, are_unchanged, stamps_of
 from invindex.cache.segments import Segment
 from invindex.errors import InputError
 from invindex.formats import metadata
@@ -66,8 +66,10 @@ class Index:
         return Index(self.location, self.start, self.on_progress, distrusts)
 
     def current(self) -> Index:
-        """Itself, or the index that has replaced it. The description holds the id of its run."""
-        if locating.find(self.location, self.start).description == self.place.description:
+        """Itself, or the index that has replaced it. It fails if this user may no longer read."""
+        place = locating.find(self.location, self.start)
+        is_same_run = place.description == self.place.description
+        if is_same_run and place.rights == self.place.rights and are_unchanged(self.cache.stamps):
             return self
         return self.again(distrusts_cache=False)
 
@@ -137,13 +139,9 @@ class Index:
         stored = [f"{metadata.FOLDER}/{name}" for name in self.description.store_files]
         return self.description.parts + stored
 
-    def cache_key(self) -> str:
-        """It changes when the index is built again, and when a local file is touched."""
-        stamps: list[object] = []
-        if self.place.is_local:
-            for name in self.files():
-                status = os.stat(f"{self.place.folder}/{name}")
-                stamps.append((status.st_size, status.st_mtime_ns))
+    def cache_key(self, of_files: Stamps) -> str:
+        """It changes with a new run, a local file that is touched, and a remote one's rights."""
+        stamps: list[object] = [*of_files.values(), self.place.rights]
         if self.description.fields:  # They are analysed here, so the rules are a part of the cache.
             stamps.append(checksum_if_edited(MAPPER))
             if self.description.settings.stemmer:
@@ -156,7 +154,10 @@ class Index:
     def open(self, distrusts: str) -> list[Segment]:
         place = self.place
         reader = self.reader()
-        self.cache = Cache(place.folder, place.is_local, self.cache_key())
+        stamps = {}
+        if place.is_local:
+            stamps = stamps_of(f"{place.folder}/{name}" for name in [metadata.FILE, *self.files()])
+        self.cache = Cache(place.folder, stamps, self.cache_key(stamps))
         if self.cache.key != distrusts:
             segments = self.cache.find()
             if segments is not None:

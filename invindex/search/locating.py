@@ -37,6 +37,7 @@ class Place(NamedTuple):
     folder: str
     description: bytes
     fs: Shell | None = None
+    rights: str = ""  # On Hadoop, this changes with any owner, mode or ACL in the folder.
 
     @property
     def is_local(self) -> bool:
@@ -54,9 +55,6 @@ class Place(NamedTuple):
     def fetch(self, paths: list[str], stack: ExitStack) -> str:
         """Return a local folder that has these files of the index."""
         if not self.fs:
-            for path in paths:
-                # Opening it now keeps its error from looking like one of the cache.
-                os.close(os.open(f"{self.folder}/{path}", os.O_RDONLY))
             return self.folder
         import tempfile
 
@@ -126,19 +124,13 @@ def is_being_written(folder: str) -> bool:
 
 
 def find_remote(location: str, fs: Shell) -> Place | None:
-    import tempfile
-
     from invindex.formats.publishing import put_back_advice, stranded_among, stranded_pattern
 
     pattern = glob_escape(location)
     stranded = None
     for _ in range(3):  # Each look takes about as long as a rename does.
-        with tempfile.TemporaryDirectory(prefix="invindex-") as copy:
-            if fs.run_if_found(
-                "-get", f"{pattern}/_SUCCESS", f"{pattern}/{FILE}", as_argument(copy)
-            ):
-                with open(f"{copy}/{os.path.basename(FILE)}", "rb") as file:
-                    return Place(location, file.read(), fs)
+        if place := look_at_remote(location, fs):
+            return place
         beside = stranded_pattern(location if "/" in location else f"./{location}")
         found = [entry.path for entry in fs.ls("-d", pattern, beside).entries]
         if not found:
@@ -147,6 +139,23 @@ def find_remote(location: str, fs: Shell) -> Place | None:
     if stranded:
         raise InputError(put_back_advice(stranded, location, is_local=False))
     raise InputError(f"{location} is no finished index, with _SUCCESS and {FILE}: {rebuild()}")
+
+
+def look_at_remote(location: str, fs: Shell) -> Place | None:
+    """No quick command says whether the parts can be read, but one shows when that may change."""
+    import tempfile
+    from concurrent.futures import ThreadPoolExecutor
+
+    pattern = glob_escape(location)
+    with tempfile.TemporaryDirectory(prefix="invindex-") as copy, ThreadPoolExecutor(1) as pool:
+        listing = pool.submit(fs.call, "-getfacl", "-R", pattern)
+        wanted = [f"{pattern}/_SUCCESS", f"{pattern}/{FILE}"]
+        if not fs.run_if_found("-get", *wanted, as_argument(copy)):
+            return None
+        _, printed, _ = listing.result()
+        rights = printed.partition("# file: ")[2]  # A site's scripts may print before Hadoop.
+        with open(f"{copy}/{os.path.basename(FILE)}", "rb") as file:
+            return Place(location, file.read(), fs, rights)
 
 
 def expand(location: str, start: str) -> list[str]:

@@ -6,6 +6,7 @@ import re
 import shutil
 import sqlite3
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from random import Random
@@ -13,7 +14,7 @@ from unittest import mock
 
 import pytest
 import reference
-from support import ENVIRONMENT, LOCAL, ROOT, built, error_line, found, run, search, write
+from support import ENVIRONMENT, LOCAL, ROOT, as_guest, built, error_line, found, run, search, write
 
 import invindex
 from invindex.cache import compiler
@@ -196,3 +197,49 @@ def test_a_read_only_index(namespaces, tmp_path, has_user_cache):
     done = run(*namespaces, "--mount", "bash", "-c", script, index, *ask, env=env)
     assert done.stdout.count("a\t") == 2
     assert os.listdir(index / ".invindex") == ["index.json"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "rm -r out",
+        "chmod 700 out",
+        "chmod 600 out/part-00000",
+        "chmod 600 out/.invindex/documents-*",
+        "bash project/run_streaming.sh --local --overwrite other/in out",
+    ],
+)
+def test_a_readers_cache_goes_with_the_right_to_read(shared_folder, change):
+    def ask(*arguments):
+        return as_guest(shared_folder, "python3", "project/search.py", *arguments, check=False)
+
+    built(shared_folder, {"a": "secret"}, "--store")
+    built(shared_folder / "other", {"b": "fox"})
+    assert ask("out", "--show=a").stdout == "secret\n"
+    grep = ["grep", "-rla", "secret", shared_folder / "guest"]
+    assert ask("other/out", "fox").stdout and run(*grep).stdout
+    run("bash", "-c", change, cwd=shared_folder)
+    assert ask("other/out", "fox").stdout and not run(*grep, check=False).stdout
+    assert ask("out", "--show=a").returncode == 2
+
+
+def test_an_open_index_stops_answering_when_a_part_is_closed(shared_folder):
+    build = ["bash", "project/run_streaming.sh", "--local", "project/sample_input", "guest/out"]
+    as_guest(shared_folder, *build)
+    program = (
+        "import os, sys; sys.path.append('project'); import invindex\n"
+        "index = invindex.open('guest/out'); print(index.count('coal'))\n"
+        "os.chmod('guest/out/part-00000', 0); print(index.count('coal'))"
+    )
+    done = as_guest(shared_folder, "python3", "-c", program, check=False)
+    assert done.stdout == "3\n" and "part-00000: Permission denied" in done.stderr
+
+
+def test_caches_of_remote_indexes_and_of_earlier_releases_expire(index, tmp_path):
+    name = cache_of(index).name
+    homes = write(tmp_path / "invindex", {f"0000000{n}/{name}": "text" for n in range(3)})
+    for home, days in (("00000001", 29), ("00000002", 31)):
+        used_at = time.time() - days * 24 * 3600
+        os.utime(write(homes / home, {"origin.json": "{}"}) / "origin.json", (used_at, used_at))
+    found(index, "fox", env={"XDG_CACHE_HOME": str(tmp_path)})
+    assert os.listdir(homes) == ["00000001"]

@@ -18,6 +18,7 @@ from support import (
     ROOT,
     SAMPLE,
     assert_five_files_work,
+    built,
     error_line,
     fresh_copy,
     held_script,
@@ -444,6 +445,16 @@ def test_output_on_hdfs_is_closed_to_whoever_cannot_read_input(cluster, tmp_path
     assert modes("/private-index") == {"drwxr-xr-x", "-rw-r--r--"}
     cluster.launch(NO_YARN, "/private", f"file://{out}")
     assert out.stat().st_mode & 0o777 == 0o700
+
+
+def test_a_cache_answers_only_while_its_user_can_read_the_index_on_hdfs(cluster, tmp_path):
+    cluster.fs("-put", built(tmp_path, {"a": "secret"}, "--store"), "/lent")
+    ask = [ROOT / "search.py", "/lent", "--show=a"]
+    guest = {"HADOOP_USER_NAME": "guest", "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    assert cluster.run(*ask, env=guest).stdout == "secret\n"
+    cluster.fs("-setfacl", "-m", "user:guest:---", "/lent/part-00000")
+    assert "permission" in error_line(cluster.run(*ask, env=guest, check=False))
+    assert not list(tmp_path.glob("cache/*/*/cache-*"))
 
 
 def test_overwrite_on_hdfs_loses_and_opens_nothing(cluster, tmp_path):
