@@ -9,20 +9,22 @@ import re
 import sqlite3
 import time
 import zlib
-from contextlib import closing, suppress
-from typing import IO, Callable, Dict, Iterable, List
+from contextlib import closing, contextmanager, suppress
+from typing import IO, Callable, Dict, Iterable, Iterator, List
 
 from invindex.cache.database import NamedDatabase, UnnamedDatabase, open_for_writing
 from invindex.cache.errors import Stale
 from invindex.cache.segments import Segment, load_segments
+from invindex.errors import InputError
 from invindex.formats.metadata import FOLDER
 
-ABANDONED_AFTER = 600  # A half-built cache that is so many seconds old is removed.
+ABANDONED_AFTER = 600  # Where there are no locks, a half-built cache stays for so many seconds.
 REMOTE_LIFETIME = 30 * 24 * 3600  # The cache of a remote index stays for so many seconds unused.
 NAME = r"cache-[0-9a-f]{32}-[0-9a-f]{8}"
 # Beside a cache that is outside its index, this file has the Stamps of that index.
 ORIGIN = "origin.json"
-NO_ROOM = (OSError, sqlite3.OperationalError)
+# SQLite says so when a place lacks room or rights. Python gives no error codes before 3.11.
+UNUSABLE_PLACE = r"disk is full|disk I/O error|unable to open|readonly database|permission denied"
 
 # It gets an empty database, and a function that opens a temporary file.
 Write = Callable[[sqlite3.Connection, Callable[[], IO[bytes]]], None]
@@ -81,9 +83,11 @@ class Cache:
     def build(self, write: Write) -> list[Segment]:
         """Build it in the first home that has room, or else in a temporary file, or in memory."""
         for home in self.homes:
-            with suppress(*NO_ROOM):
+            with passing_over_unusable_place():
                 return self.build_in(home, write)
-        with suppress(*NO_ROOM):
+            if not are_unchanged(self.stamps):  # The home has gone with the index, which is new.
+                raise Stale
+        with passing_over_unusable_place():
             return self.build_unnamed(write, is_in_memory=False)
         self.close()
         return self.build_unnamed(write, is_in_memory=True)
@@ -91,21 +95,18 @@ class Cache:
     def build_in(self, home: str, write: Write) -> list[Segment]:
         import tempfile
 
+        from invindex.scratch import locked_file
+
         def scratch() -> IO[bytes]:
             return tempfile.TemporaryFile(prefix=f"{self.key}.", dir=home)
 
         if home == self.outside:
             os.makedirs(home, 0o700, exist_ok=True)
             self.note_origin()
-        descriptor, building = tempfile.mkstemp(prefix=f"{self.key}.", dir=home)
-        try:
-            os.close(descriptor)
+        with locked_file(f"{self.key}.", home) as building:
             with closing(open_for_writing(building)) as connection:
                 write(connection, scratch)
             os.replace(building, f"{home}/{self.key}")
-        finally:
-            with suppress(FileNotFoundError):
-                os.remove(building)
         return load_segments(NamedDatabase(f"{home}/{self.key}"))
 
     def build_unnamed(self, write: Write, is_in_memory: bool) -> list[Segment]:
@@ -125,6 +126,19 @@ class Cache:
             self.unnamed.close()
 
 
+@contextmanager
+def passing_over_unusable_place() -> Iterator[None]:
+    """Any other error of SQLite would come again in every place."""
+    try:
+        yield
+    except OSError:
+        pass
+    except sqlite3.Error as error:
+        if not re.search(UNUSABLE_PLACE, str(error)):
+            version = sqlite3.sqlite_version
+            raise InputError(f"SQLite {version} cannot build the cache: {error}") from None
+
+
 def clear_out(home: str, key: str) -> None:
     """Remove the caches of earlier runs and releases, and those that a killed search left."""
     for name in os.listdir(home):
@@ -137,7 +151,12 @@ def clear_out(home: str, key: str) -> None:
 
 
 def is_being_built(path: str) -> bool:
-    return time.time() - os.stat(path).st_mtime < ABANDONED_AFTER
+    from invindex.scratch import State, state_of_file
+
+    state = state_of_file(path)
+    if state is State.UNKNOWN:
+        return time.time() - os.stat(path).st_mtime < ABANDONED_AFTER
+    return state is State.IN_USE
 
 
 def remove(path: str) -> None:

@@ -13,10 +13,12 @@ import tempfile
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from itertools import takewhile
+from typing import ContextManager
 
 from invindex.errors import InputError
 from invindex.hadoop.complaints import complaint
 from invindex.hadoop.shell import SYSTEM, Shell
+from invindex.scratch import scratch_folder
 
 USUAL_HOMES = ["/usr/local/hadoop", "/opt/hadoop"]
 JAR_FOLDERS_IN_HOME = [
@@ -59,9 +61,9 @@ def as_options(properties: dict[str, str]) -> list[str]:
     return [word for key, value in properties.items() for word in ("-D", f"{key}={value}")]
 
 
-def temporary_folder(for_hadoop: bool = True) -> tempfile.TemporaryDirectory[str]:
+def temporary_folder(for_hadoop: bool = True) -> ContextManager[str]:
     is_usable = not for_hadoop or PLAIN_PATH.fullmatch(tempfile.gettempdir())
-    return tempfile.TemporaryDirectory(prefix="invindex-", dir=None if is_usable else "/tmp")
+    return scratch_folder(None if is_usable else "/tmp")
 
 
 def stop(process: subprocess.Popen[bytes]) -> None:

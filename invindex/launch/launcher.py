@@ -78,7 +78,9 @@ def build(job: Job) -> Result:
     hadoop = job.hadoop
     staging, remote = make_staging(job)
     # Looking at every file, or asking Hadoop, need not hold the job up.
-    audience = job.cleanup.enter_context(ThreadPoolExecutor(1)).submit(audience_of, job)
+    aside = job.cleanup.enter_context(ThreadPoolExecutor(1))
+    leftovers = [aside.submit(one.clear_leftovers) for one in {staging, remote} if one]
+    audience = aside.submit(audience_of, job)
     try:
         result = run(job, staging, remote)
     except StartAgain as reason:
@@ -111,6 +113,8 @@ def build(job: Job) -> Result:
     if existing:
         refuse_empty_result(job, result, [f"{staging.result}/{name}" for name in parts.values()])
         staging.give(existing)
+    for notes in leftovers:
+        result.notes.extend(notes.result())
     result.notes.extend(close_result(job, staging, audience.result(), bool(existing)))
     ignore_stop_signals()
     staging.publish(existing)
@@ -173,13 +177,13 @@ def make_staging(job: Job) -> tuple[Staging, RemoteStaging | None]:
     remote = None
     parent, name = job.output.rsplit("/", 1)
     if hadoop and not is_local(job.output):
-        remote = RemoteStaging(hadoop.fs, parent, name, job.id)
+        remote = RemoteStaging(hadoop, parent, name, job.id)
         job.cleanup.callback(remove, remote)
         return remote, remote
     beside_output = LocalStaging(parent, name, job.id)
     job.cleanup.callback(remove, beside_output)
     beside_output.create()
     if hadoop and hadoop.default_fs and not hadoop.runs_here:
-        remote = RemoteStaging(hadoop.fs, hadoop.scratch_folder, "parts", job.id)
+        remote = RemoteStaging(hadoop, hadoop.scratch_folder, "parts", job.id)
         job.cleanup.callback(remove, remote)
     return beside_output, remote

@@ -23,7 +23,14 @@ from invindex.tasks.run import OWN_FOLDER
 if TYPE_CHECKING:
     from zipfile import ZipFile
 
-TASK_MODULES = ["__init__.py", "errors.py", "messages.py", "scripts.py", "settings.py"]
+TASK_MODULES = [
+    "__init__.py",
+    "errors.py",
+    "messages.py",
+    "scratch.py",
+    "scripts.py",
+    "settings.py",
+]
 TASK_LAYERS = ["hadoop", "inputs", "inputs/corpora", "analysis", "formats", "streaming", "tasks"]
 UNCHECKED = b"\1\0\0\0" + bytes(8)  # Such a .pyc is used without a look at its source.
 

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import glob
 import os
+import shlex
 import shutil
 import stat
 from abc import ABC, abstractmethod
 from contextlib import suppress
-from typing import TYPE_CHECKING, Callable
+from typing import IO, TYPE_CHECKING, Callable
 
+from invindex import scratch
 from invindex.errors import InputError
 from invindex.formats import metadata
-from invindex.formats.publishing import STAGING
+from invindex.formats.publishing import STAGING, stranded_among
 from invindex.hadoop.complaints import complaint
 from invindex.hadoop.paths import as_argument, glob_escape
 from invindex.inputs.locations import is_like_a_disk
@@ -28,9 +31,10 @@ from invindex.launch.permissions import (
 from invindex.launch.processes import side_by_side
 
 if TYPE_CHECKING:
-    from invindex.hadoop.shell import Shell
+    from invindex.hadoop.installation import Hadoop
 
 NOT_WRITTEN = "the job did not write {}: the site forces a format; try --compress"
+LEFT_OVER = "{} may hold text; unless its run is still going on, remove it: {}"
 NOT_COMMITTED = "Hadoop's output committer did not keep {}, which a task wrote: check -D"
 
 
@@ -64,6 +68,10 @@ class Staging(ABC):
         """Take these bits off the mode of the result, and of all that it holds."""
 
     @abstractmethod
+    def clear_leftovers(self) -> list[str]:
+        """Remove this user's staging folders of killed runs. Name those that may be needed."""
+
+    @abstractmethod
     def delete(self) -> None: ...
 
     def publish(self, existing: Permissions | None) -> None:
@@ -89,9 +97,12 @@ class Staging(ABC):
 
 
 class LocalStaging(Staging):
+    claim: IO[bytes] | None = None
+
     def create(self) -> None:
         try:
             os.makedirs(self.location, 0o700)
+            self.claim = scratch.claim(self.location)
         except OSError as error:
             raise InputError(f"cannot create OUTPUT {self.output}: {error.strerror}") from None
         os.mkdir(f"{self.location}/new")
@@ -141,15 +152,36 @@ class LocalStaging(Staging):
             for path in [folder, *(f"{folder}/{name}" for name in names)]:
                 os.chmod(path, stat.S_IMODE(os.stat(path).st_mode) & ~bits)
 
+    def clear_leftovers(self) -> list[str]:
+        notes = []
+        for folder, state in scratch.own_folders(self.parent or "/", STAGING):
+            if folder == self.location or state is scratch.State.IN_USE:
+                continue
+            if stranded := stranded_among(glob.glob(f"{glob.escape(folder)}/*/*")):
+                notes.append(f"{stranded} is an earlier index that a killed run was replacing")
+                continue
+            if state is scratch.State.ABANDONED:
+                shutil.rmtree(folder, ignore_errors=True)
+            if os.path.exists(folder):
+                notes.append(LEFT_OVER.format(folder, shlex.join(["rm", "-r", folder])))
+        return notes
+
     def delete(self) -> None:
+        # The claim goes last, so that the next run can finish a removal that was killed.
+        for folder in (f"{self.location}/old", f"{self.location}/new"):
+            with suppress(FileNotFoundError):
+                shutil.rmtree(folder)
+        if self.claim:
+            self.claim.close()
         with suppress(FileNotFoundError):
             shutil.rmtree(self.location)
 
 
 class RemoteStaging(Staging):
-    def __init__(self, fs: Shell, parent: str, name: str, job_id: str) -> None:
+    def __init__(self, hadoop: Hadoop, parent: str, name: str, job_id: str) -> None:
         super().__init__(parent, name, job_id)
-        self.fs = fs
+        self.fs = hadoop.fs
+        self.user = os.path.basename(hadoop.user_folder)
         self.exists = False
         self.marks_success_late = not is_like_a_disk(parent)
 
@@ -210,6 +242,18 @@ class RemoteStaging(Staging):
         super().publish(existing)
         if self.marks_success_late:
             self.fs.run("-touchz", f"{self.output}/_SUCCESS")
+
+    def clear_leftovers(self) -> list[str]:
+        """Nothing shows whether their jobs still run, so none is removed."""
+        entries = []
+        with suppress(InputError):  # The folder may be one that its users cannot list.
+            entries = self.fs.ls("-d", f"{glob_escape(self.parent)}/{STAGING}*").entries
+        notes = []
+        for entry in entries:
+            if entry.path != self.location and entry.owner in (self.user, ""):
+                command = shlex.join(["hadoop", "fs", "-rm", "-r", "-skipTrash", entry.path])
+                notes.append(LEFT_OVER.format(entry.path, command))
+        return notes
 
     def delete(self) -> None:
         if self.exists:

@@ -56,9 +56,9 @@ class Place(NamedTuple):
         """Return a local folder that has these files of the index."""
         if not self.fs:
             return self.folder
-        import tempfile
+        from invindex.scratch import scratch_folder
 
-        copy = stack.enter_context(tempfile.TemporaryDirectory(prefix="invindex-"))
+        copy = stack.enter_context(scratch_folder())
         for at in range(0, len(paths), FETCHED_AT_ONCE):
             some = paths[at : at + FETCHED_AT_ONCE]
             remote = [f"{glob_escape(self.folder)}/{path}" for path in some]

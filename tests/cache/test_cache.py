@@ -1,5 +1,6 @@
 """The cache is private, never needed, and never gives an answer that the parts would not."""
 
+import errno
 import os
 import pty
 import re
@@ -243,3 +244,13 @@ def test_caches_of_remote_indexes_and_of_earlier_releases_expire(index, tmp_path
         os.utime(write(homes / home, {"origin.json": "{}"}) / "origin.json", (used_at, used_at))
     found(index, "fox", env={"XDG_CACHE_HOME": str(tmp_path)})
     assert os.listdir(homes) == ["00000001"]
+
+
+@pytest.mark.parametrize(("age", "stays"), [(500, True), (700, False)])
+def test_without_locks_a_half_built_cache_is_removed_by_its_age(index, age, stays):
+    half_built = cache_of(index).with_suffix(".left")
+    half_built.touch()
+    os.utime(half_built, (time.time() - age,) * 2)
+    with mock.patch("fcntl.flock", side_effect=OSError(errno.ENOLCK, "No locks available")):
+        assert_right_answers(index)
+    assert half_built.exists() == stays

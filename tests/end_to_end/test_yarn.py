@@ -471,7 +471,10 @@ def test_overwrite_on_hdfs_loses_and_opens_nothing(cluster, tmp_path):
     assert "puts it back" in error_line(
         cluster.run(ROOT / "search.py", "/closed", "coal", check=False)
     )
-    cluster.run("bash", "-c", f"{advice} && hadoop fs -rm -r /.invindex-1")
+    cluster.run("bash", "-c", advice)
+    said = cluster.launch(NO_YARN, "/sample", "/beside").stderr
+    cluster.run("bash", "-c", said.partition("remove it: ")[2].splitlines()[0])
+    assert not exists(cluster, "/.invindex-1")
     assert cluster.run(ROOT / "search.py", "/closed", "coal").stdout
 
 

@@ -7,6 +7,7 @@ import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -92,6 +93,39 @@ def test_a_run_that_is_killed_between_its_renames(tmp_path):
     assert error_line(search(out, "cat")).endswith(advice)
     shell(advice)
     assert found(out, "cat") == ["a"]
+
+
+def test_the_next_run_removes_what_a_killed_one_left_but_not_what_is_in_use(tmp_path):
+    def held(name):
+        launcher = LOCAL.start("--python", held_script(tmp_path / name), SAMPLE, built_in / name)
+        wait_for((tmp_path / name / "pid").exists)
+        return launcher
+
+    def scratch():
+        return {*built_in.glob(".invindex-*"), *Path(ENVIRONMENT["TMPDIR"]).iterdir()}
+
+    built_in = tmp_path / "indexes"
+    running = held("running")
+    in_use = scratch()
+    with held("killed") as killed:
+        killed.kill()
+        os.killpg(int((tmp_path / "killed/pid").read_text()), signal.SIGKILL)
+    assert len(scratch() - in_use) == 2
+    assert "Note" not in LOCAL.launch(SAMPLE, built_in / "next").stderr
+    assert scratch() == in_use
+    (tmp_path / "running/go").touch()
+    running.communicate()
+    assert running.returncode == 0 and not scratch()
+
+
+def test_what_may_be_needed_is_named_and_not_removed(tmp_path, out):
+    here = os.uname().nodename + "\n"
+    write(tmp_path / ".invindex-1", {".claim": "another machine\n", "new/a/part-00000": ""})
+    write(tmp_path / ".invindex-2", {".claim": here, "new/b/_SUCCESS": "", "old/b/_SUCCESS": ""})
+    said = LOCAL.launch(SAMPLE, out).stderr
+    assert ".invindex-2/old/b is an earlier index" in said
+    shell(said.partition("remove it: ")[2].splitlines()[0])
+    assert sorted(os.listdir(tmp_path)) == [".invindex-2", "out"]
 
 
 @pytest.mark.parametrize("can_go_back", [True, False])
@@ -294,6 +328,27 @@ def test_a_search_that_is_terminated_leaves_nothing(tmp_path):
         wait_for(lambda: list(index.glob(".invindex/cache-*")))
         first.send_signal(signal.SIGTERM)
     assert first.returncode == 143 and os.listdir(index / ".invindex") == ["index.json"]
+
+
+@pytest.mark.parametrize("event", ["kill", "overwrite", "another search"])
+def test_a_first_query_leaves_one_cache_whatever_happens_meanwhile(tmp_path, event):
+    index = built(tmp_path, {"a": " ".join(f"w{n}" for n in range(150_000))})
+    ask = [ROOT / "search.py", index, "w7"]
+    with subprocess.Popen(ask, env=ENVIRONMENT, stdout=subprocess.PIPE) as first:
+        (half_built,) = wait_for(
+            lambda: [path for path in index.glob(".invindex/cache-*") if path.stat().st_size]
+        )
+        first.send_signal(signal.SIGKILL if event == "kill" else signal.SIGSTOP)
+        if event == "overwrite":
+            built(tmp_path, {"a": "w7"}, "--overwrite")
+        else:
+            assert found(index, "w7") == ["a"]
+        has_stayed = half_built.exists()
+        first.send_signal(signal.SIGCONT)
+        assert first.stdout.read().startswith(b"a\t") == (event != "kill")
+    assert has_stayed == (event == "another search")
+    assert len(list(index.glob(".invindex/cache-*"))) == 1
+    assert not list(Path(ENVIRONMENT["XDG_CACHE_HOME"]).rglob("cache-*"))
 
 
 @pytest.mark.parametrize("change", ["replace", "shrink", "remove"])
