@@ -1,4 +1,7 @@
-"""The tables of the cache file, and how they are opened. __init__.py says what they hold."""
+"""The tables of the cache file, and how they are opened. __init__.py says what they hold.
+
+All the SQL of this package must suit SQLite 3.7.17, which CentOS 7 and Amazon Linux 2 have.
+"""
 
 from __future__ import annotations
 
@@ -41,13 +44,13 @@ def verified(row: Row) -> Row:
 
 
 def as_uri(path: str, options: str) -> str:
+    """SQLite is to take no locks, which fail on many of the NFS servers of home folders."""
     quoted = "".join(f"%{byte:02X}" for byte in os.fsencode(path))
-    return f"file:{quoted}?{options}"
+    return f"file:{quoted}?{options}&vfs=unix-none"
 
 
 def open_for_writing(path: str) -> sqlite3.Connection:
-    """Like reading, it takes no locks, which fail on many of the NFS servers of home folders."""
-    return sqlite3.connect(as_uri(path, "mode=rw&nolock=1"), uri=True)
+    return sqlite3.connect(as_uri(path, "mode=rw"), uri=True)
 
 
 def fetch(connection: sqlite3.Connection, query: str, values: Row) -> list[Row]:

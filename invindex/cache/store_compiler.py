@@ -24,7 +24,7 @@ from invindex.formats.store import as_entry, read_blocks
 MOST_WITHOUT_TERMS = 100_000  # So many documents without any term share a segment.
 TABLES = """
 CREATE TEMP TABLE entries (name, file, start, place, fields);
-CREATE TEMP TABLE numbered (segment, number, name, PRIMARY KEY (segment, number)) WITHOUT ROWID;
+CREATE TEMP TABLE numbered (segment, number, name, PRIMARY KEY (segment, number));
 """
 OF_SEGMENT = """
 SELECT number, place, fields FROM numbered LEFT JOIN entries USING (name)

@@ -42,7 +42,7 @@ class Ends:
             import sqlite3
 
             self.database = sqlite3.connect("")
-            self.database.execute("CREATE TABLE ends (name PRIMARY KEY, position) WITHOUT ROWID")
+            self.database.execute("CREATE TABLE ends (name PRIMARY KEY, position)")
         rows = zip(map(as_chunk, self.recent), self.recent.values())
         self.database.executemany("REPLACE INTO ends VALUES (?, ?)", rows)
         for name in self.recent:

@@ -1,5 +1,6 @@
 """The cache is private, never needed, and never gives an answer that the parts would not."""
 
+import ast
 import errno
 import os
 import pty
@@ -254,3 +255,31 @@ def test_without_locks_a_half_built_cache_is_removed_by_its_age(index, age, stay
     with mock.patch("fcntl.flock", side_effect=OSError(errno.ENOLCK, "No locks available")):
         assert_right_answers(index)
     assert half_built.exists() == stays
+
+
+# These are from SQLite's list of changes since 3.7.17.
+LATER_SQL = (
+    r"\b(WITHOUT\s+ROWID|WITH|ON\s+CONFLICT\s*(\(|DO)|RETURNING|OVER|FILTER|STRICT|GENERATED|TRUE"
+    r"|FALSE|NULLS|(RIGHT|FULL)(\s+OUTER)?\s+JOIN|DISTINCT\s+FROM|(DROP|RENAME)\s+COLUMN"
+    r"|sqlite_schema|VACUUM\s+INTO|CREATE\s+INDEX.*WHERE|UPDATE.*SET.*FROM|0x\w+"
+    r"|(printf|format|iif|unlikely|concat\w*|string_agg|json\w*|pragma_\w+)\s*\()"
+    r"|->|\([\w\s]+,[\w\s,]+\)\s*([<>=]|IN\b)"
+)
+
+
+def test_all_its_sql_suits_sqlite_3_7_17():
+    sources = [path.read_text() for path in (ROOT / "invindex").rglob("*.py")]
+    nodes = (node for source in sources for node in ast.walk(ast.parse(source)))
+    strings = [node.value for node in nodes if isinstance(getattr(node, "value", None), str)]
+    sql = [one for one in strings if re.search(r"\b(SELECT|CREATE|INSERT|FROM|PRAGMA)\b", one)]
+    assert len(sql) > 15
+    assert [statement for statement in sql if re.search(LATER_SQL, statement, re.I)] == []
+
+
+def test_an_error_of_sqlite_is_one_line_and_tries_no_other_place(tmp_path):
+    index = built(tmp_path, {"a": "cat"})
+    failure = sqlite3.OperationalError('near "X": syntax error')
+    failing = mock.patch.object(compiler.Compiler, "compile", side_effect=failure)
+    with failing as attempts, pytest.raises(invindex.InputError, match=r"SQLite 3\..*syntax error"):
+        invindex.open(index)
+    assert attempts.call_count == 1
