@@ -307,7 +307,7 @@ def check_fields(settings: Settings) -> None:
     kind = input_kind(settings)
     if settings.field and not kind.takes_fields:
         raise InputError(f"--input {settings.input} has no fields for --field to keep")
-    if len(checked_labels(settings._replace(record=None))) > MOST_FIELDS:
+    if len(checked_labels(settings._replace(record=None, delete=None))) > MOST_FIELDS:
         raise InputError(f"--field and --text-field can be given {MOST_FIELDS} times in all")
     names = field_names(settings)
     typed = [field.name for field in as_fields(settings.field)]

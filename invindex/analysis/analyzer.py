@@ -76,6 +76,7 @@ class Analyzer:
         self.memory = Memory()  # It counts what callers remember of the results.
         self.known_outcome = lru_cache(None)(self.outcome)
         self.deleted = compiled("--delete", settings.delete) if settings.delete else None
+        self.has_deleted = False
 
         self.lower = filters.spelling(settings, self.tokenizer.lower)
         self.spell = self.lower
@@ -193,7 +194,10 @@ class Analyzer:
     def without_deleted(self, lines: Iterable[str]) -> Iterable[str]:
         if not self.deleted:
             return lines
-        return delete_in_lines(self.deleted, self.cutter.clean(lines))
+        return delete_in_lines(self.deleted, self.cutter.clean(lines), self.note_deletion)
+
+    def note_deletion(self) -> None:
+        self.has_deleted = True
 
     def within_line(self, words: str) -> str:
         """What --delete leaves of some words in the middle of a line."""

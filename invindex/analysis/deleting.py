@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import re
-from typing import Iterable, Iterator
+from typing import Callable, Iterable, Iterator
 
 from invindex.inputs.decoding import UNREADABLE, split_lines
 from invindex.inputs.streams import in_blocks
 
 
-def delete_in_lines(pattern: re.Pattern[str], text: Iterable[str]) -> Iterator[str]:
+def delete_in_lines(
+    pattern: re.Pattern[str], text: Iterable[str], on_match: Callable[[], None]
+) -> Iterator[str]:
     for line in split_lines(text):
         # A bad byte stays, so that its word is dropped and counted.
-        pieces = [pattern.sub("", piece) for piece in line.split(UNREADABLE)]
-        yield from in_blocks(UNREADABLE.join(pieces) + "\n")
+        kept = UNREADABLE.join([pattern.sub("", piece) for piece in line.split(UNREADABLE)])
+        if len(kept) < len(line):
+            on_match()
+        yield from in_blocks(kept + "\n")
 
 
 def delete_within_line(pattern: re.Pattern[str], words: str) -> str:

@@ -48,8 +48,6 @@ def convert(
                 if process.returncode in NOT_THE_FILES_FAULT:
                     raise InputError(failure)
                 raise Unreadable(failure)
-        if not text.seek(0, os.SEEK_END):
-            report.hint(f"its converter {words[0]} wrote no text", report.file)
         text.seek(0)
         yield from blocks_of(text)
 

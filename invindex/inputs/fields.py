@@ -65,7 +65,7 @@ class PatternFields:
         for field in self.missing:
             match = compiled("--field", field.path).search(line)
             value = match[1] if match else None
-            self.report.lookups.note(field.label, bool(value), self.report.file, tuple)
+            self.report.lookups.note(field.label, bool(value), self.report.file)
             if value:
                 self.found[field.name] = [value]
         self.missing = [field for field in self.missing if field.name not in self.found]

@@ -17,7 +17,7 @@ from invindex.inputs.fields import as_fields, label_of
 from invindex.inputs.json_records import read_jsonl
 from invindex.inputs.lines import file_of_line, line_ids_repeat, read_lines
 from invindex.inputs.records import as_documents
-from invindex.inputs.report import Report, Unreadable
+from invindex.inputs.report import Report
 from invindex.settings import Settings
 
 ENCODINGS_WITH_STATE = ("iso2022", "utf-7", "hz")
@@ -72,11 +72,7 @@ def read_corpus(source: Source, settings: Settings, report: Report) -> Iterator[
     if package := input_kind(settings).package:
         extras.load(package, f"--input {settings.input}")
     records = corpus_module(settings).parse(source, settings, report)
-    try:
-        yield from as_documents(records, source, settings, report)
-    except Unreadable as error:
-        report.counters["FILES"] -= 1
-        report.skip_unreadable(error, settings.skip_unreadable)
+    return as_documents(records, source, settings, report)
 
 
 def starts_in_corpus(file: IO[bytes], settings: Settings) -> Iterator[tuple[int, int]]:
@@ -190,12 +186,22 @@ def field_names(settings: Settings) -> list[str]:
     return list(dict.fromkeys([*input_kind(settings).fields, *named]))
 
 
-def checked_labels(settings: Settings) -> list[str]:
-    """Return the options that must match something in at least one file."""
-    labels = [label_of("--record", settings.record)] if settings.record else []
-    labels += [field.label for field in as_fields(settings.field)]
-    if input_kind(settings).checks_text_fields:
-        labels += [label_of("--text-field", path) for path in settings.text_field]
+def checked_labels(settings: Settings) -> dict[str, bool]:
+    """Return the options that should match in some file. Each says whether the run fails if not.
+
+    A pattern may rightly match nothing, as in the log of a day without errors.
+    """
+    kind = input_kind(settings)
+    labels = {}
+    if settings.record:
+        labels[label_of("--record", settings.record)] = True
+    for field in as_fields(settings.field):
+        labels[field.label] = not kind.has_patterns
+    if kind.checks_text_fields:
+        for path in settings.text_field:
+            labels[label_of("--text-field", path)] = True
+    if settings.delete:
+        labels[label_of("--delete", settings.delete)] = False
     return labels
 
 

@@ -1,4 +1,4 @@
-"""Notices a field that no record has. One record, or one whole file, may well lack it."""
+"""Notices an option that matches no record. One record, or one whole file, may well not match."""
 
 from __future__ import annotations
 
@@ -16,10 +16,12 @@ class Misses:
         self.file = file
         self.samples = 0
         self.offered: dict[str, None] = {}
+        self.advice = ""
 
     def complaint(self, label: str) -> str:
-        has = f"; {self.file} has {listed(self.offered)}" if self.offered else ""
-        return f"{label} matches nothing in the whole input{has}"
+        has = f"{self.file} has {listed(self.offered)}" if self.offered else ""
+        problem = f"{label} matches nothing in the whole input"
+        return "; ".join(filter(None, [problem, self.advice, has]))
 
 
 class Lookups:
@@ -30,7 +32,12 @@ class Lookups:
         self.missed: dict[str, Misses] = {}
 
     def note(
-        self, label: str, is_found: bool, file: str, available: Callable[[], Iterable[str]]
+        self,
+        label: str,
+        is_found: bool,
+        file: str,
+        available: Callable[[], Iterable[str]] = tuple,
+        advise: Callable[[], str] = str,
     ) -> None:
         if is_found or label in self.found:
             self.found.add(label)
@@ -38,6 +45,8 @@ class Lookups:
         if label not in self.missed:
             self.missed[label] = Misses(file)
         misses = self.missed[label]
+        if not misses.advice:
+            misses.advice = advise()
         if file == misses.file and misses.samples < SAMPLES:
             misses.samples += 1
             misses.offered.update(dict.fromkeys(available()))

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import re
 from functools import lru_cache
-from typing import Iterator
+from typing import Iterable, Iterator
 
 from invindex.inputs.documents import Document, Source
 from invindex.inputs.kinds import KIND_OF_SUFFIX, KINDS, input_kind, needs_whole_files
-from invindex.inputs.report import NeedsWholeFile, Report
+from invindex.inputs.report import NeedsWholeFile, Report, Unreadable
 from invindex.inputs.streams import peek
 from invindex.inputs.unpacking import COMPRESSIONS, suffix
 from invindex.settings import Settings
@@ -24,7 +24,33 @@ def read_documents(source: Source, settings: Settings, report: Report) -> Iterat
         source = source._replace(blocks=blocks)
         suggest_option(source.name, b"" if source.start else head, report)
     documents = kind.read(source, settings, report)
-    return without_html(documents) if settings.strip_html else documents
+    if settings.strip_html:
+        documents = without_html(documents)
+    first = FirstText()
+    try:
+        for document in documents:
+            yield document._replace(text=first.watch(document.text))
+            if first.is_found:
+                break
+        yield from documents
+    except Unreadable as error:
+        report.counters["FILES"] -= 1
+        report.skip_unreadable(error, settings.skip_unreadable)
+        return
+    if source.whole and not first.is_found:
+        report.skip(report.here("BLANK_FILES"))
+
+
+class FirstText:
+    """Sees whether a file gives anything but white space."""
+
+    is_found = False
+
+    def watch(self, text: Iterable[str]) -> Iterator[str]:
+        for block in text:
+            if not self.is_found and block.strip():
+                self.is_found = True
+            yield block
 
 
 def without_html(documents: Iterator[Document]) -> Iterator[Document]:

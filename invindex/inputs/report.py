@@ -34,6 +34,7 @@ SKIPS = {
     "BAD_DATES": "dates that cannot be read; their documents have no date field",
 }
 NOTICES = {
+    "BLANK_FILES": "files that gave no text, such as a PDF of pictures",
     "FIRST_ROWS": "first rows read as records; if they name the fields, add --header",
     "NAMED_BY_LINE": "records with no id, named by their file and line; see --id-field",
     "REPEATED_IDS": "ids that came more than once; the records of each are one document",

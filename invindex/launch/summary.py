@@ -55,7 +55,7 @@ def account(job: Job, result: Result) -> None:
     if if_no_record and not counters["RECORDS"]:
         judge_split_files(job, result)
         raise InputError(if_no_record)
-    refuse_unfound_fields(job, result)
+    judge_unmatched_options(job, result)
     reducers_count = names_repeat(settings) or job.passes[0].step == TERMS
     if settings.mapper:
         counters["FILES"] = counters.pop(MAPPED_FILES, 0)
@@ -67,12 +67,17 @@ def account(job: Job, result: Result) -> None:
     counters.update(job.source.omitted.values())
 
 
-def refuse_unfound_fields(job: Job, result: Result) -> None:
-    for number, _ in enumerate(checked_labels(job.settings)):
-        if not result.counters.pop(f"{FOUND}{number}", 0):
-            for note in sorted(notes_by_kind(job, result)[UNFOUND], key=in_reading_order):
-                if note.records == number:
-                    raise InputError(note.text)
+def judge_unmatched_options(job: Job, result: Result) -> None:
+    for number, is_required in enumerate(checked_labels(job.settings).values()):
+        if result.counters.pop(f"{FOUND}{number}", 0):
+            continue
+        notes = [note for note in notes_by_kind(job, result)[UNFOUND] if note.records == number]
+        if not notes:
+            continue
+        complaint = min(notes, key=in_reading_order).text
+        if is_required:
+            raise InputError(complaint)
+        result.notes.append(complaint)
 
 
 def judge_split_files(job: Job, result: Result) -> None:

@@ -15,6 +15,7 @@ from invindex.analysis.word_lists import read_lists
 from invindex.errors import InputError
 from invindex.formats.postings import document_of, one_by_one
 from invindex.inputs.documents import Document, Source
+from invindex.inputs.fields import label_of
 from invindex.inputs.kinds import checked_labels, field_names, input_kind, names_repeat
 from invindex.inputs.listing import Input, find_input
 from invindex.inputs.reading import read_documents
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 DESCRIPTION = """Map files, or standard input, to the records of an inverted index.
 
 A record is a term and its postings, with a tab before each: coal<TAB>a.txt 4<TAB>b.txt 1"""
+WHAT_IT_DELETES = "it removes text within lines: to leave a file out, use --exclude"
 
 
 class Mapper(NamedTuple):
@@ -98,6 +100,11 @@ def map_documents(run: Run, files: Input | None, messenger: Messenger) -> None:
     if_no_record = input_kind(settings).if_no_record
     if if_no_record and not messenger.in_job and not report.counters["RECORDS"]:
         raise InputError(if_no_record)
+    if settings.delete:
+        label = label_of("--delete", settings.delete)
+        report.lookups.note(
+            label, inverter.analyzer.has_deleted, "", advise=lambda: WHAT_IT_DELETES
+        )
     report_lookups(settings, messenger)
     if run.id:  # Freeing millions of objects would only keep the sort waiting.
         messenger.finish()
@@ -107,14 +114,16 @@ def map_documents(run: Run, files: Input | None, messenger: Messenger) -> None:
 def report_lookups(settings: Settings, messenger: Messenger) -> None:
     """Only the launcher can tell that no task has found a field."""
     report = messenger.report
-    for number, label in enumerate(checked_labels(settings)):
+    for number, (label, is_required) in enumerate(checked_labels(settings).items()):
         misses = report.lookups.missed.get(label)
         if label in report.lookups.found:
             report.counters[f"{FOUND}{number}"] = 1
         elif misses and messenger.has_launcher:
             report.send(Note(UNFOUND, misses.complaint(label), misses.file, records=number))
         elif misses and not messenger.in_job:
-            raise InputError(misses.complaint(label))
+            if is_required:
+                raise InputError(misses.complaint(label))
+            report.hint(misses.complaint(label))
 
 
 def outputs_for_own_scripts(mapper: Mapper, messenger: Messenger) -> Iterator[MapOutput]:

@@ -477,3 +477,18 @@ def test_20news_in_an_archive(engine, corpus, tmp_path, out, kind):
     peak, _ = peak_mb(*launch, env=engine.env)
     assert bool(parts(out) == parts(tmp_path / "expected"))
     assert peak < 200 or engine is not LOCAL  # There it is Java's.
+
+
+def test_the_summary_names_a_deletion_that_matched_nothing(engine, tmp_path, out):
+    source = write(tmp_path / "in", {"bob.txt": "fox", "ann.txt": "hen"})
+    said = engine.launch("--delete=bob.txt", source, out).stderr
+    assert re.search("Note: --delete bob.txt matches nothing.*--exclude", said)
+    assert "matches nothing" in pipe(source, "--delete=bob.txt").stderr
+    assert "Note" not in engine.launch("--delete=fox", "--overwrite", source, out).stderr
+
+
+def test_files_that_give_no_text_are_counted(tmp_path, out):
+    files = {"scan.pdf": "\f\f", "app.html": "<script>run()</script>", "empty": "", "a": " \nfox"}
+    options = ["--convert=*.pdf=cat", "--strip-html"]
+    said = LOCAL.launch(*options, write(tmp_path / "in", files), out).stderr
+    assert re.search(r"BLANK_FILES=3 .*\n  app.html\n  empty\n  scan.pdf\n", said)

@@ -15,7 +15,6 @@ from support import (
     found,
     parts,
     peak_mb,
-    refusal,
     search,
     shell,
     stored,
@@ -78,8 +77,12 @@ def test_a_field_that_only_one_task_finds(engine, tmp_path, out):
     assert found(out, "y>0") == ["z"]
 
 
-def test_a_pattern_that_matches_nothing(tmp_path):
-    assert "--field 'a=(q)' matches nothing" in refusal(tmp_path, {"f": "x"}, "--field=a=(q)")
+def test_a_pattern_that_matches_nothing_is_a_note_and_its_field_exists(engine, tmp_path, out):
+    source = write(tmp_path / "in", {"log": "all is well, code 7"})
+    said = engine.launch("--input=lines", r"--field=code=code=(\d+)", source, out).stderr
+    assert r"Note: --field 'code=code=(\d+)' matches nothing in the whole input" in said
+    assert found(out, "code:7") == found(out, "code>5") == []
+    assert found(out, "well -code:7") == ["log:1"]
 
 
 def test_a_text_that_tasks_share_is_put_together_again(engine, tmp_path, out):
