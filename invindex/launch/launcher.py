@@ -15,7 +15,6 @@ from invindex.console import Console
 from invindex.errors import InputError, describe
 from invindex.formats import metadata
 from invindex.formats.store import file_name
-from invindex.hadoop.installation import COMPRESS
 from invindex.hadoop.paths import as_argument
 from invindex.inputs.kinds import field_names
 from invindex.inputs.locations import is_local
@@ -27,7 +26,7 @@ from invindex.launch.job import Job, Result, StartAgain, StartAgainUnbundled
 from invindex.launch.local import Local
 from invindex.launch.output_checks import check_output
 from invindex.launch.processes import Interrupted, ignore_stop_signals, raise_on_stop_signals
-from invindex.launch.staging import NOT_WRITTEN, LocalStaging, RemoteStaging, Staging
+from invindex.launch.staging import LocalStaging, RemoteStaging, Staging
 from invindex.launch.summary import account, judge_split_files, refuse_empty_result, summary
 from invindex.tasks.sources import STORE_FILES
 
@@ -102,10 +101,6 @@ def build(job: Job) -> Result:
         shutil.move(result.folder, staging.result)
     store_files = [file_name(task) for task in range(result.counters.pop(STORE_FILES, 0))]
     described, parts = describe_index(job, result, store_files, audience.result())
-    if hadoop and remote is staging and hadoop.site.get(COMPRESS, "").strip().lower() == "true":
-        first = f"{staging.result}/{min(parts)}"
-        if not hadoop.fs.run_if_found("-ls", first):  # The site has made that setting final.
-            raise InputError(NOT_WRITTEN.format(min(parts)))
     staging.complete(described, parts, store_files)
     judge_split_files(job, result)
     # OUTPUT is checked again, since it may have changed while the job ran.

@@ -9,7 +9,7 @@ import shutil
 import stat
 from abc import ABC, abstractmethod
 from contextlib import suppress
-from typing import IO, TYPE_CHECKING, Callable
+from typing import IO, TYPE_CHECKING, Callable, Iterable
 
 from invindex import scratch
 from invindex.errors import InputError
@@ -33,9 +33,15 @@ from invindex.launch.processes import side_by_side
 if TYPE_CHECKING:
     from invindex.hadoop.installation import Hadoop
 
-NOT_WRITTEN = "the job did not write {}: the site forces a format; try --compress"
 LEFT_OVER = "{} may hold text; unless its run is still going on, remove it: {}"
-NOT_COMMITTED = "Hadoop's output committer did not keep {}, which a task wrote: check -D"
+
+
+def refuse_missing(parts: Iterable[str], store_files: list[str], found: Iterable[str]) -> None:
+    if missing := {*parts, *store_files}.difference(found):
+        raise InputError(
+            f"the job ended without {min(missing)}: the site forces a format, for which try"
+            " --compress, or an output committer (mapred.output.committer.class) that loses files"
+        )
 
 
 class Staging(ABC):
@@ -117,16 +123,17 @@ class LocalStaging(Staging):
             raise
 
     def complete(self, described: str, parts: dict[str, str], store_files: list[str]) -> None:
-        if missing := parts.keys() - os.listdir(self.result):
-            raise InputError(NOT_WRITTEN.format(min(missing)))
         own_folder = f"{self.result}/{metadata.FOLDER}"
         os.makedirs(own_folder, exist_ok=True)
-        if missing := set(store_files).difference(os.listdir(own_folder)):
-            raise InputError(NOT_COMMITTED.format(min(missing)))
+        refuse_missing(parts, store_files, os.listdir(self.result) + os.listdir(own_folder))
         # With a .crc, Hadoop would refuse to read a part after an edit.
         kept = {*parts, *store_files, metadata.FOLDER}
         for entry in [*os.scandir(self.result), *os.scandir(own_folder)]:
-            if entry.name not in kept:
+            if entry.name in kept:
+                continue
+            if entry.is_dir():  # Not every committer clears up.
+                shutil.rmtree(entry.path)
+            else:
                 os.remove(entry.path)
         shutil.copytree(described, own_folder, dirs_exist_ok=True)
         open(f"{self.result}/_SUCCESS", "w").close()
@@ -209,23 +216,27 @@ class RemoteStaging(Staging):
             return lambda: self.fs.run(*arguments)
 
         own_folder = f"{self.result}/{metadata.FOLDER}"
-        calls: list[Callable[[], object]] = []
-        if store_files:
-            calls.append(lambda: self.refuse_missing(own_folder, store_files))
-            # The tasks have made the folder, so only its file is added.
+        if store_files:  # The tasks have made the folder, so only its file is added.
             described = f"{described}/{os.path.basename(metadata.FILE)}"
-        calls.append(call("-put", as_argument(described), own_folder))
+        found: set[str] = set()
+
+        def check() -> None:
+            patterns = [f"{self.result}/*", f"{own_folder}/*.gz"]
+            found.update(os.path.basename(one.path) for one in self.fs.ls("-d", *patterns).entries)
+            refuse_missing(parts, store_files, found)
+
+        side_by_side([check, call("-put", as_argument(described), own_folder)])
+        calls = []
         for written, name in parts.items():
             if written != name:
                 calls.append(call("-mv", f"{self.result}/{written}", f"{self.result}/{name}"))
-        if self.marks_success_late:
-            calls.append(call("-rm", "-f", "-skipTrash", f"{self.result}/_SUCCESS"))
+        # Not every committer clears up, or marks its success.
+        unwanted = ["_temporary", "_SUCCESS"] if self.marks_success_late else ["_temporary"]
+        for name in found.intersection(unwanted):
+            calls.append(call("-rm", "-r", "-skipTrash", f"{self.result}/{name}"))
+        if "_SUCCESS" not in found and not self.marks_success_late:
+            calls.append(call("-touchz", f"{self.result}/_SUCCESS"))
         side_by_side(calls)
-
-    def refuse_missing(self, folder: str, names: list[str]) -> None:
-        listed = self.fs.ls("-d", f"{glob_escape(folder)}/*.gz").entries
-        if missing := set(names).difference(os.path.basename(entry.path) for entry in listed):
-            raise InputError(NOT_COMMITTED.format(min(missing)))
 
     def give(self, existing: Permissions) -> None:
         if not self.marks_success_late:  # An object store has no modes.

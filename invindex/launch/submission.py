@@ -11,6 +11,7 @@ from invindex.errors import InputError
 from invindex.hadoop.container import LAUNCHERS_COMMAND
 from invindex.hadoop.installation import COMPRESS, PLAIN_PATH, QUICK_CLOSE, Hadoop, as_options
 from invindex.hadoop.paths import INPUT_VARIABLES
+from invindex.inputs.kinds import field_names
 from invindex.inputs.locations import as_uri
 from invindex.launch.job import Job, Pass
 from invindex.scripts import COMBINER, MAPPER, REDUCER
@@ -49,6 +50,10 @@ ALWAYS = {
 }
 # A routed record's first field chooses its reducer, and its second is sorted on.
 ROUTING = {MAP_FIELDS: "2", PARTITIONER_OPTIONS: "-k1,1"}
+# Other committers may keep only a task's standard output, and not the files that it writes.
+HADOOPS_COMMITTER = {
+    "mapred.output.committer.class": "org.apache.hadoop.mapred.FileOutputCommitter"
+}
 SORT_BUFFER = "mapreduce.task.io.sort.mb"
 SEPARATOR = "mapreduce.output.textoutputformat.separator"
 
@@ -110,6 +115,8 @@ def job_properties(job: Job, hadoop: Hadoop, step: Pass, wiring: Wiring) -> dict
     properties.update(wiring.properties)
     properties.update(hadoop.properties)  # The user's -D wins.
     properties.update(selected_classes(hadoop.properties))
+    if tasks_write_files(job, step):
+        properties.update(HADOOPS_COMMITTER)
     if has_bundles(job):
         separator = separator_of_job(job.id)
         properties.update({MAP_SEPARATOR: separator, MAP_FIELDS: "1", INPUT_SEPARATOR: separator})
@@ -121,6 +128,11 @@ def job_properties(job: Job, hadoop: Hadoop, step: Pass, wiring: Wiring) -> dict
     if hadoop.site.get(SEPARATOR, "\t") != "\t":
         properties[SEPARATOR] = "\t"
     return properties
+
+
+def tasks_write_files(job: Job, step: Pass) -> bool:
+    has_store = job.settings.store or field_names(job.settings)
+    return bool(step.mapper and (has_store or not step.reducers)) and not job.request.dry_run
 
 
 def has_bundles(job: Job) -> bool:

@@ -2,11 +2,12 @@
 
 import json
 import os
+import shutil
 from itertools import count
 
 import pytest
 import reference
-from support import ROOT, SAMPLE, index_text, write
+from support import ROOT, SAMPLE, index_text, need, run, stored, write
 
 from invindex.errors import InputError
 from invindex.hadoop.shell import Shell
@@ -68,6 +69,43 @@ def test_a_sites_task_settings_are_kept_and_its_sort_buffer_fits(hadoop, tmp_pat
     ).stdout
     assert "io.sort.mb=163 " in command and "-Dfile.encoding=UTF-8 -Dv=${v}'" in command
     assert "mapreduce.map.env=" not in command
+
+
+COMMITTER = "mapred.output.committer.class"
+DIRECT_COMMITTER = """
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.mapred.*;
+
+/** Tasks write straight into the output folder, and nothing is committed. */
+public class Direct extends FileOutputCommitter {
+  public Path getWorkPath(TaskAttemptContext task, Path output) { return output; }
+  public boolean needsTaskCommit(TaskAttemptContext task) { return false; }
+  public void commitJob(JobContext job) {}
+}
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("output", ["file://{}/out", "viewfs://c/disk/out"])
+def test_a_sites_committer_that_commits_nothing(hadoop, tmp_path, output):
+    need(shutil.which("javac"), "this needs javac")
+    classes = write(tmp_path / "classes", {"Direct.java": DIRECT_COMMITTER})
+    jars = f"{hadoop.env['HADOOP_HOME']}/lib/*"
+    run("javac", "-proc:none", "-cp", jars, classes / "Direct.java")
+    disk = write(tmp_path / "disk", {})
+    core = {"fs.viewfs.mounttable.c.link./disk": f"file://{disk}"}
+    env = {**site(tmp_path, core, {COMMITTER: "Direct"}), "HADOOP_CLASSPATH": str(classes)}
+    source = write(tmp_path / "in", {"a": "coal\tmine\n"})
+    paths = ["--overwrite", source, output.format(disk)]
+    map_only = ["--mapper=cat", "--reducers=0"]
+    for options in ([], ["--store"], map_only):
+        hadoop.launch(*options, *paths, env=env)
+        assert index_text(disk / "out").startswith("coal\t") and (disk / "out/_SUCCESS").exists()
+        assert [line["doc"] for line in stored(disk / "out")] == ["a"] * ("--store" in options)
+    forced = tmp_path / "conf/mapred-site.xml"
+    forced.write_text(forced.read_text().replace("</value>", "</value><final>true</final>"))
+    assert "ended without part-00000" in hadoop.refusal(*map_only, *paths, env=env)
+    assert index_text(disk / "out") == "coal\tmine\n"
 
 
 def fake_fs(folder, script):
