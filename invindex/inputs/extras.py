@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from functools import lru_cache
 from importlib import import_module
@@ -14,6 +15,8 @@ PURE = {"warcio": ("warcio", "six"), "mwparserfromhell": ("mwparserfromhell",)}
 SHIPPED = "invindex-extras.zip"  # A task has them in this file.
 # pyarrow would reserve a gigabyte and NumPy some for each core, and YARN limits virtual memory.
 THRIFTY = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OPENBLAS_NUM_THREADS": "1"}
+# An older pyarrow runs code that a file holds, and an older brotli cannot limit its output.
+OLDEST = {"pyarrow": "14.0.1", "brotli": "1.2.0"}
 shipped_paths: list[str] = []  # Only a task of the launcher's may trust that file.
 
 
@@ -41,11 +44,19 @@ def load(package: str, purpose: str) -> None:
     extend_path()
     for name, value in THRIFTY.items():
         os.environ.setdefault(name, value)
+    requirement = package
     try:
-        import_module(package)
+        module = import_module(package)
+        if package in OLDEST and as_numbers(module.__version__) < as_numbers(OLDEST[package]):
+            requirement = f"{package}>={OLDEST[package]}"
+            raise ImportError(f"its release {module.__version__} is not safe")
     except Exception as error:  # A shipped one may be too new for this Python, and fail in any way.
         raise InputError(
-            f"{purpose} needs {package}, of the extra 'invindex[corpora]' ({error}): on every"
-            f" machine that runs tasks, do `{install_command(package)}`, or give the launcher a"
+            f"{purpose} needs {requirement}, of the extra 'invindex[corpora]' ({error}): on every"
+            f" machine that runs tasks, do `{install_command(requirement)}`, or give the launcher a"
             " --python that has it"
         ) from None
+
+
+def as_numbers(version: str) -> list[int]:
+    return list(map(int, re.findall(r"\d+", version)))

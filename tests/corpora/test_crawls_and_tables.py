@@ -25,6 +25,7 @@ from support import (
     need,
     parts,
     peak_mb,
+    python_wrapper,
     refusal,
     run,
     stored_fields,
@@ -177,6 +178,14 @@ def test_the_types_of_columns(tmp_path):
     index = built(tmp_path, {"f": parquet({**columns, "text": ["fox"]})}, PARQUET, *fields)
     values = ["2023-11-14T22:13:20Z", "2024-02-29", "1.50", "true", "bytes", "news", "7"]
     assert stored_fields(index) == {"f:1": {name: [one] for name, one in zip(columns, values)}}
+
+
+def test_a_pyarrow_that_runs_code_from_files_is_refused_in_the_task(tmp_path, out):
+    old = write(tmp_path / "old", {"pyarrow.py": "__version__ = '14.0.0'"})
+    python = python_wrapper(tmp_path, f"export PYTHONPATH={old}")
+    source = write(tmp_path / "in", {"f": parquet({"text": ["fox"]})})
+    message = LOCAL.refusal(PARQUET, "--python", python, source, out)
+    assert "14.0.0 is not safe" in message and "pip install 'pyarrow>=14.0.1'" in message
 
 
 @pytest.mark.parametrize("option", ["--id-field=key", "--text-field=body", "--field=year"])
