@@ -226,7 +226,7 @@ def parse_options(argv: list[str]) -> argparse.Namespace:
     option("--show", metavar="NAME", help="print a document's fields and stored text")
     option("--stats", action="store_true", help="show the index's size and commonest terms")
     option("--queries", metavar="FILE", help="answer TREC topics, TSV or BEIR lines, as a TREC run")
-    option("--export-ciff", metavar="FILE", help="write the index for PISA, Anserini or Terrier")
+    option("--export-ciff", metavar="FILE", help="write the index for PISA or Terrier")
     options = parser.parse_intermixed_args(with_words_marked(argv))
     options.query = " ".join(options.words)
     options.locations = [options.index, *options.also]

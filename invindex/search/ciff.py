@@ -8,6 +8,8 @@ from __future__ import annotations
 import gzip
 import heapq
 import os
+import stat
+from functools import partial
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import IO, Iterator
@@ -15,6 +17,7 @@ from typing import IO, Iterator
 from invindex.cache.segments import Run, Segment
 from invindex.errors import InputError, install_command
 from invindex.scripts import VERSION
+from invindex.search.index import Index
 from invindex.search.shards import Shards
 
 try:
@@ -35,10 +38,21 @@ def refuse_existing(path: str) -> None:
         raise InputError(f"{path} exists: remove it, or give --export-ciff another name")
 
 
+def is_public(index: Index) -> bool:
+    """The export gives away the same words as the parts do."""
+    if not index.place.is_local:
+        return False
+    folder = index.place.folder
+    can_enter = os.stat(folder).st_mode & stat.S_IXOTH
+    modes = [os.stat(f"{folder}/{part}").st_mode for part in index.description.parts]
+    return bool(can_enter) and all(mode & stat.S_IROTH for mode in modes)
+
+
 def export(shards: Shards, path: str) -> None:
     """A failure leaves no file behind."""
     refuse_existing(path)
-    with open(path, "xb") as file:
+    mode = 0o666 if all(map(is_public, shards.indexes)) else 0o600
+    with open(path, "xb", opener=partial(os.open, mode=mode)) as file:
         try:
             if path.endswith(".gz"):
                 with gzip.GzipFile(fileobj=file, mode="wb", compresslevel=6, mtime=0) as packed:

@@ -120,3 +120,11 @@ def test_bm25_from_the_file_gives_the_run_on_npl(corpus, tmp_path, out):
             for name, tf in postings.items():
                 scores[name] += idf * tf / (tf + 1.2 * (0.25 + 0.75 * lengths[name] / mean))
         assert ranked[query] == sorted(scores.items(), key=lambda hit: (-hit[1], hit[0]))[:1000]
+
+
+@pytest.mark.parametrize(("of_index", "of_export"), [(0o755, 0o644), (0o750, 0o600)])
+def test_the_export_of_a_closed_index_is_closed(tmp_path, of_index, of_export):
+    index = built(tmp_path, {"a": "secret"})
+    index.chmod(of_index)
+    search(index, "--export-ciff", tmp_path / "a.ciff")
+    assert (tmp_path / "a.ciff").stat().st_mode & 0o777 == of_export
