@@ -13,12 +13,14 @@ from invindex.inputs.delimited import unquoted
 from invindex.messages import printable
 from invindex.search.session import Hit
 
+# The Web and Million Query tracks have wt09-1:TEXT and 1:PRIORITY:TEXT, and both are judged as 1.
+WITH_COLON = r"(?:wt\d\d-)?([\w-]*\d):(?:\d:)?(.*)"
 LEAST_WRITTEN_STEP = 1.5e-6  # A smaller one could be lost in six decimals.
 LEAST_RELATIVE_STEP = 2.5e-7  # A smaller one could be lost in single precision.
 
 
 def read_queries(path: str) -> list[tuple[str, str]]:
-    """Read TREC's topics, lines of an id, a tab and text, or BEIR's JSON objects."""
+    """Read TREC's topics, lines of an id, a tab or a colon, and text, or BEIR's JSON objects."""
     lines = read_utf8_lines(path)
     if re.match(r"\s*<(?:[?!]|[\w-]+[\s>])", "\n".join(lines[:100])):
         from invindex.search.topics import read_topics
@@ -50,7 +52,7 @@ def queries_in_lines(lines: list[str]) -> Iterator[tuple[int, str, str]]:
 
 def as_query(line: str) -> tuple[str, str] | None:
     if not line.lstrip().startswith("{"):
-        match = re.fullmatch(r" *(\S+) *\t(.*)", line)
+        match = re.fullmatch(r" *(\S+) *\t(.*)", line) or re.fullmatch(WITH_COLON, line)
         name = unquoted(match[1]) if match else ""
         return (name, match[2]) if match and name else None
     try:
