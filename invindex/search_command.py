@@ -28,7 +28,7 @@ from invindex.search.answers import NO_MATCH, as_json, as_object, with_no_match
 
 if TYPE_CHECKING:
     from invindex.console import Console
-    from invindex.search.searcher import Searcher
+    from invindex.search.searcher import Document, Searcher
     from invindex.search.session import Hit
 
 FOUND = 0
@@ -111,22 +111,31 @@ def write_run(index: Searcher, options: argparse.Namespace) -> int:
     return status
 
 
-def show_document(index: Searcher, options: argparse.Namespace) -> int:
-    document = index.document(options.show)
-    if options.json:
-        print_json({"doc": document.name, "fields": document.fields, "text": document.text})
-        return FOUND
+def show_documents(index: Searcher, options: argparse.Namespace) -> int:
+    for at, name in enumerate(options.show):
+        document = index.document(name)
+        if options.json:
+            print_json({"doc": document.name, "fields": document.fields, "text": document.text})
+            continue
+        if at:
+            print()
+        if len(options.show) > 1:
+            print(f"==> {printable(document.name)} <==")
+        print_document(document)
+    return FOUND
+
+
+def print_document(document: Document) -> None:
     for name, values in document.fields.items():
         for value in values.split("\n"):
             print(f"{printable(name)}: {printable(value)}")
     if document.text is None:
         say("this index has no text: build it with --store")
-        return FOUND
+        return
     if document.fields:
         print()
     for line in document.text.rstrip("\n").split("\n"):
         print("\t".join(map(printable, line.split("\t"))))
-    return FOUND
 
 
 def show_stats(index: Searcher, options: argparse.Namespace) -> int:
@@ -223,7 +232,12 @@ def parse_options(argv: list[str]) -> argparse.Namespace:
     option = parser.add_argument_group("in place of a QUERY").add_argument
     option("--serve", action="store_true", help="run a search page, and print its address")
     option("--port", metavar="N", type=int, help="the port for --serve (default: a free one)")
-    option("--show", metavar="NAME", help="print a document's fields and stored text")
+    option(
+        "--show",
+        metavar="NAME",
+        action="append",
+        help="print a document's fields and text; repeatable",
+    )
     option("--stats", action="store_true", help="show the index's size and commonest terms")
     option("--queries", metavar="FILE", help="answer TREC topics, TSV or BEIR lines, as a TREC run")
     option("--export-ciff", metavar="FILE", help="write the index for PISA or Terrier")
@@ -312,7 +326,7 @@ def main() -> int:
                 index.export_ciff(options.export_ciff)
                 return FOUND
             if options.show is not None:
-                return show_document(index, options)
+                return show_documents(index, options)
             if options.stats:
                 return show_stats(index, options)
             if options.queries:
