@@ -82,7 +82,9 @@ OPTIONS = [
         f"what a document is (default: files): {', '.join(KINDS)}",
         KINDS,
     ),
-    Option(RECORDS, "--record", "TAG", "the element that is a document, in xml and trec"),
+    Option(
+        RECORDS, "--record", "TAG", "the element that is a document, in xml and trec; repeatable"
+    ),
     Option(RECORDS, "--id-field", "F", "a record's id: a number from 1, a name or a path"),
     Option(RECORDS, "--text-field", "F", "a record's text; repeatable"),
     Option(RECORDS, "--header", None, "each file starts with the names of its fields"),
@@ -124,14 +126,34 @@ LONGEST_FIELD = 1000  # A field's name has at most so many characters.
 VALUE = "\0"  # This goes before a value that argparse would take for an option.
 
 
+class Once(argparse.Action):
+    """A second pattern, list or field would silently take the place of the first."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        parsed: argparse.Namespace,
+        value: object,
+        option: str | None = None,
+    ) -> None:
+        if getattr(parsed, self.dest) not in (None, value):
+            parser.error(f"{option} can be given only once")
+        setattr(parsed, self.dest, value)
+
+
 def declare(section: argparse._ArgumentGroup, option: Option, meaning: str) -> None:
     default = getattr(DEFAULTS, option.field, False)
     if isinstance(default, bool):
         section.add_argument(option.name, action="store_true", default=None, help=meaning)
         return
+    action: str | type[Once] = "store"
+    if isinstance(default, tuple):
+        action = "append"
+    elif option.metavar in ("RE", "FILE", "F"):
+        action = Once
     section.add_argument(
         option.name,
-        action="append" if isinstance(default, tuple) else "store",
+        action=action,
         type=int if isinstance(default, int) else None,  # type: ignore[arg-type]
         choices=option.choices,
         metavar=option.metavar,
@@ -271,10 +293,10 @@ def check_records(settings: Settings) -> None:
     if fields and not kind.has_paths:
         kinds = ", ".join(name for name, one in KINDS.items() if one.has_paths)
         raise InputError(f"--id-field and --text-field need an --input of {kinds}")
-    if settings.record is not None:
+    for tag in settings.record:
         if not kind.takes_record:
             raise InputError("--record needs --input xml or trec")
-        if not re.fullmatch(r"[^\W\d][\w.:-]*", settings.record):
+        if not re.fullmatch(r"[^\W\d][\w.:-]*", tag):
             raise InputError("--record is the name of one tag, without < and >")
     if kind.has_own_charsets and not is_like_ascii(settings.encoding):
         raise InputError(
@@ -307,8 +329,13 @@ def check_fields(settings: Settings) -> None:
     kind = input_kind(settings)
     if settings.field and not kind.takes_fields:
         raise InputError(f"--input {settings.input} has no fields for --field to keep")
-    if len(checked_labels(settings._replace(record=None, delete=None))) > MOST_FIELDS:
-        raise InputError(f"--field and --text-field can be given {MOST_FIELDS} times in all")
+    if (
+        len(checked_labels(settings._replace(record=settings.record[1:], delete=None)))
+        > MOST_FIELDS
+    ):
+        raise InputError(
+            f"--field, --text-field and a further --record can be given {MOST_FIELDS} times in all"
+        )
     names = field_names(settings)
     typed = [field.name for field in as_fields(settings.field)]
     for name, path, option in as_fields(settings.field):

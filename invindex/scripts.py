@@ -6,7 +6,7 @@ import os
 import sys
 import zlib
 
-VERSION = "0.7.0"
+VERSION = "0.8.0"
 
 MAPPER = "mapper.py"
 COMBINER = "combiner.py"

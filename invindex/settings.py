@@ -26,7 +26,7 @@ class Settings(NamedTuple):
     unreadable_separates: bool = False
     # These say what a document is.
     input: str = "files"
-    record: str | None = None
+    record: tuple[str, ...] = ()
     id_field: str | None = None
     text_field: tuple[str, ...] = ()
     header: bool = False
@@ -35,6 +35,9 @@ class Settings(NamedTuple):
     backslash_escapes: bool = False
     doc_pattern: str | None = None
     line_id: str = "{file}:{line}"
+    # The index is from before release 0.8, so its source is read again with the paths and the
+    # names of that time. No option sets this, and it is not stored.
+    has_early_rules: bool = False
     # These say what is kept of a document, beside the parts.
     field: tuple[str, ...] = ()
     store: bool = False

@@ -9,6 +9,7 @@ from typing import Callable, Dict, NamedTuple, TypeVar
 from invindex.analysis.tokenizers import TOKENIZER_NAMES, WORDS, WORDS_1
 from invindex.errors import InputError
 from invindex.formats.layouts import LAYOUTS
+from invindex.scripts import VERSION
 from invindex.settings import FIELD_NAME, FOLDING, Settings, WordLists, updated
 
 FORMAT_VERSION = 3
@@ -39,13 +40,14 @@ class Description(NamedTuple):
 def as_text(description: Description) -> str:
     stored = {
         "format_version": FORMAT_VERSION,
+        "release": VERSION,
         "run_id": description.run_id,
         "source": {
             "inputs": description.inputs,
             "root": description.root,
             "audience": description.audience,
         },
-        "settings": description.settings._asdict(),
+        "settings": as_stored(description.settings),
         "stemmer_version": description.stemmer_version,
         "parts": description.parts,
         "fields": description.fields,
@@ -55,6 +57,23 @@ def as_text(description: Description) -> str:
         "only_terms": description.lists.only_terms,
     }
     return json.dumps(stored, indent=1) + "\n"
+
+
+def as_stored(settings: Settings) -> Json:
+    """In this format version, one --record is a string."""
+    stored = settings._asdict()
+    del stored["has_early_rules"]
+    if len(settings.record) <= 1:
+        stored["record"] = settings.record[0] if settings.record else None
+    return stored
+
+
+def as_settings(stored: Json) -> Settings:
+    values = dict(an_object(stored["settings"]))
+    record = values.get("record") or []
+    values["record"] = [record] if isinstance(record, str) else record
+    values["has_early_rules"] = "release" not in stored
+    return updated(Settings(), values)
 
 
 def from_version_1(stored: Json) -> Json:
@@ -102,7 +121,7 @@ def as_description(stored: Json) -> Description:
         inputs=strings(source["inputs"]),
         root=of_type(str, source["root"]),
         audience=of_type(str, source.get("audience", EVERYONE)),
-        settings=updated(Settings(), an_object(stored["settings"])),
+        settings=as_settings(stored),
         lists=lists,
         parts=strings(stored["parts"]),
         counters={

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import MappingProxyType
 from typing import Callable, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
@@ -43,12 +43,15 @@ def kept_fields(
     values_at: Callable[[str], Iterable[str]],
     available: Callable[[], Iterable[str]],
     usual: Fields = NO_FIELDS,
+    advise: Callable[[str], str] = lambda path: "",
 ) -> Fields:
     """Return a record's fields: the usual ones of its kind, and those of --field."""
     found = dict(usual)
     for field in as_fields(settings.field):
         values = list(values_at(field.path))
-        report.lookups.note(field.label, bool(values), report.file, available)
+        report.lookups.note(
+            field.label, bool(values), report.file, available, partial(advise, field.path)
+        )
         found[field.name] = values
     return found
 

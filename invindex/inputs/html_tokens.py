@@ -22,6 +22,7 @@ CDATA_END = re.compile(r"\]\]>")
 DECLARATION_END = re.compile(">")
 TAG_END_OR_VALUE = re.compile(r""">|=\s*(["'])""")
 UNFINISHED = re.compile(r"(?:<|&#?\w*)\Z")  # The next block may go on with it.
+ATTRIBUTE = re.compile(r"""([^\s/=]+)(?:\s*=\s*("[^"]*"|'[^']*'|\S*))?""")
 LONG_NUMBER = re.compile(r"&#([0-9]{8,})")
 
 
@@ -137,3 +138,11 @@ def decoded(text: str) -> str:
     # int() refuses thousands of digits. Eight that are not zeros are past Unicode's end already.
     short = LONG_NUMBER.sub(lambda number: "&#0" + number[1].lstrip("0")[:8], text)
     return html.unescape(short)
+
+
+def attributes_of(tag: Tag) -> dict[str, str]:
+    found = {}
+    for name, value in ATTRIBUTE.findall(tag.attributes):
+        is_quoted = value[:1] in ("'", '"')
+        found[name] = decoded(value[1:-1] if is_quoted else value)
+    return found

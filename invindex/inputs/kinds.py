@@ -193,8 +193,8 @@ def checked_labels(settings: Settings) -> dict[str, bool]:
     """
     kind = input_kind(settings)
     labels = {}
-    if settings.record:
-        labels[label_of("--record", settings.record)] = True
+    for tag in settings.record:
+        labels[label_of("--record", tag)] = True
     for field in as_fields(settings.field):
         labels[field.label] = not kind.has_patterns
     if kind.checks_text_fields:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from typing import Iterable, Iterator
 
-from invindex.inputs.html_tokens import Tag, tokens
+from invindex.inputs.html_tokens import ATTRIBUTE, Tag, tokens
 from invindex.inputs.streams import BLOCK, in_blocks
 
 
@@ -41,7 +40,6 @@ ENDED_BY = {
     **dict.fromkeys(["rb", "rp", "rt"], names("rb rp rt rtc")),
 }
 ENDERS = frozenset().union(*ENDED_BY.values())
-ATTRIBUTE = re.compile(r"""([^\s/=]+)(?:\s*=\s*("[^"]*"|'[^']*'|\S*))?""")
 MOST_DEPTH = 512  # Browsers have the same limit.
 
 

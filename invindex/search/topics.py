@@ -15,6 +15,8 @@ from invindex.messages import listed
 TOPIC = r"(?i)<(top|topic|doc)[\s>]"
 IDS = ("num", "@number", "docno", "number", "identifier", "@id")
 QUERIES = r"([a-z]{2}-)?title|query"  # CLEF puts a language before the tag.
+# The judgements of "Number: 051" and "Number: MB051" have 51.
+NUMBERED = r"(?i)\s*number\s*:\s*[a-z]*0*([0-9]+)\s*"
 LABEL = r"(?i)^\s*(number|topic)\s*:"
 
 
@@ -24,7 +26,9 @@ def read_topics(lines: list[str]) -> Iterator[tuple[int, str, str]]:
     first = re.search(TOPIC, text)
     if not first:
         raise InputError("line 1: it has tags, but no <top>, <topic> or <DOC>")
-    for line, topic in SgmlRecords(first[1], 1, Report()).read([text]):
+    # Old topics close few of their tags, so each name counts as one.
+    tags = set(re.findall(r"<([\w.-]+)>", text.lower()))
+    for line, topic in SgmlRecords([first[1]], tags, 1, Report()).read([text]):
         name = id_of(topic)
         query = query_of(topic)
         if not name or query is None:
@@ -35,12 +39,10 @@ def read_topics(lines: list[str]) -> Iterator[tuple[int, str, str]]:
 
 def id_of(topic: Element) -> str:
     for path in IDS:
-        for value in elements.values_at(topic, path):
-            name = re.sub(LABEL, "", value).strip()
-            # The first topics have "Number: 051", and their judgements have 51.
-            if re.match(LABEL, value) and name.isdecimal():
-                return name.lstrip("0") or "0"
-            return name
+        for value in elements.values_at(topic, path, is_loose=True):
+            if numbered := re.fullmatch(NUMBERED, value):
+                return numbered[1]
+            return re.sub(LABEL, "", value).strip()
     return ""
 
 
@@ -48,6 +50,8 @@ def query_of(topic: Element) -> str | None:
     for element in topic[:]:
         if re.fullmatch(QUERIES, element.tag):
             return elements.text_of(element)
+    if not len(topic):
+        return elements.text_of(topic) or None
     if topic.tag == "doc":  # Such a topic is written as a document is.
         for number in topic.iter("docno"):
             number.text = ""

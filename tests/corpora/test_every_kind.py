@@ -156,6 +156,7 @@ def test_hadoops_reader_is_not_given_a_binary_file(hadoop, tmp_path, out, kind):
         ("--input=jsonl --field=a --field=A=b", "another field of that name"),
         ("--input=tsv --field=a=0", "its path is empty, 0"),
         ("--field=subject", "a group around the value"),
+        ("--delete=a --delete=b", "--delete can be given only once"),
         ("--field=a=(", "not a regular expression"),
         ("--store --mapper=cat", "would not know of --store"),
     ],

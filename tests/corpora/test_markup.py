@@ -15,6 +15,7 @@ from support import (
     built,
     counters,
     error_line,
+    found,
     index_text,
     peak_mb,
     pipe,
@@ -66,6 +67,32 @@ def test_blocks_may_end_anywhere(size):
 )
 def test_sgml_as_collections_have_it(record, expected):
     assert words(texts(record.encode(), input="trec")["1"]) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "alpha <? beta",
+        "alpha <? beta\n> quoted <<! gamma\n> again",
+        "alpha <script> beta <style> gamma",
+        "alpha <!-- beta <![CDATA[ gamma",
+        "<grin> #include <stdio.h> <a long time ago> </rant> <textarea> x",
+        "get(&notes, &timeout); p = &value;",
+    ],
+)
+def test_what_is_never_closed_is_text(text):
+    record = f"<DOC><DOCNO>1</DOCNO><TEXT>{text}</TEXT></DOC>"
+    assert words(texts(record.encode(), input="trec")["1"]) == words(text)
+
+
+def test_a_web_page_in_a_record_has_no_words_of_its_markup():
+    page = (
+        '<!DOCTYPE html><?xml version="1.0"?><html><body bgcolor=red><!-- <b>no --><hr noshade>'
+        '<a title="x>y">one<li>two<br/><script>a<b <!--</script><noscript><p>three</noscript>'
+        "<![CDATA[<i>four</i>]]> caf&eacute; &#233;t&eacute -->"
+    )
+    found = texts(f"<DOC><DOCNO>1</DOCNO>{page}</DOC>".encode(), input="trec")
+    assert words(found["1"]) == "one two three four café été"
 
 
 def test_another_tag_and_paths(tmp_path):
@@ -120,7 +147,11 @@ def test_topics(tmp_path):
         "web": '<?xml version="1.0"?>\n<track><topic number="51"><query>coal mines</query>'
         "<description>hens</description></topic></track>",
         "cacm": "\n<DOC>\n<DOCNO> 51 </DOCNO>\n coal mines\n</DOC>",
+        "microblog": "<top>\n<num> Number: MB051 </num>\n<title> coal mines </title>\n</top>",
+        "trials": '<topics><topic number="51">Coal mines.</topic></topics>',
         "tsv": "51\tcoal mines",
+        "wt09": "wt09-51:coal mines",
+        "million": "51:4:coal mines",
     }
     write(tmp_path, {**files, "cut": files["old"][:-9], "bare": "<top><num>1</top>", "none": ""})
     (run,) = {search(index, "--queries", tmp_path / name).stdout for name in files}
@@ -144,10 +175,48 @@ def test_paths(tmp_path):
     assert counters(index)["MISSING_FIELDS"] == 2
 
 
-def test_a_path_that_is_not_at_the_top_is_found_further_down():
-    record = b"<r><a><id>1</id><s>one <s>two</s></s></a><b><s>three</s></b></r>"
-    found = texts(record, input="xml", record="r", id_field="id", text_field=("s",))
-    assert words(found["1"]) == "one two three"
+def test_two_slashes_stand_for_any_depth():
+    record = b'<r><a><id>1</id><s>one <s>two</s></s></a><b><s>three</s><c><d k="four"/></c></b></r>'
+    paths = {"id_field": "//id", "text_field": ("//s", "b//@k")}
+    assert words(texts(record, input="xml", record=("r",), **paths)["1"]) == "one two three four"
+
+
+def test_a_record_takes_nothing_from_one_that_it_cites(tmp_path):
+    cited = "<ref><id>1</id><year>1951</year></ref>"
+    files = {"f": f"<all><r><id>1</id><year>2020</year></r><r>zebra{cited}</r></all>"}
+    index = built(tmp_path, files, "--input=xml", "--record=r", "--id-field=id", "--field=year")
+    assert stored_fields(index) == {"1": {"year": ["2020"]}} and counters(index)["BAD_RECORDS"] == 1
+
+
+@pytest.mark.parametrize("option", ["--id-field=", "--text-field=", "--field=y="])
+def test_a_path_that_is_further_down_is_an_error_that_says_where(tmp_path, option):
+    files = {"f": "<Item><ref><year>1951</year></ref></Item>"}
+    assert re.search("in ref/year: .* //year", refusal(tmp_path, files, *ITEMS, f"{option}year"))
+    assert found(built(tmp_path, files, *ITEMS, f"{option}//year"), "1951")
+
+
+@pytest.mark.parametrize("kind", ["xml", "trec"])
+def test_several_kinds_of_record(tmp_path, kind):
+    files = {"f": '<all><a id="1">fox <b>red</b></a><c id="2">x</c><b id="3">hen</b></all>'}
+    options = [f"--input={kind}", "--id-field=@id", "--record=a", "--record=b"]
+    assert "--record d matches nothing" in refusal(tmp_path, files, *options, "--record=d")
+    index = built(tmp_path, files, *options, "--store")
+    assert index_text(index) == reference.frequencies({"1": "fox red", "3": "hen"})
+    shown = search(index, "--show=3", "--show=1").stdout
+    assert shown == "==> 3 <==\nhen\n\n==> 1 <==\nfox red\n"
+
+
+@pytest.mark.parametrize("padding", [0, xml_records.PIECE - 70])
+@pytest.mark.parametrize(
+    "prolog", ["", '<!DOCTYPE r SYSTEM "r.dtd">', '<?xml version="1.0" standalone="yes"?>']
+)
+def test_entities_of_html_and_characters_that_xml_forbids(prolog, padding):
+    record = '<r id="M&uuml;ller" b="a&#x0E;b">caf&eacute;&#11;c\fd&LT;<![CDATA[&eacute;]]></r>'
+    data = f"{prolog}<all>{' ' * padding}{record}</all>".encode()
+    paths = {"id_field": "@id", "text_field": ("@b", "/")}
+    for size in (1 << 20, 7)[: 1 + (not prolog)]:
+        found = texts(data, size, input="xml", record=("r",), **paths)
+        assert found == {"Müller": "a b\ncafé c d<&eacute;"}
 
 
 @pytest.mark.parametrize(
@@ -235,7 +304,7 @@ def test_what_is_too_large_is_refused_in_little_memory(tmp_path, out, case):
 
 def test_an_old_expat_gets_no_entity_inside_another():
     with mock.patch.object(xml_records, "LIMITS_ENTITIES", False), pytest.raises(InputError) as end:
-        texts(f"{LAUGHS}]><a>&e2;</a>".encode(), input="xml", record="a")
+        texts(f"{LAUGHS}]><a>&e2;</a>".encode(), input="xml", record=("a",))
     assert "'e1' holds another" in str(end.value)
 
 

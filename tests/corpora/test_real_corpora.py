@@ -47,6 +47,20 @@ def test_trec_gives_the_index_and_the_run_of_the_same_collection_as_tsv(corpus, 
     assert run and bool(run == search(tmp_path / "tsv", "--queries", npl / "queries.tsv").stdout)
 
 
+def test_20news_as_trec_loses_no_word(corpus, tmp_path, out):
+    posts = {}
+    for path in corpus("20news").glob("*/*"):
+        # A few posts have what is markup in any TREC file, mostly by chance in uuencoded data.
+        text = re.sub(r"(?i)</?(p|o|address)>|<a\s+href|\0", " ", path.read_text("latin-1"))
+        posts[f"{path.parent.name}/{path.name}"] = text
+    records = (
+        f"<DOC><DOCNO>{name}</DOCNO><TEXT>{text}</TEXT></DOC>\n" for name, text in posts.items()
+    )
+    LOCAL.launch("--input=trec", write(tmp_path / "trec", {"f": "".join(records)}), out)
+    LOCAL.launch(write(tmp_path / "plain", posts), tmp_path / "expected")
+    assert bool(parts(out) == parts(tmp_path / "expected"))
+
+
 def test_cacm_with_its_own_topics(corpus, out):
     import ir_measures  # Only the whole tier installs it.
 

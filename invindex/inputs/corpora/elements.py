@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections import deque
-from functools import partial
+from functools import lru_cache, partial
 from typing import Collection, Iterator, Sequence
 from xml.etree.ElementTree import Element
 
@@ -14,6 +15,7 @@ from invindex.inputs.report import Report, Unreadable
 from invindex.messages import listed
 from invindex.settings import Settings
 
+STEP = re.compile("(/*)([^/]+)")
 MOST_ELEMENTS = 200_000  # A record may have so many.
 MOST_TAGS = 1000  # So many names of elements outside the records are remembered.
 MOST_PATHS = 2000  # So many elements are looked at, to say what a record has.
@@ -30,27 +32,34 @@ def comparable(name: str) -> str:
     return local_name(name).casefold()
 
 
-def steps_of(path: str) -> list[str]:
-    return [comparable(step) for step in path.split("/") if step]
+@lru_cache(None)
+def steps_of(route: str) -> list[tuple[bool, str]]:
+    """Each step has a name, and says whether that may be at any depth, as after //."""
+    return [(len(slashes) > 1, comparable(name)) for slashes, name in STEP.findall(route)]
 
 
-def elements_at(record: Element, steps: Sequence[str]) -> list[Element]:
-    """A path starts at the record. If nothing is there, it may start at any depth."""
+def elements_at(record: Element, route: str, is_loose: bool) -> list[Element]:
+    """A route starts at the record. If nothing is there, a loose one may start at any depth."""
+    steps = steps_of(route)
     found = follow([record], steps)
-    if found:
+    if found or not is_loose:
         return found
-    return follow(outermost(record, steps[0]), steps[1:])
+    return follow(outermost([record], steps[0][1]), steps[1:])
 
 
-def follow(elements: list[Element], steps: Sequence[str]) -> list[Element]:
-    for step in steps:
-        elements = [child for one in elements for child in one if child.tag.casefold() == step]
+def follow(elements: list[Element], steps: Sequence[tuple[bool, str]]) -> list[Element]:
+    for is_at_any_depth, name in steps:
+        children = [child for element in elements for child in element]
+        if is_at_any_depth:
+            elements = outermost(children, name)
+        else:
+            elements = [child for child in children if child.tag.casefold() == name]
     return elements
 
 
-def outermost(record: Element, name: str) -> list[Element]:
+def outermost(elements: list[Element], name: str) -> list[Element]:
     found = []
-    waiting = [record]
+    waiting = elements[::-1]
     while waiting:
         element = waiting.pop()
         if element.tag.casefold() == name:
@@ -60,18 +69,31 @@ def outermost(record: Element, name: str) -> list[Element]:
     return found
 
 
-def values_at(record: Element, path: str) -> list[str]:
+def values_at(record: Element, path: str, is_loose: bool) -> list[str]:
     """A path is a/b for an element, and @a or a/@b for an attribute."""
     route, is_attribute, attribute = path.partition("@")
-    elements = elements_at(record, steps_of(route))
+    elements = elements_at(record, route, is_loose)
     if not is_attribute:
         return list(map(text_of, elements))
+    if route.endswith("//"):
+        elements = [inner for element in elements for inner in element.iter()]
     values = []
     for element in elements:
         for name, value in element.items():
             if comparable(name) == comparable(attribute):
                 values.append(value)
     return values
+
+
+def where_it_occurs(record: Element, path: str) -> str:
+    """Say where a record has the last step of a path that does not match."""
+    last = path.rpartition("/")[2]
+    if not last or not values_at(record, f"//{last}", is_loose=False):
+        return ""
+    places = (one for one in paths_in(record) if comparable(last) in one.casefold().split("/"))
+    place = next(places, None)
+    where = f"in {place}" if place else "further down"
+    return f"'{last}' occurs {where}: give its path from the record, or //{last} for any depth"
 
 
 def paths_in(record: Element) -> Iterator[str]:
@@ -121,36 +143,61 @@ def gap_around(element: Element) -> str:
     return " " if name in WITHIN_LINE else "\n"
 
 
-def require_record(is_found: bool, tag: str, others: Collection[str], report: Report) -> None:
-    """--skip-unreadable skips a file without the record, so the job as a whole is checked too."""
-    report.lookups.note(label_of("--record", tag), is_found, report.file, lambda: others)
-    if not is_found:
+def require_records(
+    tags: Sequence[str], found: Collection[str], others: Collection[str], report: Report
+) -> None:
+    """A file must have one of the tags. Whether each is in some file is checked for the job."""
+    labels = [label_of("--record", tag) for tag in tags]
+    for tag, label in zip(tags, labels):
+        report.lookups.note(label, comparable(tag) in found, report.file, lambda: others)
+    if not found:
         has = f"its tags are {listed(others)}" if others else "it has no tags"
-        raise Unreadable(f"--record {tag} matches nothing; {has}")
+        raise Unreadable(f"{' '.join(labels)} matches nothing; {has}")
 
 
-def no_id(record: Element, path: str) -> Skip:
-    return Skip(f"it has no id in '{path}'; see --id-field; it has {listed(paths_in(record))}")
+class Paths:
+    """Finds what the options name in one record."""
 
+    def __init__(self, record: Element, settings: Settings, report: Report) -> None:
+        self.record = record
+        self.settings = settings
+        self.report = report
+        # In SGML an end tag may be missing, so what is nested in what is partly a guess.
+        self.is_loose = settings.input == "trec" or settings.has_early_rules
 
-def chosen_text(record: Element, line: int, settings: Settings, report: Report) -> str:
-    """Return the text of each --text-field. Many real records lack one, such as an abstract."""
-    texts = []
-    lacking = []
-    for path in settings.text_field:
-        values = values_at(record, path)
-        label = label_of("--text-field", path)
-        report.lookups.note(label, bool(values), report.file, partial(paths_in, record))
-        texts += values
-        if not values:
-            lacking.append(path)
-    if lacking:
-        report.skip(report.here("MISSING_FIELDS", f"it has no text in '{lacking[0]}'", line))
-    return "\n".join(texts)
+    def values(self, path: str) -> list[str]:
+        return values_at(self.record, path, self.is_loose)
 
+    def available(self) -> Iterator[str]:
+        return paths_in(self.record)
 
-def fields_of(record: Element, usual: Fields, settings: Settings, report: Report) -> Fields:
-    if not settings.field:
-        return usual
-    find = partial(values_at, record)
-    return kept_fields(settings, report, find, partial(paths_in, record), usual)
+    def advice(self, path: str) -> str:
+        return where_it_occurs(self.record, path)
+
+    def no_id(self, path: str) -> Skip:
+        advice = self.advice(path) or f"it has {listed(self.available())}"
+        return Skip(f"it has no id in '{path}'; see --id-field; {advice}")
+
+    def chosen_text(self, line: int) -> str:
+        """Return the text of each --text-field. Many real records lack one, such as an abstract."""
+        report = self.report
+        texts = []
+        lacking = []
+        for path in self.settings.text_field:
+            values = self.values(path)
+            label = label_of("--text-field", path)
+            advise = partial(self.advice, path)
+            report.lookups.note(label, bool(values), report.file, self.available, advise)
+            texts += values
+            if not values:
+                lacking.append(path)
+        if lacking:
+            report.skip(report.here("MISSING_FIELDS", f"it has no text in '{lacking[0]}'", line))
+        return "\n".join(texts)
+
+    def fields(self, usual: Fields) -> Fields:
+        if not self.settings.field:
+            return usual
+        return kept_fields(
+            self.settings, self.report, self.values, self.available, usual, self.advice
+        )

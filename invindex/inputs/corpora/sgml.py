@@ -5,24 +5,40 @@ from __future__ import annotations
 import re
 from collections import Counter
 from html.entities import html5
-from typing import Iterable, Iterator
+from typing import Container, Iterable, Iterator
 from xml.etree.ElementTree import Element, TreeBuilder
 
 from invindex.errors import InputError
-from invindex.inputs import html_tokens
 from invindex.inputs.corpora.elements import MOST_ELEMENTS, MOST_TAGS, comparable, local_name
 from invindex.inputs.decoding import MAX_LINE
-from invindex.inputs.html_tokens import Tag
-from invindex.inputs.markup import ATTRIBUTE, INLINE, MOST_DEPTH, NO_CONTENT, names
+from invindex.inputs.html_tokens import Tag, attributes_of, decoded
+from invindex.inputs.markup import BLOCKS, ENDED_BY, INLINE, MOST_DEPTH, NO_CONTENT, names
 from invindex.inputs.report import Report
 
 LONGEST_TAG = 10_000  # A record's own tag has at most so many characters.
-UNSHOWN = names("script style")
 # These go on with an element that has no end tag. Any other tag ends it.
 WITHIN_TEXT = INLINE | names("p br sup img")
-# Such a < starts no tag, as in a<b or <ann@example.org>. A browser would hide the text after it.
-BARE_BRACKET = re.compile(r"<(?![!?]|/?[A-Za-z][\w.:-]*(?:[\s=][^<>]*)?/?>)")
-NAMED_ENTITY = re.compile(r"&([A-Za-z][A-Za-z0-9]{1,30};)")
+# Web pages often leave these open. Any other name with no end tag may be a word, as in <grin>.
+OFTEN_OPEN = NO_CONTENT | names("html head body title table div center font").union(ENDED_BY)
+OF_HTML = OFTEN_OPEN | INLINE | BLOCKS | names("script style iframe frameset")
+QUOTED_ATTRIBUTES = r"""(?:\s+[\w:.-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'))+\s*/?"""
+MARKUP = re.compile(
+    rf"<(?P<slash>/?)(?P<name>[A-Za-z][\w.:-]*)(?P<rest>{QUOTED_ATTRIBUTES}|[\s=][^<>]*|/?)>"
+    r"|(?P<opener><!--|<!\[CDATA\[)"
+    r"|<(?i:!doctype|!\[(?:end)?if|\?xml)[^<>]*>|<\?[a-z][\w-]*\s[^<>]*\?>"
+)
+CDATA = "<![CDATA["
+# All up to these is left out, if they come.
+CLOSERS = {
+    "<!--": re.compile("-->"),
+    CDATA: re.compile(r"\]\]>"),
+    "script": re.compile(r"</script\s*>", re.I),
+    "style": re.compile(r"</style\s*>", re.I),
+}
+# Mere words in brackets have no equals sign. HTML has a few attributes without one.
+ATTRIBUTES = re.compile(r"\s+(?:[a-z][a-z:-]+\s*=|(?:noshade|nowrap|compact|selected)\b)", re.I)
+ENTITY = re.compile(r"&(?:#\w+;|([A-Za-z][A-Za-z0-9]*;|[a-z]+\b))")
+TRECS_SIGNS = re.compile(r"(?:hyph|[A-Za-z]{1,2}gr|[a-z]acute);")
 ANY_TAG = re.compile(r"<([^\s<>]*)[^<>]*>")
 
 
@@ -30,16 +46,21 @@ class Malformed(InputError):
     """The tags of the records do not pair up."""
 
 
-def record_tag(name: str) -> str:
-    """Return a pattern for its start tag and its end tag, with the slash and the name as groups."""
-    return rf"<(/?)((?:[\w.-]+:)?{re.escape(comparable(name))})(?:\s[^<>]*)?>"
+def record_tag(tags: Iterable[str]) -> str:
+    """Return a pattern for their start and end tags, with the slash and the name as groups."""
+    choices = "|".join(re.escape(comparable(tag)) for tag in tags)
+    return rf"<(/?)((?:[\w.-]+:)?(?:{choices}))(?:\s[^<>]*)?>"
 
 
 class SgmlRecords:
     """Cuts a text into records before it is parsed, so that no flaw reaches past its own record."""
 
-    def __init__(self, name: str, first_line: int, report: Report) -> None:
-        self.tag = re.compile(record_tag(name), re.I)
+    def __init__(
+        self, tags: Iterable[str], known: Container[str], first_line: int, report: Report
+    ) -> None:
+        """Each of `tags` starts a record. The `known` names are tags even without an end tag."""
+        self.tag = re.compile(record_tag(tags), re.I)
+        self.known = known
         self.report = report
         self.line = first_line
         self.others: dict[str, None] = {}  # These tags were seen outside the records.
@@ -109,6 +130,8 @@ class SgmlRecords:
             self.inner = 0
             self.pieces = []
             self.size = 0
+        elif comparable(name) != comparable(self.opened):
+            pass  # Inside a record, the tag of another kind of record is an element.
         elif name == self.opened and not is_end:
             raise Malformed(f"line {self.opened_at}: <{name}> is not closed before the next one")
         elif not is_end:
@@ -125,7 +148,7 @@ class SgmlRecords:
     def parsed(self, markup: str) -> Element:
         if markup.count("<") > 2 * MOST_ELEMENTS:
             raise self.too_large()
-        return as_element(markup)
+        return as_element(markup, self.known)
 
     def too_large(self) -> InputError:
         return InputError(
@@ -141,37 +164,100 @@ def before_unfinished_tag(text: str) -> tuple[str, str]:
     return text[:start], text[start:]
 
 
-def without_unknown_entities(markup: str) -> str:
-    """TREC's own, such as &hyph; and &blank;, stand for signs."""
-    return NAMED_ENTITY.sub(lambda entity: entity[0] if entity[1] in html5 else " ", markup)
+def with_entities_decoded(text: str) -> str:
+    return ENTITY.sub(meaning_of_entity, text) if "&" in text else text
 
 
-def as_element(markup: str) -> Element:
+def meaning_of_entity(entity: re.Match[str]) -> str:
+    """A browser would also find one at the start of &notes. An unknown one may be a word."""
+    name = entity[0][1:]
+    if not entity[1] or name in html5:
+        return decoded(entity[0])
+    return " " if TRECS_SIGNS.fullmatch(name) else entity[0]
+
+
+def tokens(markup: str) -> Iterator[str | re.Match[str]]:
+    """Yield the texts and the tags. A comment or a script that is never closed is text."""
+    closers = dict(CLOSERS)
+    at = 0
+    while found := MARKUP.search(markup, at):
+        yield markup[at : found.start()]
+        at = found.end()
+        opener = (
+            found["opener"] or (found["slash"] + found["name"] if found["name"] else "").lower()
+        )
+        closing = None
+        if opener in closers and not found[0].endswith("/>"):
+            closing = closers[opener].search(markup, at)
+            if not closing:
+                del closers[opener]  # No later one is closed either.
+        if closing and opener == CDATA:
+            yield from tokens(markup[at : closing.start()])
+        elif closing and found["name"]:
+            yield "\n"
+        elif found["name"]:
+            yield found
+        elif found["opener"] and not closing:
+            yield found[0]
+        if closing:
+            at = closing.end()
+    yield markup[at:]
+
+
+def as_element(markup: str, known: Container[str]) -> Element:
     """`markup` starts with the record's tag, and lacks its end tag."""
-    markup = BARE_BRACKET.sub("&lt;", without_unknown_entities(markup))
-    tokens = list(html_tokens.tokens([markup]))
-    tree = Tree(Counter(token.name for token in tokens if isinstance(token, Tag) and token.is_end))
-    for token in tokens:
-        if not isinstance(token, Tag):
+    start_tag, _, content = markup.partition(">")
+    name, attributes = re.findall(r"(?s)<(\S+)(.*)", start_tag)[0]
+    found = list(tokens(content))
+    tags = (token for token in found if not isinstance(token, str))
+    tree = Tree(Counter(tag["name"].lower() for tag in tags if tag["slash"]), known)
+    tree.start(Tag(name.lower(), False, attributes))
+    for token in found:
+        if isinstance(token, str):
             tree.add_text(token)
-        elif token.is_end:
-            tree.end(token.name)
         else:
-            tree.start(token)
+            tree.add_tag(Tag(token["name"].lower(), bool(token["slash"]), token["rest"]), token[0])
     return tree.finish()
 
 
 class Tree:
     """An element with no end tag, as <num> in a topic, reaches to the next element."""
 
-    def __init__(self, end_tags: Counter[str]) -> None:
+    def __init__(self, end_tags: Counter[str], known: Container[str]) -> None:
         self.end_tags = end_tags  # So many of each name are still to come.
+        self.known = known
         self.builder = TreeBuilder()
         self.open: list[str] = []
 
     def add_text(self, text: str) -> None:
-        if self.open and self.open[-1] not in UNSHOWN:
-            self.builder.data(text)
+        self.builder.data(with_entities_decoded(text))
+
+    def add_tag(self, tag: Tag, written: str) -> None:
+        if tag.is_end:
+            self.end_tags[tag.name] -= 1
+        if not self.is_markup(tag):
+            self.add_text(written)
+        elif tag.is_end:
+            self.end(tag.name)
+        else:
+            self.start(tag)
+
+    def is_markup(self, tag: Tag) -> bool:
+        """What has no partner is text, unless its name or its attributes show that it is a tag."""
+        name = tag.name
+        attributes = tag.attributes.strip()
+        if tag.is_end:
+            return not attributes and (name in self.open or name in OF_HTML)
+        if self.end_tags[name]:
+            return True
+        if not attributes:
+            return name in OFTEN_OPEN or local_name(name) in self.known
+        if attributes == "/":
+            return len(name) > 1 or name in OFTEN_OPEN
+        if re.fullmatch(QUOTED_ATTRIBUTES, tag.attributes):
+            return True
+        is_known = name in OF_HTML or local_name(name) in self.known
+        return is_known and bool(ATTRIBUTES.match(tag.attributes))
 
     def start(self, tag: Tag) -> None:
         while len(self.open) > 1 and self.is_ended_by(tag.name):
@@ -189,7 +275,6 @@ class Tree:
         return starting == innermost or starting not in WITHIN_TEXT
 
     def end(self, name: str) -> None:
-        self.end_tags[name] -= 1
         if name in self.open[1:]:
             while self.end_innermost() != name:
                 pass
@@ -204,11 +289,3 @@ class Tree:
         while self.open:
             self.end_innermost()
         return self.builder.close()
-
-
-def attributes_of(tag: Tag) -> dict[str, str]:
-    found = {}
-    for name, value in ATTRIBUTE.findall(tag.attributes):
-        is_quoted = value[:1] in ("'", '"')
-        found[name] = html_tokens.decoded(value[1:-1] if is_quoted else value)
-    return found

@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element
 from invindex.inputs.corpora import elements
 from invindex.inputs.corpora.sgml import Malformed, SgmlRecords, record_tag
 from invindex.inputs.documents import Source, read_text
+from invindex.inputs.fields import as_fields
 from invindex.inputs.records import Content, Record
 from invindex.inputs.report import NeedsWholeFile, Report
 from invindex.inputs.streams import byte_lines
@@ -21,10 +22,12 @@ TITLES = ("title", "headline", "hl", "ti", "doctitle", "head")
 
 
 def parse(source: Source, settings: Settings, report: Report) -> Iterator[Record]:
-    tag = settings.record or RECORD
-    records = SgmlRecords(tag, source.line or 1, report)
+    tags = settings.record or [RECORD]
+    records = SgmlRecords(tags, known_tags(settings), source.line or 1, report)
+    found = set()
     try:
         for line, record in records.read(read_text(source, settings, report)):
+            found.add(record.tag.casefold())
             yield line, content_of(record, line, settings, report)
     except Malformed:
         if not source.whole:  # The cut may have been made inside a record.
@@ -33,22 +36,36 @@ def parse(source: Source, settings: Settings, report: Report) -> Iterator[Record
             raise
     if records.is_of_another_kind and not source.whole:
         raise NeedsWholeFile("text outside the records")
-    if records.opened_at or records.is_of_another_kind:
-        elements.require_record(bool(records.opened_at), tag, records.others, report)
+    if found or records.is_of_another_kind:
+        elements.require_records(tags, found, records.others, report)
+
+
+def known_tags(settings: Settings) -> set[str]:
+    paths = [settings.id_field or ID, *settings.text_field]
+    paths += [field.path for field in as_fields(settings.field)]
+    named = (name for path in paths for _, name in elements.steps_of(path))
+    return {
+        *named,
+        *TITLES,
+        "dochdr",
+        "text",
+        *map(elements.comparable, settings.record or [RECORD]),
+    }
 
 
 def content_of(record: Element, line: int, settings: Settings, report: Report) -> Content:
+    paths = elements.Paths(record, settings, report)
     id_path = settings.id_field or ID
-    names = elements.values_at(record, id_path)
+    names = paths.values(id_path)
     if not names:
-        return elements.no_id(record, id_path)
+        return paths.no_id(id_path)
     # An id with no end tag would go on into the text, so only its first line is the name.
     name, _, rest = names[0].partition("\n")
-    fields = elements.fields_of(record, {"title": title_of(record)}, settings, report)
+    fields = paths.fields({"title": title_of(record)})
     if settings.text_field:
-        return name, elements.chosen_text(record, line, settings, report), fields
+        return name, paths.chosen_text(line), fields
     if "@" not in id_path:
-        replace_content(elements.elements_at(record, elements.steps_of(id_path))[0], rest)
+        replace_content(elements.elements_at(record, id_path, is_loose=True)[0], rest)
     for header in list(record.iter("dochdr")):
         replace_content(header, "")
     return name, elements.text_of(record), fields
@@ -68,7 +85,7 @@ def title_of(record: Element) -> list[str]:
 
 def starts(file: IO[bytes], settings: Settings) -> Iterator[tuple[int, int]]:
     """Yield the byte and the number of each line that follows the end of a record."""
-    ends_record = re.compile(rf"(?=</){record_tag(settings.record or RECORD)}\s*\n", re.I).search
+    ends_record = re.compile(rf"(?=</){record_tag(settings.record or [RECORD])}\s*\n", re.I).search
     offset = 0
     number = 1
     for line in byte_lines(file):

@@ -51,4 +51,4 @@ def content_of(
             page.remove(revision)
     usual = {"title": [title], "date": [latest.findtext("timestamp", "")]}
     text = f"{title}\n{plain_text(wikitext, namespaces)}"
-    return title, text, elements.fields_of(page, usual, settings, report)
+    return title, text, elements.Paths(page, settings, report).fields(usual)

@@ -22,22 +22,24 @@ def parse(source: Source, settings: Settings, report: Report) -> Iterator[Record
     if not settings.record:
         refuse_without_record(source, settings, report)
         return
-    records = XmlRecords([elements.comparable(settings.record)], report)
-    count = 0
+    records = XmlRecords(set(map(elements.comparable, settings.record)), report)
+    found = set()
     for count, (line, record) in enumerate(records.read(source, settings), 1):
+        found.add(record.tag.casefold())
+        paths = elements.Paths(record, settings, report)
         names = [f"{source.name}#{count}"]
         if settings.id_field:
-            names = elements.values_at(record, settings.id_field)
+            names = paths.values(settings.id_field)
             if not names:
-                yield line, elements.no_id(record, settings.id_field)
+                yield line, paths.no_id(settings.id_field)
                 continue
         if settings.text_field:
-            text = elements.chosen_text(record, line, settings, report)
+            text = paths.chosen_text(line)
         else:
             text = elements.text_of(record)
-        yield line, (names[0], text, elements.fields_of(record, NO_FIELDS, settings, report))
-    if count or records.others:
-        elements.require_record(bool(count), settings.record, records.others, report)
+        yield line, (names[0], text, paths.fields(NO_FIELDS))
+    if found or records.others:
+        elements.require_records(settings.record, found, records.others, report)
 
 
 def refuse_without_record(source: Source, settings: Settings, report: Report) -> None:

@@ -5,6 +5,7 @@ It drives expat, the parser of xml.etree, by itself, since that gives each recor
 
 from __future__ import annotations
 
+import re
 from html.entities import html5
 from typing import Collection, Iterable, Iterator, NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
@@ -24,6 +25,17 @@ from invindex.settings import Settings
 PIECE = 1 << 18
 STAND_IN = "\ufdd0"  # This carries UNREADABLE through expat. Unicode reserves it for such uses.
 LIMITS_ENTITIES = expat.version_info >= (2, 4)  # Later releases stop an expansion without end.
+# XML forbids these characters, also as references. Real dumps have them all the same.
+FORBIDDEN = re.compile(
+    r"[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+    r"|&#(?:x0*(?:[0-8bcef]|1[0-9a-f]|d[89a-f][0-9a-f]{2}|fff[ef])|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]));",
+    re.I,
+)
+UNFINISHED_REFERENCE = re.compile(r"&#?\w{0,10}\Z")
+ENTITY = re.compile(r"&(\w+;)")
+PREDEFINED = {"amp;", "lt;", "gt;", "quot;", "apos;"}
+# With this in its declaration, a file could use no entity of a DTD.
+STANDALONE = re.compile(r"""\A(<\?xml[^>]*)standalone\s*=\s*["']yes["']""")
 ADVICE = {
     expat.errors.XML_ERROR_NO_ELEMENTS: "is the file cut off?",
     expat.errors.XML_ERROR_UNCLOSED_TOKEN: "is the file cut off?",
@@ -54,16 +66,23 @@ class XmlRecords:
         self.parser.CharacterDataHandler = self.add_text
         self.parser.EntityDeclHandler = self.check_entity
         self.parser.SkippedEntityHandler = self.add_undeclared_entity
-        self.parser.ExternalEntityRefHandler = self.skip_external_entity
+        self.parser.ExternalEntityRefHandler = self.read_external_entity
+        self.parser.SetParamEntityParsing(expat.XML_PARAM_ENTITY_PARSING_ALWAYS)
+        self.parser.UseForeignDTD(True)
+        self.wanted_entities: Iterable[str] = html5
 
     def read(self, source: Source, settings: Settings) -> Iterator[tuple[int, Element]]:
         """Yield each record with its line."""
         unparsed = 0
         is_empty = True
         for piece in in_pieces(read_text(with_encoding(source), settings, self.report)):
+            if is_empty:
+                piece = STANDALONE.sub(r"\1", piece)
+                if len(piece) < PIECE // 2:  # It is all of a small file, which needs few entities.
+                    self.wanted_entities = html5.keys() & ENTITY.findall(piece)
             is_empty = is_empty and piece.isspace()
             before = self.parser.CurrentByteIndex
-            self.parse(piece.replace(UNREADABLE, STAND_IN), is_last=False)
+            self.parse(FORBIDDEN.sub(" ", piece).replace(UNREADABLE, STAND_IN), is_last=False)
             unparsed = unparsed + len(piece) if self.parser.CurrentByteIndex == before else 0
             if unparsed > MAX_LINE:
                 line = self.parser.CurrentLineNumber
@@ -134,28 +153,41 @@ class XmlRecords:
         )
 
     def check_entity(self, name: str, is_parameter: bool, value: str | None, *_: object) -> None:
-        if not LIMITS_ENTITIES and "&" in (value or ""):
+        if not LIMITS_ENTITIES and re.search("[&%]", value or ""):
             raise InputError(
                 f"line {self.parser.CurrentLineNumber}: the entity '{name}' holds another, and this"
                 " Python could expand that without end: name a newer one with --python"
             )
 
     def add_undeclared_entity(self, name: str, is_parameter: bool) -> None:
-        """The DTD that defines it is not read. Most DTDs have HTML's names, as DBLP's does."""
-        if f"{name};" in html5:
-            self.add_text(html5[f"{name};"])
-        else:
+        if not is_parameter:
             self.skip_entity(f"&{name};")
 
-    def skip_external_entity(
+    def read_external_entity(
         self, context: str | None, base: str | None, location: str | None, public_id: str | None
     ) -> int:
-        self.skip_entity(location or "")
-        return 1  # Expat then goes on without it.
+        """HTML's entities stand in for any DTD, since most have the same, as DBLP's does."""
+        if context is None:
+            dtd = self.parser.ExternalEntityParserCreate(None)
+            dtd.EntityDeclHandler = None
+            dtd.Parse(declarations(self.wanted_entities), True)
+            self.wanted_entities = ()
+        else:
+            self.skip_entity(location or "")
+        return 1  # Expat then goes on.
 
     def skip_entity(self, what: str) -> None:
         self.add_text(" ")
         self.report.skip(self.report.here("UNKNOWN_ENTITIES", what, self.parser.CurrentLineNumber))
+
+
+def declarations(entities: Iterable[str]) -> str:
+    lines = []
+    for name in entities:
+        if name.endswith(";") and name not in PREDEFINED:
+            value = "".join(f"&#38;#{ord(character)};" for character in html5[name])
+            lines.append(f'<!ENTITY {name[:-1]} "{value}">')
+    return "".join(lines)
 
 
 def with_encoding(source: Source) -> Source:
@@ -177,7 +209,9 @@ def in_pieces(text: Iterable[str]) -> Iterator[str]:
     for block in text:
         piece += block
         if len(piece) >= PIECE:
-            yield piece
-            piece = ""
+            unfinished = UNFINISHED_REFERENCE.search(piece, len(piece) - 12)
+            end = unfinished.start() if unfinished else len(piece)
+            yield piece[:end]
+            piece = piece[end:]
     if piece:
         yield piece
