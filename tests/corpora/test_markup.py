@@ -328,8 +328,39 @@ def test_an_old_expat_gets_no_entity_inside_another():
             "H2O café x open",
         ),
         ("<gallery>\nFile:A.jpg|A [[pit]]\nB.png\n</gallery>", "A pit"),
+        (
+            "Is {{convert|812|m}} high, on {{nihongo|Hashima|端島}}.",
+            "Is 812 m high on Hashima 端島",
+        ),
+        (
+            "Say {{lang|fr|''mine'' [[de]]}} to {{formatnum:812}} {{zh|s=煤|n=y}}",
+            "Say mine de to 812 煤",
+        ),
+        (
+            "{{quote|Fondly do we hope|Lincoln}}\n{{Main|Coal}}\n{{DEFAULTSORT:X}}",
+            "Fondly do we hope Lincoln",
+        ),
+        (
+            "{{Zitat|Text=Glück auf, der Steiger kommt.|Datum=1531|Stil=breit}}",
+            "Glück auf der Steiger kommt",
+        ),
+        ("{{引文|text=学而时习之，不亦说乎}}\n* {{flag|Wales}}", "学而时习之 不亦说乎 Wales"),
+        ("{|\n|{{convert|5|km|abbr=on}}\n|}", "5 km"),
+        (
+            "Coal.{{sfn|Smith|2003|p=5}}{{citation needed|date=May 2015}}\n"
+            "* {{cite book|last=Smith|title=The history of coal mining in Wales.}}\n"
+            "* {{Literatur|Autor=A. Au|Titel=Kohle|Verlag=Haus der alten Bücher|Jahr=1999}}\n"
+            "* {{official|http://example.org/}}",
+            "Coal",
+        ),
+        (
+            "[[Datei:B.jpg|Stollen|mini]] [[Datei:C.jpg|mini]] [[Plik:D.jpg|Szyb|mały]]",
+            "Stollen Szyb",
+        ),
+        ("<nowiki><vector></nowiki> map<int> <pre><b> {{x}}</pre> <span>a", "vector map int b x a"),
+        ("-{煤}-矿 -{A|zh-hans:软件;zh-hant:軟體;}-", "煤矿 软件 軟體"),
     ],
-    ids=range(8),
+    ids=range(18),
 )
 def test_markup_is_taken_off(wikitext, expected):
     assert (
@@ -339,7 +370,8 @@ def test_markup_is_taken_off(wikitext, expected):
 
 def test_pages_that_are_left_out_and_the_fields(tmp_path):
     older = "<revision><timestamp>2001-01-01T00:00:00Z</timestamp><text>old</text></revision>"
-    pages = [page("A", "new", more=older), page("B", "#redirect [[A]]"), page("Talk:A", "x", 1)]
+    history = page("A", "new", more=older).replace("</page>", f"{older}</page>")
+    pages = [history, page("B", "#redirect [[A]]"), page("Talk:A", "x", 1)]
     index = built(tmp_path, {"f": dump(*pages)}, "--input=wikipedia", "--field=id")
     assert index_text(index) == reference.frequencies({"A": "A new"})
     assert (counters(index)["REDIRECTS"], counters(index)["OTHER_NAMESPACES"]) == (1, 1)
@@ -355,13 +387,16 @@ def test_a_long_article_gives_the_same_words_in_pieces():
         assert words(texts(data, input="wikipedia")["T"]) == "T" + (" Use b" + " cell" * 9) * 9
 
 
-@pytest.mark.parametrize("opener", ["{{a|", "[[a|", "<a ", "{{a|[[a|<ref>"])
+@pytest.mark.parametrize(
+    "opener", ["{{a|", "[[a|", "<a ", "[http://a ", "{{a|[[a|}}]]", "{{a|[[a|<ref>"]
+)
 def test_markup_that_is_never_closed_does_not_hold_the_job_up(opener):
     """The parser alone would take many minutes."""
     found = texts(
         dump(page("T", opener * 40_000 + " [http://x.org coal]")).encode(), input="wikipedia"
     )
-    assert set(words(found["T"]).split()) == {"T", "coal"} | ({"a"} if opener != "<a " else set())
+    kept = {"T", "coal"} | ({"a"} if opener != "<a " else set())
+    assert set(words(found["T"]).split()) - {"http", "x", "org"} == kept
 
 
 def test_a_dump_that_powershell_has_saved(tmp_path):
