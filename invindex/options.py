@@ -14,7 +14,7 @@ from invindex.formats import layouts, orders
 from invindex.formats.templates import check_template
 from invindex.inputs.encodings import is_like_ascii
 from invindex.inputs.fields import as_fields
-from invindex.inputs.kinds import KINDS, checked_labels, field_names, input_kind
+from invindex.inputs.kinds import KINDS, checked_labels, input_kind
 from invindex.inputs.patterns import compiled
 from invindex.inputs.records import label
 from invindex.inputs.selection import Selection
@@ -290,9 +290,11 @@ def check_files(settings: Settings) -> None:
 def check_records(settings: Settings) -> None:
     kind = input_kind(settings)
     fields = [field for field in (settings.id_field, *settings.text_field) if field is not None]
-    if fields and not kind.has_paths:
+    if fields and not kind.has_paths and (settings.text_field or not kind.has_headers):
         kinds = ", ".join(name for name, one in KINDS.items() if one.has_paths)
-        raise InputError(f"--id-field and --text-field need an --input of {kinds}")
+        raise InputError(
+            f"--id-field and --text-field need an --input of {kinds}; mail and warc take the first"
+        )
     for tag in settings.record:
         if not kind.takes_record:
             raise InputError("--record needs --input xml or trec")
@@ -330,21 +332,24 @@ def check_fields(settings: Settings) -> None:
     if settings.field and not kind.takes_fields:
         raise InputError(f"--input {settings.input} has no fields for --field to keep")
     if (
-        len(checked_labels(settings._replace(record=settings.record[1:], delete=None)))
+        len(
+            checked_labels(
+                settings._replace(record=settings.record[1:], id_field=None, delete=None)
+            )
+        )
         > MOST_FIELDS
     ):
         raise InputError(
             f"--field, --text-field and a further --record can be given {MOST_FIELDS} times in all"
         )
-    names = field_names(settings)
-    typed = [field.name for field in as_fields(settings.field)]
+    typed = [field.name.casefold() for field in as_fields(settings.field)]
     for name, path, option in as_fields(settings.field):
         if not re.fullmatch(FIELD_NAME, name) or name.casefold() == NAME_FIELD:
             raise InputError(
                 f"{option}: a query cannot use that name; give another, as in --field"
                 f" {shlex.quote(f'name={path}')}"
             )
-        if typed.count(name) > 1 or [one.casefold() for one in names].count(name.casefold()) > 1:
+        if typed.count(name.casefold()) > 1:
             raise InputError(f"{option}: there is another field of that name")
         if not 0 < len(path) <= LONGEST_FIELD or (kind.delimiter and not label(path).strip("0")):
             raise InputError(f"{option}: its path is empty, 0, or over {LONGEST_FIELD} characters")

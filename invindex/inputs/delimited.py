@@ -10,7 +10,15 @@ from invindex.errors import InputError
 from invindex.inputs.decoding import MAX_LINE
 from invindex.inputs.documents import Document, Source
 from invindex.inputs.fields import NO_FIELDS, Fields, as_fields, kept_fields
-from invindex.inputs.records import LONGEST_LABEL, Record, Skip, as_documents, label, text_lines
+from invindex.inputs.records import (
+    ID_LABELS,
+    LONGEST_LABEL,
+    Record,
+    Skip,
+    as_documents,
+    label,
+    text_lines,
+)
 from invindex.inputs.report import Report
 from invindex.settings import Settings
 
@@ -19,7 +27,6 @@ TOP_ROWS = 20
 TOP_SIZE = 1_000_000
 SHOWN_OF_ROW = 500  # An error shows so many characters of the first row.
 DELIMITERS = {"\t": "a tab", ";": "';'", ",": "','", "|": "'|'"}
-ID_LABELS = {"id", "docid", "documentid", "docno"}
 QUOTED_BREAKS = r"for quoted line breaks, use --input csv --delimiter '\t'"
 # MySQL and PostgreSQL write these after a backslash. Control characters are gaps.
 ESCAPED = {"\\": "\\", "n": "\n", "r": "\n", "t": "\t", "N": "N", **dict.fromkeys("0bfvZ", " ")}

@@ -52,6 +52,8 @@ def kept_fields(
         report.lookups.note(
             field.label, bool(values), report.file, available, partial(advise, field.path)
         )
+        if field.name != field.name.casefold():
+            found.pop(field.name.casefold(), None)
         found[field.name] = values
     return found
 

@@ -22,9 +22,9 @@ from invindex.settings import Settings
 
 ENCODINGS_WITH_STATE = ("iso2022", "utf-7", "hz")
 BEFORE_MARKUP = rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?"
-# This is some headers, maybe after an mbox's first line, of which one is found only in mail.
+# This is some headers, of which one is found only in mail. An mbox or .emlx has a line before.
 MAIL_START = (
-    rb"(?:\xef\xbb\xbf)?(?:From .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*){0,40}?"
+    rb"(?:\xef\xbb\xbf)?(?:From .*\n|[0-9]+ *\r?\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*){0,40}?"
     rb"(?i:From:.*(?:@| at )|Received:|Message-ID:|Return-Path:)"
 )
 
@@ -47,6 +47,7 @@ class Kind(NamedTuple):
     is_binary: bool = False  # Hadoop's reader of lines would damage it.
     # These say which options go with it.
     has_paths: bool = False  # It takes --id-field and --text-field.
+    has_headers: bool = False  # It takes --id-field, which names a header.
     has_patterns: bool = False  # The path of a --field is a regular expression.
     takes_fields: bool = True
     takes_record: bool = False
@@ -81,6 +82,10 @@ def starts_in_corpus(file: IO[bytes], settings: Settings) -> Iterator[tuple[int,
 
 def corpus_module(settings: Settings) -> ModuleType:
     return import_module(f"invindex.inputs.corpora.{settings.input}")
+
+
+def file_of_message(name: str, settings: Settings) -> str | None:
+    return None if settings.id_field else re.sub(r"#\d+\Z", "", name)
 
 
 KINDS = {
@@ -143,12 +148,13 @@ KINDS = {
     "mail": Kind(
         read_corpus,
         has_ids=True,
-        file_of=lambda name, settings: re.sub(r"#\d+\Z", "", name),
+        file_of=file_of_message,
         starts=starts_in_corpus,
+        has_headers=True,
         has_own_markup=True,
         has_own_charsets=True,
-        fields=("subject", "from", "to", "date"),
-        suffixes=(".mbox", ".eml"),
+        fields=("subject", "from", "to", "cc", "date"),
+        suffixes=(".mbox", ".eml", ".emlx"),
         signature=MAIL_START,
     ),
     "warc": Kind(
@@ -156,6 +162,7 @@ KINDS = {
         has_ids=True,
         can_split=False,
         is_binary=True,
+        has_headers=True,
         has_own_markup=True,
         has_own_charsets=True,
         fields=("title", "date", "host"),
@@ -182,8 +189,9 @@ def input_kind(settings: Settings) -> Kind:
 
 
 def field_names(settings: Settings) -> list[str]:
-    named = [field.name for field in as_fields(settings.field)]
-    return list(dict.fromkeys([*input_kind(settings).fields, *named]))
+    """A --field takes the place of the usual one of that name, in any case."""
+    names = [*input_kind(settings).fields, *(field.name for field in as_fields(settings.field))]
+    return list({name.casefold(): name for name in names}.values())
 
 
 def checked_labels(settings: Settings) -> dict[str, bool]:
@@ -195,6 +203,8 @@ def checked_labels(settings: Settings) -> dict[str, bool]:
     labels = {}
     for tag in settings.record:
         labels[label_of("--record", tag)] = True
+    if kind.has_headers and settings.id_field:
+        labels[label_of("--id-field", settings.id_field)] = True
     for field in as_fields(settings.field):
         labels[field.label] = not kind.has_patterns
     if kind.checks_text_fields:

@@ -8,17 +8,18 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from typing import Iterable, Iterator, NamedTuple, Tuple, Union
+from typing import Callable, Iterable, Iterator, NamedTuple, Tuple, Union
 
 from invindex.errors import InputError
 from invindex.inputs.decoding import split_lines
 from invindex.inputs.documents import Document, Source, document_name, read_text
-from invindex.inputs.fields import Fields
+from invindex.inputs.fields import Fields, label_of
 from invindex.inputs.report import Note, Report, in_reading_order
 from invindex.inputs.streams import in_blocks
 from invindex.settings import Settings
 
 LONGEST_LABEL = 200  # Only so much of a cell or a key is compared with a field's name.
+ID_LABELS = ("id", "docid", "documentid", "docno")  # A field with such a name is the id.
 MAX_ID = 4096  # An id has at most so many characters.
 NOT_TEXT = "[\0\udd00-\udfff\ud800-\udc7f]"  # The other surrogates are bytes of a file's name.
 # Each piece of a file gives tallies of these kinds. The last two also locate their first line.
@@ -116,6 +117,27 @@ def fault_of_file(tallies: list[Note]) -> tuple[str, Note] | None:
 def worded(fault: str, first_bad: Note) -> str:
     place = f"line {first_bad.line}: " if first_bad.line else ""
     return f"{fault} ({place}{first_bad.text})"
+
+
+def name_by_header(
+    usual: str,
+    values: Callable[[str], list[str]],
+    available: Callable[[], Iterable[str]],
+    settings: Settings,
+    report: Report,
+) -> str:
+    """Name a message or a page by --id-field. One that lacks that header keeps its usual name."""
+    if not settings.id_field:
+        return usual
+    names = [
+        name for name in values(settings.id_field) if not isinstance(checked(name, "", {}), Skip)
+    ]
+    label = label_of("--id-field", settings.id_field)
+    report.lookups.note(label, bool(names), report.file, available)
+    if names:
+        return names[0]
+    report.skip(report.here("MISSING_IDS", usual))
+    return usual
 
 
 def too_large(what: str, limit: int, settings: Settings) -> Skip:

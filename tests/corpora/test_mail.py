@@ -1,11 +1,23 @@
 """--input mail."""
 
 import base64
+import re
 
 import pytest
 import reference
 from corpus_files import mbox, message
-from support import LOCAL, built, counters, found, index_text, refusal, stored, stored_fields, write
+from support import (
+    LOCAL,
+    built,
+    counters,
+    found,
+    index_text,
+    refusal,
+    search,
+    stored,
+    stored_fields,
+    write,
+)
 
 MAIL = "--input=mail"
 
@@ -50,7 +62,7 @@ def test_encoded_headers(tmp_path, header, subject):
 
 def test_parts_and_attachments(tmp_path):
     both = message("one", "plain")
-    both.add_alternative("<p>copy", subtype="html")
+    both.add_alternative("<p>Plain", subtype="html")
     both.add_attachment(b"\x89PNG hidden", "image", "png")
     both.add_attachment("notes", filename="a.txt")
     both.add_attachment(message("inner", "forwarded"))
@@ -136,10 +148,9 @@ def test_text_without_headers_and_parts_without_end(tmp_path):
     broken = raw(b"Content-Type: text/plain; charset*=a\0''b", b"hen")
     fox = message("", "fox")
     index = built(tmp_path, {"a": "just text", "b": mbox(fox, fox, nested, broken)}, MAIL)
-    assert index_text(index) == reference.frequencies(
-        {"a": "just text", "b#1": "fox", "b#2": "fox"}
-    )
-    assert (counters(index)["FLAWED_MESSAGES"], counters(index)["BAD_RECORDS"]) == (1, 2)
+    expected = {"a": "just text", "b#1": "fox", "b#2": "fox", "b#4": "hen"}
+    assert index_text(index) == reference.frequencies(expected)
+    assert counters(index)["FLAWED_MESSAGES"] == 2
 
 
 @pytest.mark.slow
@@ -167,3 +178,104 @@ def test_a_mailbox_below_a_header_gets_a_note(tmp_path, out):
 def test_a_forwarded_text_without_headers_does_not_repeat_the_subject(tmp_path):
     files = {"m": raw(b"Subject: coal\nContent-Type: message/rfc822", b"\nfox")}
     assert index_text(built(tmp_path, files, MAIL)) == reference.frequencies({"m": "coal fox"})
+
+
+def multipart(kind, *parts):
+    body = b"".join(b"--%s\n%s\n" % (kind, part) for part in parts)
+    head = b"Content-Type: multipart/%s; boundary=%s\n\n" % (kind, kind)
+    return head + b"This is in MIME format.\n" + body + b"--%s--\n" % kind
+
+
+HTML = b"Content-Type: text/html\n\n"
+BASE64 = b"Content-Transfer-Encoding: base64\n\n"
+FORWARDED = base64.encodebytes(b"Subject: coal\r\n" + BASE64 + b"Z2Fz\r\n")
+APPLE = multipart(b"mixed", HTML + b"<p>coal", b"Content-Type: text/csv\n\npit", HTML + b"gas")
+FAULTY_MESSAGES = [
+    (multipart(b"alternative", b"\nCannot show HTML", HTML + b"coal"), "Cannot show HTML coal"),
+    (multipart(b"alternative", b"\ncoal gas", APPLE), "coal pit gas"),
+    (
+        multipart(b"alternative", b"\nred fox\nran ps", HTML + b"Red fox ran far"),
+        "red fox ran ps far",
+    ),
+    (multipart(b"alternative", "\n倒排\n索引".encode(), HTML + "倒排索引".encode()), "倒排 索引"),
+    (multipart(b"mixed", b"\ncoal") + b"footer", "coal footer"),
+    (multipart(b"digest", b"\nSubject: coal\n\ngas"), "coal gas"),
+    (multipart(b"mixed", b"oops\nContent-Transfer-Encoding : base64\n\nY29hbA=="), "oops coal"),
+    (b"Content-Transfer-Encoding: base64 \n\nY29hbA==", "coal"),
+    (b"Content-Transfer-Encoding:\n BASE64 (by a gateway)\n\nY29hbA", "coal"),
+    (b"Content-Transfer-Encoding: Quoted-Printable \n\nco= \nal", "coal"),
+    (BASE64 + b"Y29hbA==\nIGdhcw==", "coal gas"),
+    (BASE64 + b"Y29hbA==\n\n______\nList footer", "coal List footer"),
+    (b"Subject: =?utf-8?b?Y29hbA==IGdhcw==?=\n", "coal gas"),
+    (b"Content-Type: message/rfc822\n" + BASE64 + FORWARDED, "coal gas"),
+    (b"Content-Type: text/html (x); charset=koi8-r (y)\n\n<p>\xd5\xc7\xcf\xcc\xd8", "уголь"),
+    (b"Subject: coal\nno blank line\nNote: gas", "coal no blank line Note gas"),
+]
+
+
+def test_no_text_is_lost_or_counted_twice_on_any_python(python, tmp_path):
+    files = {f"m{n}": b"From: ann\n%s\n" % data for n, (data, _) in enumerate(FAULTY_MESSAGES)}
+    index = built(tmp_path, files, MAIL, "--python", python)
+    expected = {f"m{n}": text for n, (_, text) in enumerate(FAULTY_MESSAGES)}
+    assert index_text(index) == reference.frequencies(expected)
+
+
+def test_fields_after_a_faulty_header(tmp_path):
+    files = {"m": raw(b"broken fold\nSubject : pump\nCc: carol@example.com", b"x")}
+    for options in ([], ["--field=Cc"]):
+        index = built(tmp_path / str(len(options)), files, MAIL, *options)
+        assert found(index, "fold subject:pump cc:carol from:ann") == ["m"]
+        assert counters(index)["FLAWED_MESSAGES"] == 1
+
+
+def emlx(data, flags):
+    plist = f"<?xml version='1.0'?><plist><key>flags</key><integer>{flags}</integer></plist>\n"
+    return b"%-10d\n%s%s" % (len(data), data, plist.encode())
+
+
+def test_emlx_and_deleted_mail(tmp_path):
+    marks = [b"X-Mozilla-Status: 0009", b"X-Mozilla-Status: 0001", b"X-Status: AD"]
+    fox = raw(b"Subject: red", b"fox")
+    files = {"1.emlx": emlx(fox, 1), "2.emlx": emlx(fox, 3), "cur/1:2,ST": fox}
+    index = built(tmp_path, {**files, "m": mbox(*(raw(mark, b"hen") for mark in marks))}, MAIL)
+    assert index_text(index) == reference.frequencies({"1.emlx": "red fox", "m#2": "hen"})
+    assert found(index, "from:ann subject:red") == ["1.emlx"]
+    assert counters(index)["DELETED_MESSAGES"] == 4
+    assert "cut off" in refusal(tmp_path / "cut", {"3.emlx": emlx(fox, 1)[:40]}, MAIL)
+
+
+def test_dates_on_any_python(python, tmp_path):
+    dates = {
+        "18 Nov 2013 00:26 GMT+01:00": "2013-11-17T23:26:00Z",
+        "Mon, 18 Nov 2013 15:35:43 +05:30": "2013-11-18T10:05:43Z",
+        "Mon, 18 Nov 2013 02:15 PM -0400": "2013-11-18T18:15:00Z",
+        "November 18, 2013 12:15:01 am -0330 (NST)": "2013-11-18T03:45:01Z",
+        "Mon Nov 18 10:00:00 CET 2013": "2013-11-18T09:00:00Z",
+        "Sunday, 18-Apr-93 10.00.00 MET DST": "1993-04-18T08:00:00Z",
+        "18 Apr 93 10:00 EDT": "1993-04-18T14:00:00Z",
+        "2013-11-18T00:26:00.5+01:00": "2013-11-17T23:26:00Z",
+        "18 Nov 2013 10:00 IST": "2013-11-18T10:00:00Z",
+    }
+    files = {f"m{n}": raw(f"Date: {date}".encode(), b"x") for n, date in enumerate(dates)}
+    index = built(tmp_path, files, MAIL, "--python", python)
+    assert [fields["date"][0] for fields in stored_fields(index).values()] == list(dates.values())
+    assert counters(index)["UNKNOWN_ZONES"] == 1
+
+
+def test_a_header_as_the_name(tmp_path):
+    files = {"m": mbox(raw(b"Message-Id: <1@a>", b"fox"), raw(b"To: bob", b"hen"))}
+    assert re.search(
+        "--id-field Id matches nothing.* Message-Id",
+        refusal(tmp_path, files, MAIL, "--id-field=Id"),
+    )
+    index = built(tmp_path, files, MAIL, "--id-field=Message-ID")
+    assert index_text(index) == reference.frequencies({"<1@a>": "fox", "m#2": "hen"})
+    assert counters(index)["MISSING_IDS"] == 1
+    assert "[fox]" in search(index, "--snippets", "fox").stdout
+
+
+def test_thousands_of_headers_and_parts_do_not_hold_the_job_up(tmp_path):
+    """In quadratic time this would take an hour."""
+    part = b"Content-Type: text/plain; charset=latin1\n\nfox"
+    files = {"m": b"To: Ren\xe9\n" * 30_000 + multipart(b"mixed", *[part] * 30_000)}
+    assert index_text(built(tmp_path, files, MAIL)) == "fox\t<m,30000>;<total,30000>.\n"

@@ -5,7 +5,7 @@ import email
 import email.policy
 import gzip
 import re
-from datetime import timezone
+from datetime import timedelta, timezone
 from email.utils import parsedate_to_datetime
 
 import pytest
@@ -51,7 +51,7 @@ def test_20news_as_trec_loses_no_word(corpus, tmp_path, out):
     posts = {}
     for path in corpus("20news").glob("*/*"):
         # A few posts have what is markup in any TREC file, mostly by chance in uuencoded data.
-        text = re.sub(r"(?i)</?(p|o|address)>|<a\s+href|\0", " ", path.read_text("latin-1"))
+        text = re.sub(r"(?i)</?([poh]|address)>|<a\s+href|\0", " ", path.read_text("latin-1"))
         posts[f"{path.parent.name}/{path.name}"] = text
     records = (
         f"<DOC><DOCNO>{name}</DOCNO><TEXT>{text}</TEXT></DOC>\n" for name, text in posts.items()
@@ -89,6 +89,8 @@ def test_wikipedia_is_read_as_a_stream(corpus, tmp_path):
     assert peaks[1] < min(200, 1.5 * peaks[0])
     with invindex.open(out) as index:
         assert {"ref", "cite", "http"}.isdisjoint(term for term, _, _ in index.stats(25).commonest)
+        assert "Fondly do we hope" in index.document("Abraham Lincoln 0").text
+        assert re.search(r"At +1300 mi km +, Alabama has one", index.document("Alabama 0").text)
 
 
 def test_fields_of_20news_equal_a_scan(corpus, out):
@@ -101,10 +103,11 @@ def test_fields_of_20news_equal_a_scan(corpus, out):
         message = email.message_from_bytes(path.read_bytes())
         for field, of_field in words.items():
             of_field[name] = f" {' '.join(re.findall('[a-z0-9]+', str(message[field]).lower()))} "
-        try:
-            date = parsedate_to_datetime(message["date"])
-        except (ValueError, TypeError):
-            continue
+        date = parsedate_to_datetime(message["date"].replace("+3000", "GMT"))  # It is no zone.
+        # Python knows none of these zones.
+        hours = {"BST": 1, "MET": 1, "CET": 1, "MEZ": 1, "KST": 9, "ACST": 9.5, "NZST": 12}
+        if not date.tzinfo:
+            date -= timedelta(hours=hours.get(message["date"].split()[-1], 0))
         days[name] = str(date.replace(tzinfo=date.tzinfo or timezone.utc).astimezone(timezone.utc))
     with invindex.open(out) as index:
 

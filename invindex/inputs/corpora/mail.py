@@ -3,79 +3,99 @@
 from __future__ import annotations
 
 import codecs
-from email.feedparser import BytesFeedParser
+import re
 from typing import IO, Iterator
 
 from invindex.errors import InputError
 from invindex.inputs.corpora.mbox import HEADER, LINE_ENDS, marked_lines
 from invindex.inputs.corpora.messages import MessageReader
+from invindex.inputs.corpora.mime import Part, with_line_feeds
 from invindex.inputs.documents import Source
-from invindex.inputs.records import Content, Record, Skip, too_large
+from invindex.inputs.records import Content, Record, Skip, name_by_header, too_large
 from invindex.inputs.report import Report
 from invindex.inputs.streams import as_stream, byte_lines, without_prefix
 from invindex.settings import Settings
 
 LARGEST_MESSAGE = 64_000_000  # This is in bytes, with the attachments.
-LEAST_LINE = 50  # The parser holds an object for each line, so a shorter one counts as this.
-FED_AT_ONCE = 1000  # So many lines wait for the parser.
-# The email package raises these for parts without end, and for some broken parameters.
-UNPARSABLE = (RecursionError, TypeError, ValueError)
+LEAST_LINE = 50  # An object is held for each line, so a shorter one counts as this.
+# Apple's .emlx has the length of the message on its first line, and a list of properties after it.
+EMLX_LENGTH = re.compile(r"[0-9]{1,10} *[\r\n]+")
+EMLX_FLAGS = re.compile(r"<key>flags</key>\s*<integer>(\d{1,20})<")
+EMLX_DELETED = 0x2
+# Programs leave a deleted message in its mailbox, and mark it with such a header.
+DELETED = {
+    "X-Mozilla-Status": re.compile(r"\s*[0-9a-f]{3}[89a-f]\s*", re.I),
+    "X-Mozilla-Status2": re.compile(r"\s*[0-9a-f]{2}[2367abef][0-9a-f]{5}\s*", re.I),
+    "X-Status": re.compile(r"\s*[AFT]*D[AFT]*\s*"),
+}
+TRASHED_IN_MAILDIR = re.compile(r"[:;!]2,[A-S]*T[a-z]*\Z")
 MAY_BE_MBOX = (
     "it starts with a header, so it is one message; if it is an mbox, remove what stands before its"
     " first From line"
 )
 
 
-def unparsable(error: Exception) -> Skip:
-    return Skip(f"its MIME structure cannot be read ({error})")
-
-
 class Draft:
     """A message whose lines are still coming."""
 
-    def __init__(self, name: str, line: int) -> None:
+    def __init__(self, name: str, line: int, emlx_length: int | None = None) -> None:
         self.name = name
         self.line = line
-        self.parser = BytesFeedParser()
-        self.waiting: list[str] = []
+        self.emlx_length = emlx_length
+        self.lines: list[str] = []
         self.size = 0
         self.holds_others = False  # A line of it would start a message in an mbox.
         self.skip: Skip | None = None  # This says why it cannot be read.
 
     def add(self, line: str, settings: Settings) -> None:
-        self.waiting.append(line)
         self.size += max(len(line), LEAST_LINE)
-        if len(self.waiting) > FED_AT_ONCE or self.size > LARGEST_MESSAGE:
-            self.feed(settings)
-
-    def feed(self, settings: Settings) -> None:
-        data = "".join(self.waiting).encode("latin-1")
-        self.waiting.clear()
-        if not self.skip and self.size > LARGEST_MESSAGE:
+        if self.size <= LARGEST_MESSAGE:
+            self.lines.append(line)
+        elif not self.skip:
             self.skip = too_large(f"the message at line {self.line}", LARGEST_MESSAGE, settings)
-        if not self.skip:
-            try:
-                self.parser.feed(data)
-            except UNPARSABLE as error:
-                self.skip = unparsable(error)
+            self.lines.clear()
 
-    def content(self, settings: Settings, report: Report, is_cut: bool = False) -> Content:
-        self.feed(settings)
+    def content(self, settings: Settings, report: Report, may_be_cut: bool = False) -> Content:
         if self.skip:
             return self.skip
-        try:
-            reader = MessageReader(self.parser.close(), self.line, settings, report)
-            text, fields = reader.read()
-        except UNPARSABLE as error:
-            return unparsable(error)
-        if self.holds_others and not fields["from"]:
+        data = "".join(self.lines)
+        self.lines.clear()
+        properties = ""
+        is_cut = False
+        if self.emlx_length is not None:
+            data, properties = without_properties(data)
+            is_cut = not properties and len(data) < self.emlx_length
+        data = with_line_feeds(data)
+        message = Part(data, 0, len(data)).with_headers()
+        if is_deleted(message, self.name, properties):
+            return Skip("", "DELETED_MESSAGES")
+        reader = MessageReader(message, self.line, settings, report)
+        text, fields = reader.read()
+        if self.holds_others and not message.values("from"):
             report.hint(MAY_BE_MBOX, self.name)
-        if is_cut and reader.is_unfinished and not settings.skip_unreadable:
+        is_cut |= may_be_cut and reader.is_unfinished
+        if is_cut and not settings.skip_unreadable:
             raise InputError(
                 f"line {self.line}: it ends in the middle of this message: is the file cut off? To"
                 " index what is there, add --skip-unreadable"
             )
-        return self.name, text, fields
+        name = name_by_header(self.name, reader.header, reader.header_names, settings, report)
+        return name, text, fields
+
+
+def without_properties(emlx: str) -> tuple[str, str]:
+    """Its length is not trusted, since a copy may have other line ends."""
+    start = emlx.rfind("<?xml")
+    if start < 0 or "<plist" not in emlx[start:]:
+        return emlx, ""
+    return emlx[:start], emlx[start:]
+
+
+def is_deleted(message: Part, name: str, properties: str) -> bool:
+    flags = EMLX_FLAGS.search(properties)
+    if (flags and int(flags[1]) & EMLX_DELETED) or TRASHED_IN_MAILDIR.search(name):
+        return True
+    return any(any(map(mark.fullmatch, message.values(key))) for key, mark in DELETED.items())
 
 
 def parse(source: Source, settings: Settings, report: Report) -> Iterator[Record]:
@@ -95,13 +115,16 @@ def parse(source: Source, settings: Settings, report: Report) -> Iterator[Record
         elif draft:
             draft.add(line, settings)
             draft.holds_others |= is_start
+        elif EMLX_LENGTH.fullmatch(line):
+            is_one_message = ".emlx" in source.name.lower()
+            draft = Draft(source.name, number, emlx_length=int(line))
         elif not line.isspace():
             is_one_message = bool(HEADER.match(line))
             draft = Draft(source.name, number)
             draft.add(line, settings)
         number += line.endswith(LINE_ENDS)
     if draft:
-        yield draft.line, draft.content(settings, report, is_cut=not line.endswith(LINE_ENDS))
+        yield draft.line, draft.content(settings, report, may_be_cut=not line.endswith(LINE_ENDS))
 
 
 def without_mark(source: Source, report: Report) -> Iterator[bytes]:

@@ -9,7 +9,8 @@ from typing import Iterable, Iterator
 # only if it has the whole usual date, or else looks much like that and comes before a header.
 USUAL_START = re.compile(r"From \S.{0,300} [A-Z][a-z]{2} [A-Z][a-z]{2} +\d\d? +\d\d?:\d\d")
 POSSIBLE_START = re.compile(r"From (?:\S*|.{0,300}(?:\d:\d\d.{0,40}| \d{4}))\s*\Z")
-HEADER = re.compile(r"[!-9;-~]+:")
+HEADER_NAME = r"([!-9;-~]+)[ \t]*:"
+HEADER = re.compile(HEADER_NAME)
 LINE_ENDS = ("\n", "\r")
 
 

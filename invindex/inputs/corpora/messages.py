@@ -1,54 +1,45 @@
-"""The text and the fields of one parsed message."""
+"""The text and the fields of one message."""
 
 from __future__ import annotations
 
+import binascii
 import re
-from datetime import timezone
-from email import errors
-from email.header import decode_header
-from email.message import Message
-from email.utils import parsedate_to_datetime
+from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 from typing import Iterator
 
 from invindex.inputs.corpora.charsets import as_text, codec_in_page, codec_of, with_bad_bytes_noted
+from invindex.inputs.corpora.mail_dates import in_utc
+from invindex.inputs.corpora.mime import CUT_BASE64, FORWARDED, UNCLOSED, Part, from_base64
 from invindex.inputs.decoding import UNREADABLE
 from invindex.inputs.fields import Fields, kept_fields
 from invindex.inputs.markup import shown_text
 from invindex.inputs.report import Report
 from invindex.settings import Settings
 
-ENCODED_WORD = r"=\?[!->@-~]{1,60}\?[bBqQ]\?[ ->@-~]*\?="
-ENCODED_WORDS = re.compile(rf"({ENCODED_WORD}(?:[ \t]*{ENCODED_WORD})*)".encode())
-UNFINISHED = (errors.CloseBoundaryNotFoundDefect, errors.InvalidBase64LengthDefect)
-# After these, some of the text may be missing or garbled.
-FLAWS = {
-    errors.CloseBoundaryNotFoundDefect: "its last part is not closed",
-    errors.InvalidBase64LengthDefect: "its base64 is cut off",
-    errors.StartBoundaryNotFoundDefect: "its parts cannot be told apart",
-    errors.NoBoundaryInMultipartDefect: "its parts cannot be told apart",
-}
+ENCODED_WORD = re.compile(r"=\?([!->@-~]{1,60})\?([bBqQ])\?([ ->@-~]*)\?=")
+ENCODED_WORDS = re.compile(rf"{ENCODED_WORD.pattern}(?: ?{ENCODED_WORD.pattern})*")
+CHARSET = re.compile(r"""(?i)charset\s*=\s*["']?([\w.:-]+)""")
+# In a script without spaces each character counts, since a line may end anywhere.
+WORD = re.compile(r"[^\W_\u0e00-\u0eff\u3040-\u9fff]+|[^\W_]")
 MOST_DEPTH = 100
 
 
 class MessageReader:
-    def __init__(self, message: Message, line: int, settings: Settings, report: Report) -> None:
+    def __init__(self, message: Part, line: int, settings: Settings, report: Report) -> None:
         self.message = message
         self.line = line
         self.settings = settings
         self.report = report
-        self.flaw = "" if message.keys() else "it has no headers"
+        self.flaw = "" if message.headers else "it has no headers"
         self.is_unfinished = False
 
     def read(self) -> tuple[str, Fields]:
-        subjects = self.header("subject")
-        usual = {
-            "subject": subjects,
-            "from": self.header("from"),
-            "to": self.header("to"),
-            "date": self.dates(),
-        }
-        fields = kept_fields(self.settings, self.report, self.header, self.message.keys, usual)
-        text = "\n".join([*subjects, *self.texts(self.message, 0)])
+        usual = {name: self.header(name) for name in ("subject", "from", "to", "cc")}
+        usual["date"] = self.dates()
+        fields = kept_fields(self.settings, self.report, self.header, self.header_names, usual)
+        text = "\n".join([*usual["subject"], *self.texts(self.message, 0)])
         if self.flaw:
             self.note("FLAWED_MESSAGES", self.flaw)
         place = self.report.here("", line=self.line)
@@ -59,93 +50,118 @@ class MessageReader:
 
     # ---- Headers ----
 
-    def header(self, name: str, message: Message | None = None) -> list[str]:
-        if message is None:  # A message without headers is false too.
-            message = self.message
-        values = []
-        for key, value in message.raw_items():
-            if key.lower() == name.lower():
-                raw = value.encode("ascii", "surrogateescape")
-                values.append(" ".join(self.decoded_header(b" ".join(raw.split())).split()))
-        return values
+    def header_names(self) -> list[str]:
+        return [name for name, _ in self.message.headers]
 
-    def decoded_header(self, raw: bytes) -> str:
-        pieces = []
-        for at, piece in enumerate(ENCODED_WORDS.split(raw)):
-            is_encoded = at % 2 == 1
-            pieces.append(self.decoded_words(piece) if is_encoded else self.undeclared(piece))
-        return "".join(pieces)
+    def header(self, name: str) -> list[str]:
+        return list(map(self.decoded_header, self.message.values(name)))
 
-    def decoded_words(self, words: bytes) -> str:
-        try:
-            decoded = decode_header(words.decode())
-        except errors.HeaderParseError:
-            return words.decode()
+    def decoded_header(self, value: str) -> str:
+        value = re.sub(r"[ \t\r\n]+", " ", value)
         pieces = []
-        for data, label in decoded:
-            codec = codec_of((label or "").partition("*")[0])  # A language may follow the charset.
+        at = 0
+        for words in ENCODED_WORDS.finditer(value):
+            pieces.append(self.undeclared(value[at : words.start()].encode("latin-1")))
+            pieces.append(self.decoded_words(words[0]))
+            at = words.end()
+        pieces.append(self.undeclared(value[at:].encode("latin-1")))
+        return " ".join("".join(pieces).split())
+
+    def decoded_words(self, words: str) -> str:
+        """A character may start in one word and end in the next."""
+        decoded = []
+        for label, method, text in ENCODED_WORD.findall(words):
+            if method in "qQ":
+                data = binascii.a2b_qp(text, header=True)
+            else:
+                data, is_whole = from_base64(text.encode())
+                if not (is_whole or data):
+                    return words
+            decoded.append((codec_of(label.partition("*")[0]), data))  # A language may follow.
+        pieces = []
+        for codec, group in groupby(decoded, itemgetter(0)):
+            data = b"".join(map(itemgetter(1), group))
             pieces.append(as_text(data, codec) if codec else self.undeclared(data))
         return "".join(pieces)
 
     def undeclared(self, data: bytes) -> str:
         """By the standard, a header is UTF-8. Old programs used the charset of the text."""
         text = as_text(data, "utf-8")
-        if UNREADABLE not in text:
-            return text
-        declared = filter(None, map(codec_of, self.message.get_charsets()))
-        return as_text(data, next(declared, self.settings.encoding))
+        return as_text(data, self.first_codec) if UNREADABLE in text else text
+
+    @cached_property
+    def first_codec(self) -> str:
+        declared = (codec_of(found[1]) for found in CHARSET.finditer(self.message.data))
+        return next(filter(None, declared), self.settings.encoding)
 
     def dates(self) -> list[str]:
         for written in self.header("date"):
             try:
-                date = parsedate_to_datetime(written)
-                if date.tzinfo:  # A date in no known zone is taken to be in UTC.
-                    date = date.astimezone(timezone.utc)
-            except (ValueError, TypeError, IndexError, OverflowError):
+                date, has_zone = in_utc(written)
+            except (ValueError, OverflowError):
                 self.note("BAD_DATES", written[:80])
-            else:
-                return [f"{date.replace(tzinfo=None).isoformat()}Z"]
+                continue
+            if not has_zone:
+                self.note("UNKNOWN_ZONES", written[:80])
+            return [date]
         return []
 
     # ---- The body ----
 
-    def texts(self, part: Message, depth: int) -> Iterator[str]:
+    def texts(self, part: Part, depth: int) -> Iterator[str]:
+        for lines in part.stray:
+            yield self.undeclared(lines.encode("latin-1"))
+        media_type = part.media_type()
         if depth > MOST_DEPTH:
-            self.flaw = "its parts are nested too deep"
-        elif part.is_multipart():
-            yield from self.inner_texts(part, depth + 1)
-        elif part.get_content_maintype() in ("text", "multipart", "message"):
-            yield self.decoded_part(part)
-        else:
-            self.note("ATTACHMENTS", part.get_content_type()[:80])
-        for defect in part.defects:
-            self.flaw = FLAWS.get(type(defect), self.flaw)
-            self.is_unfinished |= isinstance(defect, UNFINISHED)
+            part.flaw = "its parts are nested too deep"
+        elif media_type in FORWARDED:
+            message = part.forwarded()
+            yield from map(self.decoded_header, message.values("subject"))
+            yield from self.texts(message, depth + 1)
+        elif media_type == "multipart/alternative":
+            yield from without_copies(
+                ["\n".join(self.texts(one, depth + 1)) for one in part.parts()]
+            )
+        elif media_type.startswith("multipart/"):
+            for one in part.parts():
+                yield from self.texts(one, depth + 1)
+        elif not media_type.startswith(("text/", "message/")):
+            self.note("ATTACHMENTS", media_type[:80])
+        elif text := self.decoded_part(part, media_type):
+            yield text
+        self.flaw = part.flaw or self.flaw
+        self.is_unfinished |= part.flaw in (UNCLOSED, CUT_BASE64)
 
-    def inner_texts(self, part: Message, depth: int) -> Iterator[str]:
-        inner: list[Message] = part.get_payload()  # type: ignore[assignment]
-        if part.get_content_type() == "multipart/alternative":
-            inner = self.without_copies(inner)
-        for one in inner:
-            if part.get_content_maintype() == "message":  # It was forwarded.
-                yield from self.header("subject", one)
-            yield from self.texts(one, depth)
-
-    def without_copies(self, alternatives: list[Message]) -> list[Message]:
-        """Keep the plain text alone, unless it is blank."""
-        for one in alternatives:
-            if one.get_content_type() == "text/plain" and self.decoded_part(one).strip():
-                return [one]
-        return alternatives
-
-    def decoded_part(self, part: Message) -> str:
-        data = part.get_payload(decode=True)
-        if not isinstance(data, bytes):
-            return ""
-        codec = codec_of(part.get_content_charset())
-        if part.get_content_type() == "text/html":
+    def decoded_part(self, part: Part, media_type: str) -> str:
+        data = part.body()
+        codec = codec_of(part.parameter("charset").partition(" ")[0].strip("\"'"))
+        if media_type == "text/html":
             return shown_text(as_text(data, codec or codec_in_page(data) or self.settings.encoding))
         text = as_text(data, codec or self.settings.encoding)
-        if str(part.get_param("delsp")).lower() == "yes":  # Its lines may end inside a word.
+        if part.parameter("delsp").lower() == "yes":  # Its lines may end inside a word.
             return text.replace(" \n", "")
         return text
+
+
+def without_copies(alternatives: list[str]) -> Iterator[str]:
+    """Yield the richest of some texts that should say the same, and what the others add to it."""
+    vocabularies = [words_in(text) for text in alternatives]
+    known: set[str] = set()
+    for words, text in sorted(zip(vocabularies, alternatives), key=lambda pair: -len(pair[0])):
+        if words <= known:
+            continue
+        if known:
+            text = "\n".join(filter(None, (new_in(line, known) for line in text.split("\n"))))
+        yield text
+        known |= words
+
+
+def words_in(text: str) -> set[str]:
+    return {word[0] for word in WORD.finditer(text.casefold())}
+
+
+def new_in(line: str, known: set[str]) -> str:
+    """A line that is mostly new stays whole, so that its phrases can be found."""
+    pieces = line.split()
+    new = [piece for piece in pieces if not words_in(piece) <= known]
+    return line if 2 * len(new) > len(pieces) else " ".join(new)
