@@ -217,11 +217,11 @@ def members(
     """The name and the bytes of each file that is selected, in the order of the names."""
     archive = Archive(file, prefix, report)
     try:
-        if kind == ".zip":
+        if kind == ".tar":
+            archive.read_tar()
+        else:
             encoding = selection.settings.encoding
             archive.read_zip(encoding if is_like_ascii(encoding) else "utf-8")
-        else:
-            archive.read_tar()
     except DAMAGE as error:
         if archive.count:
             raise damaged(error) from None

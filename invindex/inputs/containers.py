@@ -14,20 +14,18 @@ from invindex.inputs.not_text import HEAD, is_text, not_text
 from invindex.inputs.report import NeedsWholeFile, Note, Report, Unreadable
 from invindex.inputs.selection import TAR, Selection
 from invindex.inputs.streams import Allowance, peek, spooled
-from invindex.inputs.unpacking import COMPRESSIONS, suffix, unpack
+from invindex.inputs.unpacking import (
+    COMPRESS,
+    compression_of,
+    suffix,
+    unpack,
+    unpacked_name,
+)
 
 MOST_LAYERS = 8  # So many archives and compressions may be one inside another.
 TAR_MAGIC_AT = 257
-TAR_COMPRESSIONS = {b"\x1f\x8b": ".gz", b"BZh": ".bz2", b"\xfd7zXZ": ".xz", b"(\xb5/\xfd": ".zst"}
-
-
-def compression_of_tar(head: bytes) -> str:
-    """As tar itself does, go by the content: browsers unpack a .tar.gz and keep its name."""
-    if not head.startswith(b"ustar", TAR_MAGIC_AT):
-        for magic, compression in TAR_COMPRESSIONS.items():
-            if head.startswith(magic):
-                return compression
-    return ""
+WACZ = ".wacz"  # It is a zip with a crawl's WARC files in one folder, and lists of them in others.
+WARC_IN_WACZ = "archive/"
 
 
 class Opener:
@@ -44,7 +42,9 @@ class Opener:
         self.report.start_reading(source.name)
         if source.start:
             return iter([source])
-        if not self.selection.is_packed(source.name):
+        head, blocks = peek(source.blocks, HEAD)
+        source = source._replace(blocks=blocks)
+        if not (self.selection.is_packed(source.name) or compression_of(head)):
             return self.text(source, source.name)
         allowance = Allowance()
         source = source._replace(blocks=allowance.earning(source.blocks))
@@ -69,17 +69,30 @@ class Opener:
         if command := self.selection.converter(name):
             yield from self.converted(source, command, allowance)
             return
-        if tar_suffix := TAR.search(name):
-            head, blocks = peek(source.blocks, HEAD)
-            source = source._replace(blocks=blocks)
-            name = f"{name[: tar_suffix.start()]}.tar{compression_of_tar(head)}"
-        if suffix(name) in COMPRESSIONS:
-            inner = source._replace(blocks=allowance.spending(unpack(source.blocks, name)))
-            yield from self.expand(inner, os.path.splitext(name)[0], allowance, layers + 1, None)
-        elif suffix(name) in (".tar", ".zip"):
+        head, blocks = peek(source.blocks, HEAD)
+        source = source._replace(blocks=blocks)
+        inner_name = unpacked_name(TAR.sub(".tar", name))
+        # A tar starts with the name of its first member, which may look like anything.
+        compression = "" if head.startswith(b"ustar", TAR_MAGIC_AT) else compression_of(head, name)
+        if compression:
+            inner = source._replace(blocks=self.unpacked(source, name, compression, allowance))
+            yield from self.expand(inner, inner_name, allowance, layers + 1, None)
+        elif inner_name != name:  # Browsers unpack a file and keep its name.
+            yield from self.peel(source, inner_name, allowance, layers, file)
+        elif suffix(name) in (".tar", ".zip", WACZ):
             yield from self.entered(source, suffix(name), allowance, layers, file)
         else:
             yield from self.text(source, name)
+
+    def unpacked(
+        self, source: Source, name: str, compression: str, allowance: Allowance
+    ) -> Iterator[bytes]:
+        if compression != COMPRESS:
+            return allowance.spending(unpack(source.blocks, name))
+        from invindex.inputs.converters import convert
+
+        timeout = self.settings.convert_timeout
+        return convert(source.blocks, "gzip -dc", timeout, allowance, self.report)
 
     def entered(
         self, source: Source, kind: str, allowance: Allowance, layers: int, file: IO[bytes] | None
@@ -95,6 +108,9 @@ class Opener:
             found = members(whole, kind, prefix, self.selection, allowance, self.report)
             self.report.counters["ARCHIVES"] += 1
             for member, blocks in found:
+                if kind == WACZ and not member.startswith(prefix + WARC_IN_WACZ):
+                    self.report.skip(Note("SKIPPED_MEMBERS", "it only describes the crawl", member))
+                    continue
                 yield from self.expand(Source(member, blocks), member, allowance, layers + 1, None)
 
     def converted(self, source: Source, command: str, allowance: Allowance) -> Iterator[Source]:

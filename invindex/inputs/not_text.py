@@ -10,13 +10,12 @@ from invindex.hadoop.paths import glob_escape
 from invindex.inputs.encodings import marked_encoding
 from invindex.inputs.reading import kind_by_content
 from invindex.inputs.report import OR_SKIP
-from invindex.inputs.unpacking import COMPRESSIONS, suffix
+from invindex.inputs.unpacking import compression_of, has_compressed_name, suffix
 
 HEAD = 8192  # A NUL within so many bytes shows that a file is not text.
 # The first bytes of these formats need hold no NUL.
 BINARY = {
     ".7z", ".avro", ".br", ".lz4", ".lzma", ".lzo", ".orc", ".parquet", ".pdf", ".rar", ".snappy",
-    ".z",
 }  # fmt: skip
 CONVERTERS = {
     ".lz4": "lz4 -dc",
@@ -31,7 +30,8 @@ NULS_TO_SPACES = r'tr "\000" " "'
 
 def is_text(name: str, head: bytes, encoding: str = "latin-1") -> bool:
     has_nul = "\0" in head[:HEAD].decode(encoding, "replace")
-    return not (has_nul or head.startswith(PDF_MAGIC) or suffix(name) in BINARY)
+    has_magic = head.startswith(PDF_MAGIC) or compression_of(head)
+    return not (has_nul or has_magic or suffix(name) in BINARY)
 
 
 def not_text(name: str, unpacked_name: str, head: bytes) -> str:
@@ -66,7 +66,7 @@ def how_to_read(name: str, head: bytes) -> str:
 def glob_like(name: str) -> str:
     """Return a glob for the files of its kind, or else for this one alone."""
     extension = os.path.splitext(name)[1]
-    if extension and suffix(name) not in COMPRESSIONS:
+    if extension and not has_compressed_name(name):
         return f"*{extension}"
     return glob_escape(os.path.basename(name))
 

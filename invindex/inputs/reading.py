@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from functools import lru_cache
 from typing import Iterable, Iterator
@@ -11,7 +10,7 @@ from invindex.inputs.documents import Document, Source
 from invindex.inputs.kinds import KIND_OF_SUFFIX, KINDS, input_kind, needs_whole_files
 from invindex.inputs.report import NeedsWholeFile, Report, Unreadable
 from invindex.inputs.streams import peek
-from invindex.inputs.unpacking import COMPRESSIONS, suffix
+from invindex.inputs.unpacking import suffix, unpacked_name
 from invindex.settings import Settings
 
 
@@ -62,9 +61,7 @@ def without_html(documents: Iterator[Document]) -> Iterator[Document]:
 
 def suggest_option(name: str, head: bytes, report: Report) -> None:
     """Some files are seldom meant to be indexed as plain text."""
-    ending = suffix(name)
-    if ending in COMPRESSIONS:
-        ending = suffix(os.path.splitext(name)[0])
+    ending = suffix(unpacked_name(name))
     if ending in (".html", ".htm", ".xhtml"):
         report.hint("the tags of HTML files are indexed too; see --strip-html")
     elif meant := kind_by_content(head):

@@ -12,7 +12,7 @@ LEFT_OUT = {
     "HIDDEN_FILES": "hidden files and folders, whose names start with . or _; see --hidden",
     "EXCLUDED_FILES": "files and folders left out by --include or --exclude",
     "NOT_TEXT_FILES": "files that are not text, or cannot be opened; see --convert",
-    "SKIPPED_MEMBERS": "members of archives that are no file inside them, or that came again",
+    "SKIPPED_MEMBERS": "members of archives that are no document, or that came again",
 }
 SKIPS = {
     **LEFT_OUT,

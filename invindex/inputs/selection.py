@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shlex
 import unicodedata
 from typing import Callable, Iterable, NamedTuple
 
 from invindex.inputs import globs
-from invindex.inputs.unpacking import COMPRESSIONS, suffix
+from invindex.inputs.unpacking import has_compressed_name, unpacked_name
 from invindex.inputs.walking import is_hidden
 from invindex.settings import Settings
 
 TAR = re.compile(r"\.(tar(\.(gz|bz2|xz|zst))?|tgz|tbz2?|txz|tzst)\Z", re.I)
-ARCHIVE = re.compile(rf"{TAR.pattern}|\.zip\Z", re.I)
+ARCHIVE = re.compile(rf"{TAR.pattern}|\.(zip|wacz)\Z", re.I)
 SLASH = re.compile("/")
 # These are never documents, even with --hidden.
 MAC_LITTER = re.compile(r"(^|/)(__MACOSX|\._[^/]*)\Z")
@@ -84,9 +83,8 @@ class Selection:
         return bool(ARCHIVE.search(name)) and not self.converter(name)
 
     def is_packed(self, name: str) -> bool:
-        """Whether the file's bytes are not yet its text."""
-        is_compressed = suffix(name) in COMPRESSIONS
-        return is_compressed or bool(ARCHIVE.search(name) or self.converter(name))
+        """Whether the name says that the file's bytes are not yet its text."""
+        return has_compressed_name(name) or bool(ARCHIVE.search(name) or self.converter(name))
 
     def why_omitted(self, name: str, is_folder: bool) -> str | None:
         """The counter of a name that is left out."""
@@ -105,8 +103,8 @@ class Selection:
         if not self.rules:
             return set()
         spellings = [unicodedata.normalize("NFC", name)]
-        while not is_folder and suffix(spellings[-1]) in COMPRESSIONS:
-            spellings.append(os.path.splitext(spellings[-1])[0])
+        while not is_folder and has_compressed_name(spellings[-1]):
+            spellings.append(unpacked_name(spellings[-1]))
         rules = [rule for rule in self.rules if any(map(rule.matcher.search, spellings))]
         self.matched.update(rule.label for rule in rules)
         return {rule.option for rule in rules}

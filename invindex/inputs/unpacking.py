@@ -6,15 +6,23 @@ The standard library's own readers take a damaged second stream for the end of a
 from __future__ import annotations
 
 import os
+import re
 import zlib
-from typing import Callable, Iterable, Iterator, Protocol
+from typing import Callable, Iterable, Iterator, Protocol, Tuple, Type
 
 from invindex.errors import InputError
 from invindex.inputs import extras
-from invindex.inputs.streams import BLOCK
+from invindex.inputs.streams import BLOCK, peek
 
 GZIP_HEADER = 16  # Added to the window size, this makes zlib read gzip.
 ZSTANDARD = ("zstandard", "a .zst file")  # These are the package, and what needs it.
+COMPRESS = ".z"  # Python cannot read Unix's compress and pack, so gzip does.
+# Each group has the name of a suffix. A Zstandard file may start with a frame that is skipped.
+MAGIC = re.compile(
+    rb"(?P<gz>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&|\x17rE8))|(?P<xz>\xfd7zXZ)"
+    rb"|(?P<zst>\(\xb5/\xfd|[P-_]\*M\x18)|(?P<z>\x1f[\x9d\x1e])"
+)
+LONGEST_MAGIC = 8
 
 
 class Decompressor(Protocol):
@@ -25,6 +33,10 @@ class Decompressor(Protocol):
     def unused_data(self) -> bytes: ...
 
     def decompress(self, data: bytes, max_length: int) -> bytes: ...
+
+
+# It returns a decompressor for one stream, and the error that damage makes it raise.
+Method = Callable[[], Tuple[Decompressor, Type[Exception]]]
 
 
 def for_gzip() -> tuple[Decompressor, type[Exception]]:
@@ -56,8 +68,7 @@ def for_deflate() -> tuple[Decompressor, type[Exception]]:
     return zlib.decompressobj(), zlib.error
 
 
-# Each function returns a decompressor for one stream, and the error that damage makes it raise.
-COMPRESSIONS: dict[str, Callable[[], tuple[Decompressor, type[Exception]]]] = {
+COMPRESSIONS: dict[str, Method] = {
     ".gz": for_gzip,
     ".bz2": for_bzip2,
     ".xz": for_xz,
@@ -70,16 +81,31 @@ def suffix(name: str) -> str:
     return os.path.splitext(name)[1].lower()
 
 
+def has_compressed_name(name: str) -> bool:
+    return suffix(name) in COMPRESSIONS or suffix(name) == COMPRESS
+
+
+def unpacked_name(name: str) -> str:
+    return os.path.splitext(name)[0] if has_compressed_name(name) else name
+
+
+def compression_of(head: bytes, name: str = "") -> str:
+    """Go by the first bytes, since names often mislead. Only Hadoop's deflate has no sure ones."""
+    if found := MAGIC.match(head):
+        return f".{found.lastgroup}"
+    return ".deflate" if name.lower().endswith(".deflate") else ""
+
+
 def unpack(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
-    """Return a file's blocks, unpacked if its name says that it is compressed."""
-    if suffix(name) in COMPRESSIONS:
-        return unpack_streams(blocks, suffix(name))
-    return iter(blocks)
+    """Return a file's blocks, unpacked if they are compressed."""
+    head, rest = peek(blocks, LONGEST_MAGIC)
+    method = COMPRESSIONS.get(compression_of(head, name))
+    return unpack_streams(rest, method) if method else rest
 
 
-def unpack_streams(blocks: Iterable[bytes], compression: str) -> Iterator[bytes]:
+def unpack_streams(blocks: Iterable[bytes], method: Method) -> Iterator[bytes]:
     """A file may hold several streams, one after another, with zeros as padding after each."""
-    decompressor, damage = COMPRESSIONS[compression]()
+    decompressor, damage = method()
     size = 0  # So many bytes of the file have come.
     for data in blocks:
         size += len(data)
@@ -89,15 +115,13 @@ def unpack_streams(blocks: Iterable[bytes], compression: str) -> Iterator[bytes]
                 data = data.lstrip(b"\0")
                 if not data:
                     break
-                decompressor, damage = COMPRESSIONS[compression]()
+                decompressor, damage = method()
             try:
                 unpacked = decompressor.decompress(data, BLOCK)
             except damage as error:
-                raise InputError(
-                    f"it is damaged, or not what its name says, before byte {size:,}: {error}"
-                ) from None
+                raise InputError(f"it is damaged before byte {size:,}: {error}") from None
             yield unpacked
-            has_more_output = len(unpacked) == BLOCK and not decompressor.eof
+            has_more_output = len(unpacked) >= BLOCK and not decompressor.eof
             if decompressor.eof:
                 data = decompressor.unused_data
             else:  # Only zlib hands back the input that it has not used yet.

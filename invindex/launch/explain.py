@@ -12,6 +12,7 @@ from invindex.hadoop.complaints import known_cause
 from invindex.inputs.batches import LARGE, LEAST_PER_TASK, Planner, count_lines
 from invindex.inputs.not_text import HEAD, is_text, not_text
 from invindex.inputs.report import NeedsWholeFile, Note, OverlappingPositions
+from invindex.inputs.unpacking import compression_of
 from invindex.launch.job import Job, StartAgain, StartAgainUnbundled
 from invindex.scripts import MAPPER
 from invindex.tasks.attempts import Attempt, MovedKey
@@ -48,7 +49,10 @@ class LineFinder:
             try:
                 with self.hadoop.fs.cat([self.paths[name]]) as stream:
                     head = stream.read(min(HEAD, start))
-                    if not is_text(name, head):  # Only the task on the first split can see that.
+                    # Only the task on the first split can see these.
+                    if compression_of(head):
+                        return Note(NeedsWholeFile.kind, file=name)
+                    if not is_text(name, head):
                         return Note(note.kind, not_text(name, name, head), name)
                     self.lines_before[name, start], _ = count_lines(stream, start, head)
             except InputError:
@@ -81,6 +85,7 @@ def may_have_split(job: Job) -> bool:
 
 
 def reported_error(note: Note, job: Job) -> TaskError:
+    note = LineFinder(job).from_start(note)
     if note.kind == NeedsWholeFile.kind:
         raise StartAgain(f"{note.file} must be read whole")
     if note.kind == OverlappingPositions.kind and may_have_split(job):
@@ -93,7 +98,7 @@ def reported_error(note: Note, job: Job) -> TaskError:
         )
     if note.kind == NotRecords.kind and job.settings.mapper:
         return TaskError(f"{note.text}: give your own --reducer too")
-    return TaskError(LineFinder(job).from_start(note).as_error())
+    return TaskError(note.as_error())
 
 
 def crash(attempt: Attempt, job: Job) -> TaskError:

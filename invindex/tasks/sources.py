@@ -16,9 +16,11 @@ from invindex.inputs.encodings import is_like_ascii, is_utf8, refuse_other_mark
 from invindex.inputs.kinds import input_kind
 from invindex.inputs.listing import Input
 from invindex.inputs.locations import path_of
-from invindex.inputs.report import MATCHED, Note, Report
+from invindex.inputs.not_text import HEAD
+from invindex.inputs.report import MATCHED, NeedsWholeFile, Note, Report
 from invindex.inputs.selection import Selection
-from invindex.inputs.streams import blocks_of
+from invindex.inputs.streams import blocks_of, peek
+from invindex.inputs.unpacking import compression_of
 from invindex.tasks.run import Run
 
 if TYPE_CHECKING:
@@ -97,7 +99,10 @@ def open_standard_input(run: Run, opener: Opener) -> Iterator[Source]:
     if run.id and not is_utf8(run.settings.encoding):
         with shell(run).cat([glob_escape(input_file())]) as stream:  # Hadoop hides the mark.
             refuse_other_mark(source.name, stream.read(4), run.settings.encoding)
-    yield from opener.text(source, "")
+    head, blocks = peek(blocks, HEAD)
+    if run.id and compression_of(head):  # Hadoop goes by the name, which has not shown that.
+        raise NeedsWholeFile("unpacking")
+    yield from opener.text(source._replace(blocks=blocks), "")
 
 
 def is_fed_by_hadoop() -> bool:

@@ -313,6 +313,13 @@ def test_large_files_on_hdfs_give_what_small_ones_do(cluster, tmp_path):
     )
 
 
+def test_a_large_file_on_hdfs_whose_name_hides_its_compression(cluster, tmp_path):
+    packed = gzip.compress(("red fox " + "\u00a0" * 40 + "\n").encode() * 400_000, compresslevel=0)
+    cluster.fs("-put", write(tmp_path, {"a.0z": packed}) / "a.0z", "/a.0z")
+    assert "starting again" in cluster.launch(NO_YARN, "/a.0z", "/unpacked").stderr
+    assert cluster.fs("-cat", "/unpacked/part-00000").stdout.startswith("fox\t<a.0z,400000>")
+
+
 def test_a_file_on_hdfs_that_changes_after_it_was_listed(cluster, tmp_path):
     cluster.fs("-put", write(tmp_path / "in", {"a": "red", "b": "fox"}), "/changing")
     launcher = cluster.start(NO_YARN, "--python", held_script(tmp_path), "/changing", "/changed")

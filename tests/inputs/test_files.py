@@ -492,3 +492,23 @@ def test_files_that_give_no_text_are_counted(tmp_path, out):
     options = ["--convert=*.pdf=cat", "--strip-html"]
     said = LOCAL.launch(*options, write(tmp_path / "in", files), out).stderr
     assert re.search(r"BLANK_FILES=3 .*\n  app.html\n  empty\n  scan.pdf\n", said)
+
+
+# This is what `compress` makes of "red fox red fox\n".
+COMPRESSED = bytes.fromhex("1f9d9072ca900161e60d1e10010716c4a300")
+
+
+def test_compression_is_known_by_its_first_bytes(engine, tmp_path, out):
+    packed = gzip.compress(b"hen")
+    files = {"a.0z": packed, "b": lzma.compress(b"hen"), "c.bz2": packed, "plain.gz": "hen"}
+    expected = dict.fromkeys(files, "hen")
+    files.update({"ft911_1.z": COMPRESSED, "d.Z": COMPRESSED, "text": "BZh9 is text"})
+    expected.update({"ft911_1.z": "red fox " * 2, "d.Z": "red fox " * 2, "text": "BZh9 is text"})
+    engine.launch(write(tmp_path / "in", files), out)
+    assert index_text(out) == reference.frequencies(expected)
+
+
+def test_a_large_compressed_file_without_a_suffix_is_not_cut(tmp_path):
+    packed = gzip.compress(b"red fox\n" * 400_000, compresslevel=0)
+    index = built(tmp_path, {"a": packed}, "-Dmapreduce.job.maps=3")
+    assert index_text(index).startswith("fox\t<a,400000>")
