@@ -14,9 +14,21 @@ from invindex.errors import InputError
 from invindex.inputs.decoding import MAX_LINE
 
 # Inside these elements nothing is a tag, up to their own end tag.
-RAW_TEXT = {"script", "style", "iframe", "noscript", "noembed", "noframes", "textarea", "xmp"}
+RAW_TEXT = {
+    "script",
+    "style",
+    "iframe",
+    "noscript",
+    "noembed",
+    "noframes",
+    "textarea",
+    "xmp",
+    "title",
+}
 CDATA = "<![CDATA["
 MARKUP = re.compile(r"<(/?)([a-zA-Z][^\s/>]*)|<[!?/]")
+ADDRESS = re.compile(r"[\w.+-]+@|\w+:\Z")  # In brackets, it is taken for text and not for a tag.
+CDATA_FIRST = re.compile(r"\s*<!\[CDATA\[")
 COMMENT_END = re.compile(r"--!?>")
 CDATA_END = re.compile(r"\]\]>")
 DECLARATION_END = re.compile(">")
@@ -64,6 +76,7 @@ class Scanner:
         self.text = text
         self.is_last = is_last
         self.at = 0
+        self.raw_text = set(RAW_TEXT)
 
     def tokens(self) -> Iterator[Token]:
         text = self.text
@@ -88,13 +101,21 @@ class Scanner:
         end = self.end_of_tag(opening.end())
         if end is None:
             return None
+        if ADDRESS.match(opening[2]):
+            self.at = end
+            return [decoded(self.text[opening.start() : end])]
         tag = Tag(opening[2].lower(), bool(opening[1]), self.text[opening.end() : end - 1])
-        if tag.name not in RAW_TEXT or tag.is_end or tag.is_empty:
+        is_feeds_title = tag.name == "title" and CDATA_FIRST.match(self.text, end)
+        if tag.name not in self.raw_text or tag.is_end or tag.is_empty or is_feeds_title:
             self.at = end
             return [tag]
         closing = re.compile(rf"</{tag.name}[\s/>]", re.I).search(self.text, end)
         if not closing and not self.is_last:
             return None
+        if not closing and tag.name == "title":  # It would take the whole page.
+            self.raw_text.remove(tag.name)
+            self.at = end
+            return [tag]
         self.at = closing.start() if closing else len(self.text)
         return [tag, decoded(self.text[end : self.at])]
 

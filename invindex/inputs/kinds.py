@@ -70,10 +70,11 @@ class Kind(NamedTuple):
 
 def read_corpus(source: Source, settings: Settings, report: Report) -> Iterator[Document]:
     """The module in corpora/ that has the name of the kind parses the file."""
-    if package := input_kind(settings).package:
-        extras.load(package, f"--input {settings.input}")
+    kind = input_kind(settings)
+    if kind.package:
+        extras.load(kind.package, f"--input {settings.input}")
     records = corpus_module(settings).parse(source, settings, report)
-    return as_documents(records, source, settings, report)
+    return as_documents(records, source, settings, report, may_refuse=kind.has_paths)
 
 
 def starts_in_corpus(file: IO[bytes], settings: Settings) -> Iterator[tuple[int, int]]:

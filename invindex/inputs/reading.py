@@ -13,14 +13,19 @@ from invindex.inputs.streams import peek
 from invindex.inputs.unpacking import suffix, unpacked_name
 from invindex.settings import Settings
 
+FOR_HTML = (
+    "the tags of HTML files are indexed too; see --strip-html. It takes every file for HTML, so"
+    " index other files apart, with --include or --exclude, and search both with --also"
+)
+
 
 def read_documents(source: Source, settings: Settings, report: Report) -> Iterator[Document]:
     if source.start and (reason := needs_whole_files(settings, knows_lines=bool(source.line))):
         raise NeedsWholeFile(reason)
     kind = input_kind(settings)
+    head, blocks = peek(source.blocks, 1)
+    source = source._replace(blocks=blocks)
     if kind.is_whole_file and not settings.strip_html:
-        head, blocks = peek(source.blocks, 1)
-        source = source._replace(blocks=blocks)
         suggest_option(source.name, b"" if source.start else head, report)
     documents = kind.read(source, settings, report)
     if settings.strip_html:
@@ -36,7 +41,8 @@ def read_documents(source: Source, settings: Settings, report: Report) -> Iterat
         report.counters["FILES"] -= 1
         report.skip_unreadable(error, settings.skip_unreadable)
         return
-    if source.whole and not first.is_found:
+    is_empty = not head and not source.encoding  # A converter sets that, and may write nothing.
+    if source.whole and not (first.is_found or is_empty):
         report.skip(report.here("BLANK_FILES"))
 
 
@@ -63,7 +69,7 @@ def suggest_option(name: str, head: bytes, report: Report) -> None:
     """Some files are seldom meant to be indexed as plain text."""
     ending = suffix(unpacked_name(name))
     if ending in (".html", ".htm", ".xhtml"):
-        report.hint("the tags of HTML files are indexed too; see --strip-html")
+        report.hint(FOR_HTML)
     elif meant := kind_by_content(head):
         report.hint(
             f"each file that looks like {meant} is one document, indexed as plain text; to read its"

@@ -57,9 +57,13 @@ def label(field: str) -> str:
 
 
 def as_documents(
-    records: Iterable[Record], source: Source, settings: Settings, report: Report
+    records: Iterable[Record],
+    source: Source,
+    settings: Settings,
+    report: Report,
+    may_refuse: bool = True,
 ) -> Iterator[Document]:
-    """Yield the good records. Count the others, and refuse a file that has mostly those."""
+    """Yield the good records, and count the others. Mostly bad ones may show a wrong option."""
     good = 0
     bad = 0
     first_bad = None
@@ -72,7 +76,7 @@ def as_documents(
             yield Document(document_name(name, settings), in_blocks(text), fields)
             continue
         report.skip(report.here(record.counter, record.reason, number))
-        if record.counter in TALLY_OF_COUNTER:
+        if may_refuse and record.counter in TALLY_OF_COUNTER:
             bad += 1
             if not first_bad:
                 first_bad = report.here(TALLY_OF_COUNTER[record.counter], record.reason, number)

@@ -7,13 +7,17 @@ import json
 import re
 import shutil
 import threading
+import zipfile
 import zlib
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import brotli
 import pyarrow
 import pytest
 import reference
+import webencodings
+import zstandard
 from corpus_files import parquet, response, warc_record
 from support import (
     LOCAL,
@@ -33,6 +37,7 @@ from support import (
 )
 
 from invindex.errors import InputError
+from invindex.inputs.corpora.charsets import codec_for_page
 from invindex.inputs.documents import Source
 from invindex.inputs.reading import read_documents
 from invindex.inputs.report import Report
@@ -105,9 +110,103 @@ def test_a_crawl_that_is_cut_anywhere_inside_a_record():
             list(read_documents(Source("f", [crawl[:size]]), Settings(input="warc"), Report()))
 
 
-def test_a_wrong_length(tmp_path):
-    crawl = response("http://h/1", b"one").replace(b"one", b"one more")
-    assert "c: record 1: it does not end where" in refusal(tmp_path, {"c": crawl}, WARC)
+@pytest.mark.parametrize("error", [-1, -9, 5, 30, 400])
+@pytest.mark.parametrize("others", [0, 3])
+def test_a_wrong_length(tmp_path, error, others):
+    wrong = re.sub(
+        rb"(?<=Length: )\d+",
+        lambda length: b"%d" % (int(length[0]) + error),
+        response("http://h/", b"one more word"),
+    )
+    documents = {f"http://h/{n}": "fox" for n in range(others)}
+    files = {"c": wrong + b"".join(response(name, b"fox") for name in documents)}
+    if error > 0 and not others:
+        assert "cut off" in refusal(tmp_path, files, WARC)
+        return
+    index = built(tmp_path, files, WARC)
+    assert index_text(index) == reference.frequencies({**documents, "http://h/": "one more word"})
+    assert counters(index)["FLAWED_PAGES"] == 1
+
+
+WORDS = " ".join(f"w{n * 7919 % 10007}" for n in range(3000)).encode()
+GZIPPED = gzip.compress(WORDS)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "body", "is_flawed"),
+    [
+        ("gzip", gzip.compress(WORDS[:99]) + gzip.compress(WORDS[99:]), False),
+        ("gzip", WORDS, False),
+        ("", GZIPPED, False),
+        ("deflate", zlib.compress(WORDS)[2:-4], False),
+        ("br", brotli.compress(WORDS), False),
+        ("br", WORDS, False),
+        ("zstd", zstandard.compress(WORDS), False),
+        ("br, gzip", gzip.compress(brotli.compress(WORDS)), False),
+        ("gzip", GZIPPED[:-500], True),
+        ("gzip", GZIPPED[:-500] + b"\xff" * 500, True),
+        ("br", brotli.compress(WORDS)[:-500], True),
+    ],
+)
+def test_a_packed_page_is_read_as_far_as_it_can_be(encoding, body, is_flawed):
+    crawl = response("http://h/", body, f"Content-Encoding: {encoding}")
+    report = Report()
+    documents = read_documents(Source("f", [crawl]), Settings(input="warc"), report)
+    (text,) = ["".join(document.text).encode() for document in documents]
+    assert text[:9000] == WORDS[:9000] and (text == WORDS) != is_flawed
+    assert report.counters["FLAWED_PAGES"] == is_flawed
+
+
+def test_a_crawl_of_one_page_that_cannot_be_read(tmp_path):
+    index = built(tmp_path, {"c": response("http://h/", b"\1\2", "Content-Encoding: gzip")}, WARC)
+    assert counters(index)["BAD_RECORDS"] == 1
+
+
+@pytest.mark.parametrize(
+    ("head", "text", "data"),
+    [
+        ('<!-- <meta charset="gb2312"> --><meta charset="utf-8">', "café", "café".encode()),
+        ('<meta name=a content="charset=gbk"><meta charset=no><meta charset=l1>', "œ", b"\x9c"),
+        ('<meta http-equiv=Content-Type content="text/html; charset=x-cp1251">', "я", b"\xff"),
+        ("<meta charset=gb_2312-80>", "煤", b"\xc3\xba"),
+        ("<meta charset=big5>", "我嘅煤", b"\xa7\xda\x9d\xef\xb7\xd1"),
+        ("<meta charset=iso-2022-jp>", "ｶﾅ", b"\x1b(I6E\x1b(B"),
+        ("<meta charset=euc-jp>", "①", b"\xad\xa1"),
+    ],
+)
+def test_charsets_as_a_browser_reads_them(head, text, data):
+    crawl = response("http://h/", head.encode() + data)
+    documents = read_documents(Source("f", [crawl]), Settings(input="warc"), Report())
+    assert ["".join(document.text) for document in documents] == [text]
+
+
+def test_each_label_of_the_encoding_standard():
+    """Ours may read more than the codec of webencodings does, but no letter in another way."""
+    pairs = [bytes([first, second]) for first in range(0xA4, 0xC6) for second in (0xA1, 0xC9, 0xE9)]
+    for label, name in webencodings.LABELS.items():
+        if name in ("replacement", "x-user-defined"):  # Browsers show no letters for these.
+            continue
+        theirs = webencodings.lookup(label).codec_info
+        for pair in pairs:
+            expected, _ = theirs.decode(pair, "replace")
+            assert not expected.isalpha() or pair.decode(codec_for_page(label)) == expected, label
+        assert codec_for_page(label) in (codec_for_page(name), "utf-16")
+
+
+def test_a_wacz_and_names_from_a_header(tmp_path):
+    page = response("http://h/", b"<title>vector<int></title>")
+    page = page.replace(b"WARC-Date", b"WARC-TREC-ID: clueweb-1\r\nWARC-Date")
+    with zipfile.ZipFile(write(tmp_path / "in", {}) / "c.wacz", "w") as wacz:
+        wacz.writestr("archive/data.warc", gzip.compress(page))
+        wacz.writestr("pages/pages.jsonl", "{}")
+    index = built(tmp_path, {}, WARC, "--id-field=WARC-TREC-ID")
+    assert index_text(index) == reference.frequencies({"clueweb-1": "vector int"})
+    assert stored_fields(index)["clueweb-1"]["title"] == ["vector<int>"]
+
+
+def test_the_title_of_a_drawing_is_not_the_pages(tmp_path):
+    crawl = response("http://h/", b"<p>fox<svg><title>icon</title></svg>")
+    assert "title" not in stored_fields(built(tmp_path, {"c": crawl}, WARC))["http://h/"]
 
 
 @pytest.mark.slow

@@ -491,7 +491,7 @@ def test_files_that_give_no_text_are_counted(tmp_path, out):
     files = {"scan.pdf": "\f\f", "app.html": "<script>run()</script>", "empty": "", "a": " \nfox"}
     options = ["--convert=*.pdf=cat", "--strip-html"]
     said = LOCAL.launch(*options, write(tmp_path / "in", files), out).stderr
-    assert re.search(r"BLANK_FILES=3 .*\n  app.html\n  empty\n  scan.pdf\n", said)
+    assert re.search(r"BLANK_FILES=2 .*\n  app.html\n  scan.pdf\n", said)
 
 
 # This is what `compress` makes of "red fox red fox\n".

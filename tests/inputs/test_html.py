@@ -23,6 +23,9 @@ PAGES = {
     "<textarea><b>red&amp;</b></textarea>": "b red b",
     "<?xml no?><!DOCTYPE no><![if no]>red</ no>": "red",
     "for (i=0; i<n; i++) sum": "i 0 i n i sum",
+    "<title>vector<int></title>x": "vector int x",
+    "<title>open<p>red": "open red",
+    "Alice <alice@example.org> <http://x.org/a>": "Alice alice example org http x org a",
     "red <!-- no": "red",
     "caf&eacute &#" + "0" * 5000 + "120; &#" + "9" * 5000 + "; &#x" + "f" * 5000 + ";": "café x",
 }
@@ -62,6 +65,7 @@ def test_where_blocks_end_changes_no_text(page, size):
         "<!",
         "&a",
         "<script ",
+        "<title>",
     ],
 )
 def test_markup_that_never_ends_is_read_once(tmp_path, piece):

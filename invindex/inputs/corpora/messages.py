@@ -9,7 +9,13 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Iterator
 
-from invindex.inputs.corpora.charsets import as_text, codec_in_page, codec_of, with_bad_bytes_noted
+from invindex.inputs.corpora.charsets import (
+    CHARSET,
+    as_text,
+    codec_in_page,
+    codec_of,
+    with_bad_bytes_noted,
+)
 from invindex.inputs.corpora.mail_dates import in_utc
 from invindex.inputs.corpora.mime import CUT_BASE64, FORWARDED, UNCLOSED, Part, from_base64
 from invindex.inputs.decoding import UNREADABLE
@@ -20,7 +26,6 @@ from invindex.settings import Settings
 
 ENCODED_WORD = re.compile(r"=\?([!->@-~]{1,60})\?([bBqQ])\?([ ->@-~]*)\?=")
 ENCODED_WORDS = re.compile(rf"{ENCODED_WORD.pattern}(?: ?{ENCODED_WORD.pattern})*")
-CHARSET = re.compile(r"""(?i)charset\s*=\s*["']?([\w.:-]+)""")
 # In a script without spaces each character counts, since a line may end anywhere.
 WORD = re.compile(r"[^\W_\u0e00-\u0eff\u3040-\u9fff]+|[^\W_]")
 MOST_DEPTH = 100

@@ -4,28 +4,30 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from typing import IO, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from warcio.bufferedreaders import BufferedReader, ChunkedDataReader
 from warcio.statusandheaders import StatusAndHeaders
 
-from invindex.inputs.corpora.charsets import as_text, codec_in_page, codec_of, with_bad_bytes_noted
-from invindex.inputs.decoding import MAX_LINE
+from invindex.errors import InputError
+from invindex.inputs.corpora.charsets import (
+    CHARSET,
+    as_text,
+    codec_for_page,
+    codec_in_page,
+    with_bad_bytes_noted,
+)
+from invindex.inputs.corpora.http_bodies import LARGEST_PAGE, Body, decoded, without_chunks
 from invindex.inputs.encodings import marked_encoding
 from invindex.inputs.fields import kept_fields
 from invindex.inputs.html_tokens import Tag, tokens
 from invindex.inputs.markup import shown_text
-from invindex.inputs.records import Content, Skip, too_large
+from invindex.inputs.records import Content, Skip, name_by_header, too_large
 from invindex.inputs.report import Report
 from invindex.settings import Settings
 
-LARGEST_PAGE = MAX_LINE  # This is in bytes.
 HTML = ("text/html", "application/xhtml+xml")
 PLAIN = ("text/plain", "text/markdown")
-# Servers write these in the place of no encoding at all.
-NOT_PACKED = re.compile(r"|identity|none|binary|8bit|utf-?8|iso-.*|text.*")
-UNPACKED_BY_WARCIO = {"gzip": "gzip", "x-gzip": "gzip", "deflate": "deflate"}
 HEAD = 1024  # These bytes show what a page is, if its server does not say.
 
 
@@ -33,8 +35,9 @@ class Fetch(NamedTuple):
     address: str
     warc: StatusAndHeaders
     http: StatusAndHeaders | None
-    body: IO[bytes]
+    body: bytes
     is_too_large: bool
+    flaw: str
 
     def header(self, name: str) -> list[str]:
         """Return the values of a header of the record, or else of the server's answer."""
@@ -66,12 +69,16 @@ def content_of(fetch: Fetch, settings: Settings, report: Report) -> Content:
     media_type = re.split("[;, ]", fetch.content_type)[0]
     if media_type and media_type not in HTML + PLAIN:
         return Skip(f"{address}: {media_type[:80]}", "NOT_PAGES")
-    packing = fetch.http_header("Content-Encoding")
-    if packing not in UNPACKED_BY_WARCIO and not NOT_PACKED.fullmatch(packing):
-        return Skip(f"{address}: its Content-Encoding is {packing[:80]}, which cannot be read")
-    body = unpacked_body(fetch, packing)
-    charset = re.search(r"""charset\s*=\s*["']?([\w.:-]+)""", fetch.content_type)
-    codec = marked_encoding(body) or codec_of(charset[1] if charset else None)
+    try:
+        body, flaw = decoded(body_as_sent(fetch), fetch.http_header("Content-Encoding"))
+    except InputError as error:
+        if not settings.skip_unreadable:
+            raise InputError(f"{error}; --skip-unreadable skips such pages") from None
+        return Skip(f"{address}: {error}")
+    if flaw and not body:
+        return Skip(f"{address}: {flaw}")
+    charset = CHARSET.search(fetch.content_type)
+    codec = marked_encoding(body) or codec_for_page(charset[1] if charset else "")
     if is_binary(body[:HEAD], codec):
         return Skip(f"{address}: it is not text", "NOT_PAGES")
     if fetch.is_too_large or len(body) > LARGEST_PAGE:
@@ -87,17 +94,22 @@ def content_of(fetch: Fetch, settings: Settings, report: Report) -> Content:
         title = text.partition("\n")[0] if fetch.header("WARC-Type") == ["conversion"] else ""
     usual = {"title": [title], "date": fetch.header("WARC-Date"), "host": [host_of(address)]}
     fields = kept_fields(settings, report, fetch.header, fetch.header_names, usual)
-    return address, with_bad_bytes_noted(text, report.here("", address), settings, report), fields
+    if flaw:
+        report.skip(report.here("FLAWED_PAGES", f"{address}: {flaw}"))
+    name = name_by_header(address, fetch.header, fetch.header_names, settings, report)
+    return name, with_bad_bytes_noted(text, report.here("", address), settings, report), fields
 
 
-def unpacked_body(fetch: Fetch, packing: str) -> bytes:
-    """warcio's content_stream() would unpack a whole chunk at once, however large that gets."""
-    stream = fetch.body
+def body_as_sent(fetch: Fetch) -> Body:
+    body = Body(fetch.body)
+    length = fetch.http_header("Content-Length")
     if "chunked" in fetch.http_header("Transfer-Encoding"):
-        stream = ChunkedDataReader(stream)
-    if packing in UNPACKED_BY_WARCIO:
-        stream = BufferedReader(stream, decomp_type=UNPACKED_BY_WARCIO[packing])
-    return stream.read(LARGEST_PAGE + 1)
+        body = without_chunks(fetch.body)
+    elif re.fullmatch("[0-9]{1,18}", length) and len(fetch.body) < int(length):
+        body = Body(fetch.body, f"it has {len(fetch.body):,} of its {int(length):,} bytes")
+    if fetch.header("WARC-Truncated"):
+        body = Body(body.data, "the crawler has kept only its start")
+    return Body(body.data, fetch.flaw or body.flaw)
 
 
 def is_binary(head: bytes, codec: str | None) -> bool:
