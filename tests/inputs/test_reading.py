@@ -55,7 +55,7 @@ def test_a_java_preset_reads_a_bad_byte_as_a_space(tmp_path):
     assert "UNREADABLE_BYTES=1" in done.stderr
 
 
-@pytest.mark.parametrize("content", [b"not gzip", gzip.compress(b"red fox" * 99)[:-12]])
+@pytest.mark.parametrize("content", [b"\x1f\x8b not gzip", gzip.compress(b"red fox" * 99)[:-12]])
 def test_a_broken_archive_is_named(tmp_path, content):
     assert "x.gz: " in error_line(pipe(write(tmp_path, {"x.gz": content}), check=False))
 
