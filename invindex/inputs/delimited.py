@@ -122,7 +122,8 @@ def csv_rows(
             if has_backslash_quote:
                 advice = r"a quote is written as \", as Spark and MySQL do: add --backslash-escapes"
                 raise InputError(f"line {number}: {advice}") from None
-            if reader.line_num > number:  # Skipping it would take the rows that it swallowed.
+            # Skipping it would take the rows that it swallowed, or hide that the file is cut off.
+            if reader.line_num > number or "end of data" in str(error):
                 raise InputError(f"line {number}: a quote is not closed ({error})") from None
             yield number, Skip(f"bad quoting ({error}); is --delimiter right?")
 
