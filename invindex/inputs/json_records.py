@@ -15,6 +15,7 @@ from invindex.inputs.documents import Document, Source
 from invindex.inputs.fields import NO_FIELDS, Fields, kept_fields
 from invindex.inputs.json_values import Number, values
 from invindex.inputs.records import (
+    ID_LABELS,
     LONGEST_LABEL,
     Content,
     Record,
@@ -29,6 +30,8 @@ from invindex.settings import Settings
 
 NEARLY_ALL = 0.9
 MOST_KEYS = 1000  # So many keys of a file's records are remembered.
+PASSAGE_ID = "pid"  # In MS MARCO, this names a passage, and docid the page that it is from.
+ID_KEYS = (*ID_LABELS, PASSAGE_ID)
 BODIES = ("contents", "text")
 # Escapes can spell what no text file holds. The mapper's mark for a bad byte, U+DFFF, stays.
 NOT_TEXT = "[\0\ud800-\udffe]"
@@ -62,6 +65,7 @@ class RecordReader:
         self.source = source
         self.settings = settings
         self.report = report
+        self.fixed_id_field = fixed_id_field(settings)
         self.count = 0
         self.line = 0
         self.on_this_line = 0
@@ -80,7 +84,7 @@ class RecordReader:
             return [record]
         if not isinstance(value, (dict, list)):
             return [Skip("it is not a JSON object; --input jsonl needs one on each line")]
-        id_field = settings.id_field or "id"
+        id_field = id_field_of(value, self.fixed_id_field)
         name = unwrapped(field(value, id_field))
         is_unnamed = name is None and not settings.id_field and isinstance(value, dict)
         if not (isinstance(name, str) or is_unnamed):
@@ -89,6 +93,9 @@ class RecordReader:
         has_body = bool(settings.text_field) or fields != ("title",)
         if is_unnamed and not has_body:
             return [self.log_record(value)]
+        if isinstance(value, dict) and not has_body and id_field not in ("id", settings.id_field):
+            rest = {key: inner for key, inner in value.items() if label(key) not in ID_KEYS}
+            return [(str(name), as_plain_text(leaves(rest)), self.fields_of(value))]
 
         texts = [as_text(field(value, one)) for one in fields]
         present = [text for text in texts if text is not None]
@@ -107,7 +114,7 @@ class RecordReader:
     def plain_record(self, value: dict[str, object]) -> Content | None:
         """Read a record whose id and texts are strings of its own, with no search for them."""
         settings = self.settings
-        keys = plain_keys(tuple(value), settings.id_field or "id", settings.text_field)
+        keys = plain_keys(tuple(value), self.fixed_id_field, settings.text_field)
         if not keys:
             return None
         picked = []
@@ -148,8 +155,28 @@ class RecordReader:
         return f"{name}#{self.on_this_line}" if self.on_this_line > 1 else name
 
 
+def fixed_id_field(settings: Settings) -> str | None:
+    return settings.id_field or ("id" if settings.has_early_rules else None)
+
+
+def id_field_of(record: object, fixed: str | None) -> str:
+    """Unless it is fixed, it is the first of the usual names that the record has a value for."""
+    if fixed or not isinstance(record, dict):
+        return fixed or "id"
+    labels = {
+        label(key[:LONGEST_LABEL])
+        for key, value in record.items()
+        if isinstance(unwrapped(value), str)
+    }
+    if labels >= {PASSAGE_ID, "docid"} and "id" not in labels:
+        return PASSAGE_ID
+    return next((name for name in ID_LABELS if name in labels), "id")
+
+
 @lru_cache(64)
-def plain_keys(keys: tuple[str, ...], id_field: str, text_field: tuple[str, ...]) -> list[str]:
+def plain_keys(
+    keys: tuple[str, ...], id_field: str | None, text_field: tuple[str, ...]
+) -> list[str]:
     """Return the keys of the id and of the texts, if a record's keys alone say which they are."""
     own_names = {key: key for key in keys}
     paths = text_field
@@ -157,7 +184,7 @@ def plain_keys(keys: tuple[str, ...], id_field: str, text_field: tuple[str, ...]
         paths = tuple(path for path in ("title", *BODIES) if field(own_names, path))
         if sum(body in paths for body in BODIES) != 1:
             return []
-    found = [field(own_names, path) for path in (id_field, *paths)]
+    found = [field(own_names, path) for path in (id_field_of(own_names, id_field), *paths)]
     if None in found:
         return []
     return list(map(str, found))
@@ -258,8 +285,9 @@ def name_other_text(
     seen: set[str],
     report: Report,
 ) -> None:
+    used = (*fields, label(id_field_of(record, settings.id_field)))
     for key in sorted(record.keys() - seen):
-        is_used = label(key) in (*fields, label(settings.id_field or "id"))
+        is_used = label(key) in used
         is_text = has_text(record[key])
         if is_text and not is_used:
             report.hint(f"the text in '{key[:80]}' is not indexed; see --text-field")
@@ -287,9 +315,11 @@ def field(value: object, path: str) -> object:
 
 
 def as_text(value: object) -> str | None:
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return "\n".join(value)
-    return value if isinstance(value, str) else None
+    """A list may hold further lists, such as the sentences of each paragraph."""
+    if not isinstance(value, list):
+        return value if isinstance(value, str) else None
+    texts = [as_text(item) for item in value if item is not None]
+    return None if None in texts else "\n".join(map(str, texts))
 
 
 def leaves(value: object, with_booleans: bool = False) -> Iterator[str]:

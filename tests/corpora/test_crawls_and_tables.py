@@ -7,6 +7,7 @@ import json
 import re
 import shutil
 import threading
+import uuid
 import zipfile
 import zlib
 from functools import partial
@@ -277,6 +278,37 @@ def test_the_types_of_columns(tmp_path):
     index = built(tmp_path, {"f": parquet({**columns, "text": ["fox"]})}, PARQUET, *fields)
     values = ["2023-11-14T22:13:20Z", "2024-02-29", "1.50", "true", "bytes", "news", "7"]
     assert stored_fields(index) == {"f:1": {name: [one] for name, one in zip(columns, values)}}
+
+
+def test_values_that_pyarrow_or_python_would_change(tmp_path):
+    name = uuid.UUID("f81d4fae-7dec-11d0-a765-00a0c91e6bf6")
+    in_nanoseconds = pyarrow.struct([("at", pyarrow.timestamp("ns"))])
+    columns = {
+        "id": pyarrow.array([name.bytes], pyarrow.binary(16)).cast(pyarrow.uuid()),
+        "text": [[["deep coal"], None, ["gas", None]]],
+        "score": pyarrow.array([[0.7, 16777216.0]], pyarrow.list_(pyarrow.float32())),
+        "meta": pyarrow.array([{"at": 1_700_000_000_000_001_123}], in_nanoseconds),
+        "end": pyarrow.array([2**31 - 1], pyarrow.date32()),
+        "small": [decimal.Decimal("0.00000001")],
+    }
+    until = {"id": ["b"], "text": ["fox"], "end": [datetime.datetime(9999, 12, 31)]}
+    files = {
+        "lang=en%2Dgb/a.parquet.gz": parquet(columns),
+        "lang=__HIVE_DEFAULT_PARTITION__/b": parquet(until, use_deprecated_int96_timestamps=True),
+    }
+    fields = [f"--field={field}" for field in ("score", "at=meta.at", "end", "small", "lang")]
+    index = built(tmp_path, files, PARQUET, *fields)
+    assert index_text(index) == reference.frequencies({str(name): "deep coal gas", "b": "fox"})
+    assert stored_fields(index) == {
+        "b": {"end": ["9999-12-31T00:00:00"]},
+        str(name): {
+            "score": ["0.7", "16777216.0"],
+            "at": ["2023-11-14T22:13:20.000001"],
+            "end": ["infinity"],
+            "small": ["0.00000001"],
+            "lang": ["en-gb"],
+        },
+    }
 
 
 def test_a_pyarrow_that_runs_code_from_files_is_refused_in_the_task(tmp_path, out):

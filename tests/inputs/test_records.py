@@ -9,7 +9,7 @@ import pytest
 import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import LOCAL, error_line, index_text, pipe, shell, write
+from support import LOCAL, built, error_line, index_text, pipe, refusal, shell, write
 
 from invindex.inputs.documents import Source
 from invindex.inputs.json_records import RecordReader
@@ -378,3 +378,22 @@ def test_overlapping_positions_are_noticed_after_a_combiner(tmp_path):
     mapping = "echo '7\tred' | ./mapper.py --input=tsv --positions"
     done = shell(f"({mapping}; {mapping}) | sort | ./combiner.py | ./reducer.py", check=False)
     assert "would overlap" in error_line(done)
+
+
+def test_json_with_another_usual_id_or_with_lists_of_lists(tmp_path):
+    records = [
+        {"docid": "d1", "title": "red", "body": "fox"},
+        {"doc_id": "d2", "text": [["deep coal"], ["gas"]]},
+        {"pid": "p1", "passage": "hen", "docid": "d1"},
+        {"id": "3", "docid": "d1", "text": "cat"},
+        {"pid": 77, "message": "full"},
+    ]
+    index = built(tmp_path, {"f": "\n".join(map(json.dumps, records))}, "--input=jsonl")
+    expected = {"d1": "red fox", "d2": "deep coal gas", "p1": "hen", "3": "cat", "f:5": "77 full"}
+    assert index_text(index) == reference.frequencies(expected)
+
+
+@pytest.mark.parametrize("end", ["", "\n"])
+def test_a_csv_that_ends_inside_a_quote(tmp_path, end):
+    files = {"f": f'1,red\n2,hen\n3,cat\n4,"fox{end}'}
+    assert "line 4: a quote is not closed" in refusal(tmp_path, files, "--input=csv")

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-import datetime
-import math
-from contextlib import suppress
 from typing import IO, Iterator
+from urllib.parse import unquote
 
 import pyarrow
 import pyarrow.parquet
 
 from invindex.errors import InputError
+from invindex.inputs.corpora.parquet_values import values_of
 from invindex.inputs.decoding import MAX_LINE
 from invindex.inputs.documents import Source
 from invindex.inputs.fields import as_fields, label_of
-from invindex.inputs.json_records import BODIES, RecordReader, field
-from invindex.inputs.json_values import Number
+from invindex.inputs.json_records import BODIES, ID_KEYS, RecordReader, field
 from invindex.inputs.records import Record, Skip, label
 from invindex.inputs.report import Report, Unreadable
 from invindex.inputs.streams import spooled
 from invindex.settings import Settings
 
 MAGIC = b"PAR1"
+NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 ROWS_AT_ONCE = 64
 BUFFER = 1 << 20  # With a buffer, pyarrow reads a page at a time, and not a whole column.
 
@@ -36,7 +35,7 @@ def parse(source: Source, settings: Settings, report: Report) -> Iterator[Record
             raise Unreadable("it is not a Parquet file")
         number = 0
         try:
-            for number, row in enumerate(rows_of(file, settings, report), 1):
+            for number, row in enumerate(rows_of(file, source.name, settings, report), 1):
                 for content in reader.records(number, row):
                     if isinstance(content, Skip):
                         content = content._replace(reason=f"row {number}: {content.reason}")
@@ -50,12 +49,20 @@ def parse(source: Source, settings: Settings, report: Report) -> Iterator[Record
             raise InputError(f"it is damaged or cut off{place} ({error})") from None
 
 
-def rows_of(file: IO[bytes], settings: Settings, report: Report) -> Iterator[dict[str, object]]:
-    table = pyarrow.parquet.ParquetFile(file, buffer_size=BUFFER, pre_buffer=False)
+def rows_of(
+    file: IO[bytes], name: str, settings: Settings, report: Report
+) -> Iterator[dict[str, object]]:
+    # As nanoseconds, the timestamps of Spark and Impala would wrap around after the year 2262.
+    table = pyarrow.parquet.ParquetFile(
+        file, buffer_size=BUFFER, pre_buffer=False, coerce_int96_timestamp_unit="us"
+    )
     schema = table.schema_arrow
     columns = needed_columns(schema, settings, report)
     # The others are there, so that a message can say which columns the file has.
-    unread = dict.fromkeys(schema.names, "")
+    unread: dict[str, object] = dict.fromkeys(schema.names, "")
+    for column, value in partitions_of(name).items():
+        if label(column) in named_columns(settings):
+            unread[column] = value
     for batch in table.iter_batches(ROWS_AT_ONCE, columns=columns, use_threads=False):
         report.progress()
         for values in zip(*map(values_of, batch.columns)):
@@ -66,15 +73,23 @@ def rows_of(file: IO[bytes], settings: Settings, report: Report) -> Iterator[dic
             yield row
 
 
+def named_columns(settings: Settings) -> set[str]:
+    paths = [*filter(None, [settings.id_field]), *settings.text_field]
+    paths += [kept.path for kept in as_fields(settings.field)]
+    return {label(path) for path in paths} | {label(path.partition(".")[0]) for path in paths}
+
+
 def needed_columns(schema: pyarrow.Schema, settings: Settings, report: Report) -> list[str]:
     """A file may have large columns, such as pictures or embeddings, which no option names."""
     names: list[str] = schema.names
     has_body = not set(BODIES).isdisjoint(map(label, names))
     if not (settings.text_field or has_body):
         return names
-    paths = [settings.id_field or "id", *(settings.text_field or ("title", *BODIES))]
-    paths += [kept.path for kept in as_fields(settings.field)]
-    wanted = {label(path) for path in paths} | {label(path.partition(".")[0]) for path in paths}
+    wanted = named_columns(settings)
+    if not settings.id_field:
+        wanted.update(ID_KEYS)
+    if not settings.text_field:
+        wanted.update(["title", *BODIES])
     needed = [name for name in names if label(name) in wanted]
     for column in schema:
         is_text = pyarrow.types.is_string(column.type) or pyarrow.types.is_large_string(column.type)
@@ -83,31 +98,11 @@ def needed_columns(schema: pyarrow.Schema, settings: Settings, report: Report) -
     return needed or names
 
 
-def values_of(column: pyarrow.Array) -> list[object]:
-    if pyarrow.types.is_timestamp(column.type):
-        # Python has no nanoseconds, and a worker may have no table of time zones.
-        zone = "Z" if column.type.tz else ""
-        times = column.cast(pyarrow.timestamp("us"), safe=False).to_pylist()
-        return [time and time.isoformat() + zone for time in times]
-    return list(map(as_json, column.to_pylist()))
-
-
-def as_json(value: object) -> object:
-    """Return what reading the value as JSON would have given."""
-    if value is None or isinstance(value, (str, bool)):
-        return value
-    if isinstance(value, bytes):  # Some writers do not mark their strings as such.
-        with suppress(UnicodeError):
-            return value.decode()
-        return None
-    if isinstance(value, dict):
-        return {str(key): as_json(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        if value and isinstance(value[0], tuple):  # These are the pairs of a map.
-            return as_json(dict(value))
-        return list(map(as_json, value))
-    if isinstance(value, (datetime.date, datetime.time)):
-        return value.isoformat()
-    if isinstance(value, float) and math.isnan(value):
-        return None
-    return Number(value)
+def partitions_of(name: str) -> dict[str, object]:
+    """Hive and Spark keep a column's value in the name of a folder, as in lang=en/part-0."""
+    found: dict[str, object] = {}
+    for folder in name.split("/")[:-1]:
+        column, has_value, value = folder.partition("=")
+        if has_value:
+            found[unquote(column)] = None if value == NULL_PARTITION else unquote(value)
+    return found
