@@ -109,6 +109,12 @@ class Index:
         settings = self.description.settings
         return settings.positions and bool(LAYOUTS[settings.layout].with_positions)
 
+    @property
+    def built_at(self) -> int:
+        """It is in nanoseconds, and 0 if it is not known."""
+        _, time = self.cache.stamps.get(f"{self.place.folder}/{metadata.FILE}", (0, 0))
+        return time
+
     def count_documents(self) -> int:
         if self.description.settings.mapper:  # The job could count only the files that it gave it.
             return sum(segment.documents for segment in self.segments)

@@ -37,6 +37,7 @@ class Rereader(Opener):
         # These are the wanted files, with their folders and archives. None stands for all.
         self.wanted: set[str] | None = None
         self.unconverted: set[str] = set()
+        self.changed_at = 0  # No file with a wanted document has changed after this time.
 
     def expand(
         self, source: Source, name: str, allowance: Allowance, layers: int, file: IO[bytes] | None
@@ -56,6 +57,7 @@ class Rereader(Opener):
                     if self.patience.is_over():
                         return
                     if document.name in names:
+                        self.changed_at = max(self.changed_at, os.stat(piece.path).st_ctime_ns)
                         yield document
 
     def documents_in(self, piece: Piece) -> Iterator[Document]:

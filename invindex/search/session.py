@@ -91,7 +91,7 @@ class Session(NamedTuple):
         notes = self.words.notes
         patience = Patience(self.patience)
         snippets = {
-            index: find_snippets(index.description, own, query, terms, notes, patience)
+            index: find_snippets(index, own, query, terms, notes, patience)
             for index, own in wanted.items()
         }
         shown = []

@@ -8,11 +8,11 @@ from typing import Callable
 
 from invindex.cache.details import Details
 from invindex.cache.segments import Segment
-from invindex.formats.metadata import Description
 from invindex.inputs.decoding import LineTooLong, split_lines
 from invindex.search.best_lines import Reading, look_for_best, paragraphs
 from invindex.search.clauses import Query, Wanted
 from invindex.search.highlighting import Highlighter, Span
+from invindex.search.index import Index
 from invindex.search.patience import Patience
 
 SLOW_SHARE = 0.2  # A user who has waited for so much of the patience is told why.
@@ -20,7 +20,7 @@ MOST_LOOKED_UP = 50  # With more terms, the look-ups take longer than reading mo
 
 
 def find_snippets(
-    description: Description,
+    index: Index,
     documents: dict[bytes, tuple[Segment, int]],
     query: Query,
     terms: Callable[[Wanted], list[bytes]],
@@ -28,6 +28,7 @@ def find_snippets(
     patience: Patience,
 ) -> dict[bytes, tuple[str, tuple[Span, ...]]]:
     """`documents` has the segment and the number of each. `notes` gets why some have none."""
+    description = index.description
     highlighter = Highlighter(description, query, terms)
     if not (highlighter.terms or highlighter.has_filter):
         return {}
@@ -39,7 +40,7 @@ def find_snippets(
         from invindex.search.source_snippets import STORE_ADVICE, read_source
 
         prints = {name: segment.fingerprint(at) for name, (segment, at) in documents.items()}
-        read_source(description, prints, readings, highlighter, patience)
+        read_source(index, prints, readings, highlighter, patience)
         if patience.has_used(SLOW_SHARE) and not patience.is_over():
             notes.append(f"snippets are slow, since they are read from the source; {STORE_ADVICE}")
     reasons = Counter(reading.problem for reading in readings.values() if reading.problem)

@@ -8,16 +8,17 @@ from invindex.analysis.analyzer import Analyzer
 from invindex.analysis.sequence import Numbering
 from invindex.cache import fingerprints
 from invindex.errors import BAD_INPUT, InputError
-from invindex.formats.metadata import Description
 from invindex.inputs import extras
 from invindex.inputs.decoding import LineTooLong, split_lines
-from invindex.inputs.kinds import input_kind
+from invindex.inputs.kinds import input_kind, read_corpus
 from invindex.inputs.locations import is_local
 from invindex.inputs.streams import in_blocks
 from invindex.search.best_lines import Reading, look_for_best, paragraphs
 from invindex.search.highlighting import REMEMBERED, Highlighter
+from invindex.search.index import Index
 from invindex.search.patience import Patience
 from invindex.search.rereading import Rereader
+from invindex.settings import Settings
 
 STORE_ADVICE = "--store keeps the text in the index"
 
@@ -54,13 +55,14 @@ class Reader:
 
 
 def read_source(
-    description: Description,
+    index: Index,
     prints: dict[bytes, int],
     readings: dict[bytes, Reading],
     highlighter: Highlighter,
     patience: Patience,
 ) -> None:
     """Fill in the reading of each document. `prints` has the fingerprint that it must have."""
+    description = index.description
     names = {name.decode("utf-8", "surrogateescape"): name for name in prints}
     source = Rereader(description, patience)
     reader = Reader(source, highlighter)
@@ -69,12 +71,19 @@ def read_source(
         for document in source.documents(set(names)):
             met.add(document.name)
             reader.read(document.text, readings[names[document.name]])
+    # Its markup may give other terms today, so only the time can show that it is the same.
+    is_trusted = has_other_reader(description.settings) and source.changed_at < index.built_at
     for name, stored in names.items():
         reading = readings[stored]
         if name not in met:
             reading.problem = why_no_snippet(name, None, source)
-        elif reading.fingerprint % fingerprints.MODULUS != prints[stored]:
+        elif not is_trusted and reading.fingerprint % fingerprints.MODULUS != prints[stored]:
             reading.problem = why_no_snippet(name, reading, source)
+
+
+def has_other_reader(settings: Settings) -> bool:
+    has_markup = settings.strip_html or input_kind(settings).read is read_corpus
+    return settings.has_early_rules and has_markup and not settings.mapper
 
 
 def why_no_snippet(name: str, reading: Reading | None, source: Rereader) -> str:

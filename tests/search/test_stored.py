@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import re
 import shutil
+import time
 
 import pytest
 import reference
@@ -122,3 +124,18 @@ def test_an_index_of_format_version_3_opens_whole(tmp_path):
 @pytest.mark.parametrize("version", [1, 2])
 def test_names_are_matched_in_an_index_without_fields(tmp_path, version):
     assert found(stored(f"version-{version}/languages", tmp_path), "doc:b*") == ["b.txt"]
+
+
+@pytest.mark.parametrize(
+    ("name", "hit"), [("wikipedia", "Pit"), ("xml", "7"), ("jsonl", "source:1")]
+)
+def test_snippets_from_a_source_that_is_read_in_another_way_today(tmp_path, name, hit):
+    index = stored(f"version-3/{name}", tmp_path)
+    source = (index / "source").rename(tmp_path / "source")
+    description = json.loads((index / ".invindex/index.json").read_text())
+    description["source"] = {"inputs": [str(source)], "root": str(tmp_path)}
+    time.sleep(0.05)  # A file's times are only so exact.
+    (index / ".invindex/index.json").write_text(json.dumps(description))
+    assert re.fullmatch(rf"{hit}\t.*\[coal\].*\n", search(index, "--snippets", "coal").stdout)
+    source.write_text(source.read_text().replace("coal", "coal gas"))
+    assert "has changed" in search(index, "--snippets", "coal").stderr
