@@ -6,12 +6,17 @@ import signal
 import socket
 import struct
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from serving import serving
 from support import LOCAL, ROOT, built, error_line, need, search, wait_for, write
+
+from invindex.page.addresses import JSON, Request
+from invindex.page.site import Site
 
 VIEWS = ["", "?q=coal", "search?q=coal", "document?name=whale", "term?term=coal"]
 
@@ -135,6 +140,28 @@ def test_twenty_clients_each_get_their_own_hits_and_notes(served):
 
     with ThreadPoolExecutor(20) as clients:
         list(clients.map(ask, range(20)))
+
+
+def test_it_works_on_four_requests_at_a_time():
+    working = []
+    may_finish = threading.Event()
+
+    def slow_search(*arguments, **options):
+        working.append(threading.current_thread())
+        may_finish.wait()
+        return []
+
+    site = Site(mock.Mock(search_with_fields=slow_search), ["index"], is_several=False)
+    with ThreadPoolExecutor(9) as pool:
+        for _ in range(9):
+            pool.submit(site.answer, JSON, Request("q=coal"))
+        try:
+            wait_for(lambda: len(working) >= 4, seconds=30)
+            time.sleep(0.3)
+            assert len(working) == 4
+        finally:
+            may_finish.set()
+    assert len(working) == 9
 
 
 def test_it_follows_overwrite_while_clients_ask(tmp_path):
