@@ -206,6 +206,13 @@ def test_several_kinds_of_record(tmp_path, kind):
     assert shown == "==> 3 <==\nhen\n\n==> 1 <==\nfox red\n"
 
 
+def test_an_unknown_entity_is_a_space_and_is_counted(tmp_path):
+    files = {"f": '<Item k="red&x;fox">hen&x;cat <![CDATA[a&x;]]></Item>'}
+    index = built(tmp_path, files, *ITEMS, "--text-field=@k", "--text-field=/", "--store")
+    assert stored(index)[0]["text"] == "red fox\nhen cat a&x;"
+    assert counters(index)["UNKNOWN_ENTITIES"] == 2
+
+
 @pytest.mark.parametrize("padding", [0, xml_records.PIECE - 70])
 @pytest.mark.parametrize(
     "prolog", ["", '<!DOCTYPE r SYSTEM "r.dtd">', '<?xml version="1.0" standalone="yes"?>']

@@ -32,8 +32,10 @@ FORBIDDEN = re.compile(
     re.I,
 )
 UNFINISHED_REFERENCE = re.compile(r"&#?\w{0,10}\Z")
-ENTITY = re.compile(r"&(\w+;)")
-PREDEFINED = {"amp;", "lt;", "gt;", "quot;", "apos;"}
+ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)([\w.:-]+;)")
+# Expat drops an unknown entity from an attribute without a word, so this goes before each.
+UNKNOWN = "\ufdd1"
+DECLARED = re.compile(r"<!ENTITY\s+(\S+)")
 # With this in its declaration, a file could use no entity of a DTD.
 STANDALONE = re.compile(r"""\A(<\?xml[^>]*)standalone\s*=\s*["']yes["']""")
 ADVICE = {
@@ -70,6 +72,7 @@ class XmlRecords:
         self.parser.SetParamEntityParsing(expat.XML_PARAM_ENTITY_PARSING_ALWAYS)
         self.parser.UseForeignDTD(True)
         self.wanted_entities: Iterable[str] = html5
+        self.declared: set[str] = set()  # The file itself defines these.
 
     def read(self, source: Source, settings: Settings) -> Iterator[tuple[int, Element]]:
         """Yield each record with its line."""
@@ -82,7 +85,7 @@ class XmlRecords:
                     self.wanted_entities = html5.keys() & ENTITY.findall(piece)
             is_empty = is_empty and piece.isspace()
             before = self.parser.CurrentByteIndex
-            self.parse(FORBIDDEN.sub(" ", piece).replace(UNREADABLE, STAND_IN), is_last=False)
+            self.parse(self.prepared(piece), is_last=False)
             unparsed = unparsed + len(piece) if self.parser.CurrentByteIndex == before else 0
             if unparsed > MAX_LINE:
                 line = self.parser.CurrentLineNumber
@@ -91,6 +94,15 @@ class XmlRecords:
         if not is_empty:
             self.parse("", is_last=True)
             yield from self.take()
+
+    def prepared(self, piece: str) -> str:
+        self.declared.update(f"{name};" for name in DECLARED.findall(piece))
+        piece = ENTITY.sub(self.marked_if_unknown, piece)
+        return FORBIDDEN.sub(" ", piece).replace(UNREADABLE, STAND_IN)
+
+    def marked_if_unknown(self, entity: re.Match[str]) -> str:
+        is_known = entity[1] in html5 or entity[1] in self.declared
+        return entity[0] if is_known else UNKNOWN + entity[0]
 
     def take(self) -> list[tuple[int, Element]]:
         finished = self.finished
@@ -126,7 +138,9 @@ class XmlRecords:
         if attributes:
             self.size += sum(map(len, attributes.values()))
             for key, value in attributes.items():
-                attributes[key] = value.replace(STAND_IN, UNREADABLE)
+                if UNKNOWN in value:
+                    self.count_entities(f"in @{key}", value.count(UNKNOWN))
+                attributes[key] = value.replace(STAND_IN, UNREADABLE).replace(UNKNOWN, " ")
         if self.elements > MOST_ELEMENTS or self.size > MAX_LINE:
             self.refuse_record()
         self.builder.start(name, attributes)
@@ -144,7 +158,7 @@ class XmlRecords:
             self.size += len(text)
             if self.size > MAX_LINE:
                 self.refuse_record()
-            self.builder.data(text.replace(STAND_IN, UNREADABLE))
+            self.builder.data(text.replace(STAND_IN, UNREADABLE).replace(UNKNOWN, ""))
 
     def refuse_record(self) -> NoReturn:
         raise InputError(
@@ -178,13 +192,17 @@ class XmlRecords:
 
     def skip_entity(self, what: str) -> None:
         self.add_text(" ")
-        self.report.skip(self.report.here("UNKNOWN_ENTITIES", what, self.parser.CurrentLineNumber))
+        self.count_entities(what, 1)
+
+    def count_entities(self, what: str, count: int) -> None:
+        line = self.parser.CurrentLineNumber
+        self.report.skip(self.report.here("UNKNOWN_ENTITIES", what, line), count)
 
 
 def declarations(entities: Iterable[str]) -> str:
     lines = []
     for name in entities:
-        if name.endswith(";") and name not in PREDEFINED:
+        if ENTITY.fullmatch(f"&{name}"):
             value = "".join(f"&#38;#{ord(character)};" for character in html5[name])
             lines.append(f'<!ENTITY {name[:-1]} "{value}">')
     return "".join(lines)
