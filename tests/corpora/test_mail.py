@@ -209,6 +209,7 @@ FAULTY_MESSAGES = [
     (b"Subject: =?utf-8?b?Y29hbA==IGdhcw==?=\n", "coal gas"),
     (b"Content-Type: message/rfc822\n" + BASE64 + FORWARDED, "coal gas"),
     (b"Content-Type: text/html (x); charset=koi8-r (y)\n\n<p>\xd5\xc7\xcf\xcc\xd8", "уголь"),
+    (b"Content-Type: text/plain; charset=iso-2022-jp-2\n\ncoal \x1b.J\x1bN!", "coal"),
     (b"Subject: coal\nno blank line\nNote: gas", "coal no blank line Note gas"),
 ]
 

@@ -95,7 +95,10 @@ def labels_in_page(page: bytes) -> Iterator[str]:
 
 def as_text(data: bytes, codec: str) -> str:
     """Each bad byte becomes UNREADABLE, and each line end an LF."""
-    text = data.decode(marked_encoding(data) or codec, "invindex.mark").lstrip("\ufeff")
+    try:
+        text = data.decode(marked_encoding(data) or codec, "invindex.mark").lstrip("\ufeff")
+    except RuntimeError:  # Python's codec for ISO-2022-JP-2 fails so on some escapes.
+        text = data.decode("ascii", "invindex.mark")
     if not text.isascii():
         text = NOT_TEXT.sub(UNREADABLE, text)
     return text.replace("\0", UNREADABLE).replace("\r\n", "\n").replace("\r", "\n")
