@@ -41,7 +41,7 @@ NOTICES = {
     "MISSING_IDS": "messages and pages without the --id-field, which have their usual name",
     "UNKNOWN_ZONES": "dates without a known time zone, taken to be in UTC",
     "REPEATED_IDS": "ids that came more than once; the records of each are one document",
-    "FLAWED_MESSAGES": "messages with no headers or with broken MIME, read as far as possible",
+    "FLAWED_MESSAGES": "messages with faulty headers or MIME, read as far as possible",
     "FLAWED_PAGES": "pages that are cut off or damaged, read as far as possible",
     "UNSORTED_LINES": "lines that the combiner wrote out of order; Hadoop does not sort them again",
     "MOVED_KEYS": "keys that the combiner changed; Hadoop leaves each in the part of its old key",
