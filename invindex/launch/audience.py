@@ -115,27 +115,26 @@ def remote_gates(job: Job) -> Iterator[Gate]:
             yield Gate(entry.path, rights, entry.mode, entry.group, entry.has_acl)
 
 
-def close_result(job: Job, staging: Staging, audience: Audience, is_replacing: bool) -> list[str]:
+def close_result(job: Job, staging: Staging, audience: Audience, is_replacing: bool) -> str:
     """Take their rights from those who cannot read INPUT. Return what the summary must say."""
     if not audience.reason:
-        return []
+        return ""
     if not is_like_a_disk(job.output):
         if not is_like_a_disk(job.source.root):
-            return []
-        return [f"{audience.reason}, and OUTPUT has no modes: see to it that its store is closed"]
+            return ""
+        return f"{audience.reason}, and OUTPUT has no modes: see to it that its store is closed"
     if is_replacing and earlier_audience(job) == audience.name:
-        return []  # If the earlier index is open, its owner has opened it on purpose.
+        return ""  # If the earlier index is open, its owner has opened it on purpose.
     folder = staging.access()
     is_for_group = folder.group == audience.group and not folder.acl
     forbidden = 0o007 if is_for_group else 0o077
     if not folder.mode & forbidden:
-        return []
+        return ""
     staging.forbid(forbidden)
     readers = "you and its group" if is_for_group else "you"
     chmod = "chmod" if is_local(job.output) else "hadoop fs -chmod"
-    return [
-        f"{audience.reason}, so OUTPUT is closed to all but {readers}; `{chmod} -R go+rX` opens it"
-    ]
+    opening = f"`{chmod} -R go+rX` opens it"
+    return f"{audience.reason}, so OUTPUT is closed to all but {readers}; {opening}"
 
 
 def earlier_audience(job: Job) -> str:

@@ -72,8 +72,8 @@ class Cluster:
         if versions != self.versions_of_large_files():
             raise InputError(f"{self.large[0].name} or another large file {CHANGED}")
         if not counters.pop(ATTEMPT_FILES, 0):
-            return Result(result, counters, attempts=list, notes=[])
-        return Result(result, counters, self.fetching_attempts(), notes=[])
+            return Result(result, counters, attempts=list, remarks=[])
+        return Result(result, counters, self.fetching_attempts(), remarks=[])
 
     def move(self, source: str, folder: str) -> None:
         if self.remote:

@@ -110,7 +110,7 @@ class Result(NamedTuple):
     folder: str  # This is the location of the parts.
     counters: Counter[str]
     attempts: Callable[[], list[Attempt]]  # They may still be on their way.
-    notes: list[str]  # The launcher adds these for the summary.
+    remarks: list[str]  # The launcher adds these lines for the summary.
 
 
 class StartAgain(Exception):

@@ -109,8 +109,9 @@ def build(job: Job) -> Result:
         refuse_empty_result(job, result, [f"{staging.result}/{name}" for name in parts.values()])
         staging.give(existing)
     for notes in leftovers:
-        result.notes.extend(notes.result())
-    result.notes.extend(close_result(job, staging, audience.result(), bool(existing)))
+        result.remarks.extend(f"Note: {note}" for note in notes.result())
+    if closing := close_result(job, staging, audience.result(), bool(existing)):
+        result.remarks.append(f"Access: {closing}")
     ignore_stop_signals()
     staging.publish(existing)
     return result

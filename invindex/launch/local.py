@@ -60,7 +60,7 @@ class Local:
             add_counters(counters, of_pass)
             shutil.rmtree(runs)
             inputs = sorted(entry.path for entry in os.scandir(output))
-        return Result(result, counters, self.pipelines.attempts.copy, notes=[])
+        return Result(result, counters, self.pipelines.attempts.copy, remarks=[])
 
     def make_task_folder(self) -> None:
         os.mkdir(self.folder)

@@ -77,7 +77,7 @@ def judge_unmatched_options(job: Job, result: Result) -> None:
         complaint = min(notes, key=in_reading_order).text
         if is_required:
             raise InputError(complaint)
-        result.notes.append(complaint)
+        result.remarks.append(f"Note: {complaint}")
 
 
 def judge_split_files(job: Job, result: Result) -> None:
@@ -145,8 +145,7 @@ def summary(job: Job, result: Result) -> Iterator[str]:
         yield f"Note: {line}"
     for note in notes[HINT]:
         yield f"Note: {note.as_remark()}"
-    for line in result.notes:
-        yield f"Note: {line}"
+    yield from result.remarks
     for name, count in sorted(counters.items()):
         if "," in name:  # Only the counters of the user's scripts keep their group.
             yield f"Counter: {name}={count}"
