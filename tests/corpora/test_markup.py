@@ -352,6 +352,10 @@ def test_an_old_expat_gets_no_entity_inside_another():
             "Glück auf der Steiger kommt",
         ),
         ("{{引文|text=学而时习之，不亦说乎}}\n* {{flag|Wales}}", "学而时习之 不亦说乎 Wales"),
+        (
+            "Is {{val|3|u=kg}}. {{sfn|Doan|2007|p=5}} So. {{USS|Hen|1938}} is",
+            "Is 3 kg So Hen 1938 is",
+        ),
         ("{|\n|{{convert|5|km|abbr=on}}\n|}", "5 km"),
         (
             "Coal.{{sfn|Smith|2003|p=5}}{{citation needed|date=May 2015}}\n"
@@ -367,7 +371,7 @@ def test_an_old_expat_gets_no_entity_inside_another():
         ("<nowiki><vector></nowiki> map<int> <pre><b> {{x}}</pre> <span>a", "vector map int b x a"),
         ("-{煤}-矿 -{A|zh-hans:软件;zh-hant:軟體;}-", "煤矿 软件 軟體"),
     ],
-    ids=range(18),
+    ids=range(19),
 )
 def test_markup_is_taken_off(wikitext, expected):
     assert (

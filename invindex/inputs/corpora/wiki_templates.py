@@ -22,6 +22,7 @@ ADDRESS_OR_FILE = re.compile(
 )
 DATE = re.compile(r".{0,16}\b[12]\d{3}[a-z]?\b.{0,6}")
 TITLE = re.compile(r"(?i)t[ií]t(?:le|el|re|ulo|olo)")
+SWITCHES = ("y", "n", "yes", "no", "on", "off")
 LANGUAGE_CODE = re.compile(r"(?:[a-z]{2}|grc)(?:-[A-Za-z]+)*")
 
 
@@ -39,6 +40,8 @@ class Parameters(NamedTuple):
 
 
 def shown_values(parameters: Parameters, position: Position) -> list[str]:
+    if position is Position.ATTACHED and is_author_and_year(parameters.unnamed):
+        return [value for value in parameters.named.values() if is_sentence(value)]
     values = shown_unnamed(parameters.unnamed, position) + shown_named(parameters.named, position)
     return [value for value in values if value and not ADDRESS_OR_FILE.fullmatch(value)]
 
@@ -48,20 +51,23 @@ def shown_unnamed(values: list[str], position: Position) -> list[str]:
         values = values[1:]
     if position is Position.ALONE:
         return values if any(map(is_phrase, values)) else []
-    if position is Position.ATTACHED and is_author_and_year(values):
-        return []
     return values
 
 
 def shown_named(named: dict[str, str], position: Position) -> list[str]:
     """Most are settings, or the parts of a citation, which has an address or a date."""
-    values = [value for name, value in named.items() if not TITLE.fullmatch(name)]
+    named = {name: value for name, value in named.items() if not TITLE.fullmatch(name)}
+    values = named.values()
     if any(ADDRESS_OR_FILE.fullmatch(value) or DATE.fullmatch(value) for value in values):
         return [value for value in values if is_sentence(value)]
     if position is Position.ALONE:
         return [value for value in values if is_prose(value)]
-    # No setting needs a letter beyond ASCII, but a name in another language does.
-    return [value for value in values if is_prose(value) or not value.isascii()]
+    return [value for name, value in named.items() if is_prose(value) or is_symbol(name, value)]
+
+
+def is_symbol(name: str, value: str) -> bool:
+    """It is a unit, as in {{val|3|u=kg}}, or a word of another language. No setting looks so."""
+    return not value.isascii() or (len(name) == 1 and value not in SWITCHES)
 
 
 def is_author_and_year(values: list[str]) -> bool:

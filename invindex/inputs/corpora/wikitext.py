@@ -98,9 +98,16 @@ def texts_of(code: Wikicode, namespaces: Namespaces, is_inner: bool = True) -> I
         elif at in alone:
             yield template_text(node, Position.ALONE, namespaces)
         else:
-            is_attached = at and not ENDS_APART.match(str(found[at - 1])[-1:])
-            position = Position.ATTACHED if is_attached else Position.IN_TEXT
-            yield template_text(node, position, namespaces)
+            yield template_text(node, position_in_text(found, at), namespaces)
+
+
+def position_in_text(found: list[Node], at: int) -> Position:
+    before = str(found[at - 1])[-2:] if at else " "
+    after = str(found[at + 1])[:2] if at + 1 < len(found) else ""
+    is_after_sentence = before == ". " and not after.islower()
+    if is_after_sentence or not ENDS_APART.match(before[-1:]):
+        return Position.ATTACHED
+    return Position.IN_TEXT
 
 
 def on_lines_without_words(found: list[Node]) -> set[int]:
