@@ -52,6 +52,10 @@ PICTURE_SETTING = re.compile(
 # In -{A|zh-hans:软件;zh-hant:軟體}-, a wiki shows one of the spellings.
 VARIANTS = re.compile(r"-\{(?:[A-Za-z;\s-]{1,40}\|)?([^{}]*)\}-")
 VARIANT = re.compile(r"(?:^|;|=>)\s*(?:zh|sr|kk|ku|uz|gan|crh)(?:-[A-Za-z]+)?\s*:")
+# Footnotes are left out anyway. Emptying them before they are parsed saves a quarter of the time.
+FOOTNOTE = re.compile(
+    r"<ref(?<!<nowiki><ref)(?:\s[^<>]*)?(?<!/)>[^<]*(?:<(?!/?ref\b|!--)[^<]*)*</ref>"
+)
 ENDS_APART = re.compile(r"[\s(\[*#“]")  # No mark of a footnote follows such a character.
 LANGUAGE_LINK = re.compile(r"(?:[a-z]{2,3}(?:-[a-z]+)*|simple):")
 
@@ -73,6 +77,7 @@ class Namespaces:
 
 def plain_text(wikitext: str, namespaces: Namespaces) -> str:
     texts = []
+    wikitext = FOOTNOTE.sub("<ref/>", wikitext)
     for piece in in_pieces(VARIANTS.sub(all_spellings, wikitext)):
         # A quote that is never closed would otherwise keep the markup around it from being parsed.
         parsed = mwparserfromhell.parse(without_endless_markup(piece), skip_style_tags=True)
