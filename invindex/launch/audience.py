@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import posixpath
 import stat
 from contextlib import suppress
 from typing import Iterable, Iterator, NamedTuple
@@ -68,7 +67,7 @@ def audience_of(job: Job) -> Audience:
 def folders_above(paths: Iterable[str]) -> set[str]:
     folders = set()
     for path in paths:
-        while (path := posixpath.dirname(path)) not in folders:
+        while (path := path.rpartition("/")[0] or "/") not in folders:
             folders.add(path)
     return folders
 
