@@ -25,7 +25,8 @@ from invindex.inputs.report import Report
 from invindex.settings import Settings
 
 ENCODED_WORD = re.compile(r"=\?([!->@-~]{1,60})\?([bBqQ])\?([ ->@-~]*)\?=")
-ENCODED_WORDS = re.compile(rf"{ENCODED_WORD.pattern}(?: ?{ENCODED_WORD.pattern})*")
+# Matching takes memory for each word of a row, so a row has a limit.
+ENCODED_WORDS = re.compile(rf"{ENCODED_WORD.pattern}(?: ?{ENCODED_WORD.pattern}){{0,1000}}")
 # In a script without spaces each character counts, since a line may end anywhere.
 WORD = re.compile(r"[^\W_\u0e00-\u0eff\u3040-\u9fff]+|[^\W_]")
 MOST_DEPTH = 100

@@ -21,7 +21,7 @@ WITHIN_TEXT = INLINE | names("p br sup img")
 # Web pages often leave these open. Any other name with no end tag may be a word, as in <grin>.
 OFTEN_OPEN = NO_CONTENT | names("html head body title table div center font").union(ENDED_BY)
 OF_HTML = OFTEN_OPEN | INLINE | BLOCKS | names("script style iframe frameset")
-QUOTED_ATTRIBUTES = r"""(?:\s+[\w:.-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'))+\s*/?"""
+QUOTED_ATTRIBUTES = r"""(?:\s+[\w:.-]+\s*=\s*(?:"[^"<]*"|'[^'<]*')){1,200}\s*/?"""
 MARKUP = re.compile(
     rf"<(?P<slash>/?)(?P<name>[A-Za-z][\w.:-]*)(?P<rest>{QUOTED_ATTRIBUTES}|[\s=][^<>]*|/?)>"
     r"|(?P<opener><!--|<!\[CDATA\[)"
