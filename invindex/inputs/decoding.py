@@ -11,6 +11,7 @@ from invindex.inputs.streams import blocks_of
 from invindex.inputs.unpacking import unpack
 
 UNREADABLE = "\udfff"  # This stands for a byte that did not decode. No real text holds it.
+BIG5_EURO = b"\xa3\xe1"
 MAX_LINE = 12_000_000  # This many characters can be held, where a line must be held whole.
 
 
@@ -23,6 +24,9 @@ class LineTooLong(InputError):
 
 def mark_bad_bytes(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeDecodeError)
+    # Of all that Windows writes in Big5, the codec with Hong Kong's characters lacks only this.
+    if error.encoding == "big5hkscs" and error.object.startswith(BIG5_EURO, error.start):
+        return "€", error.start + len(BIG5_EURO)
     return UNREADABLE, error.end
 
 

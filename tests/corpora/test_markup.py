@@ -245,6 +245,7 @@ def test_what_matches_nothing_is_an_error_with_what_there_is(tmp_path, options, 
     ("encoding", "declared", "text"),
     [
         ("gb18030", "GB2312", "索引 镕"),
+        ("cp950", "Big5", "5€煤"),
         ("shift_jis", "Shift_JIS", "図書"),
         ("cp1252", "ISO-8859-1", "cœur"),
         ("utf-16", "UTF-16", "café"),
