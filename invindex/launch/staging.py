@@ -161,7 +161,7 @@ class LocalStaging(Staging):
 
     def clear_leftovers(self) -> list[str]:
         notes = []
-        for folder, state in scratch.own_folders(self.parent or "/", STAGING):
+        for folder, state in scratch.own_folders(self.parent, STAGING):
             if folder == self.location or state is scratch.State.IN_USE:
                 continue
             if stranded := stranded_among(glob.glob(f"{glob.escape(folder)}/*/*")):
