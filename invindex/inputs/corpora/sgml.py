@@ -183,25 +183,28 @@ def tokens(markup: str) -> Iterator[str | re.Match[str]]:
     while found := MARKUP.search(markup, at):
         yield markup[at : found.start()]
         at = found.end()
-        opener = (
-            found["opener"] or (found["slash"] + found["name"] if found["name"] else "").lower()
-        )
-        closing = None
-        if opener in closers and not found[0].endswith("/>"):
-            closing = closers[opener].search(markup, at)
-            if not closing:
-                del closers[opener]  # No later one is closed either.
-        if closing and opener == CDATA:
-            yield from tokens(markup[at : closing.start()])
-        elif closing and found["name"]:
-            yield "\n"
-        elif found["name"]:
-            yield found
-        elif found["opener"] and not closing:
-            yield found[0]
+        opener = opener_in(found)
+        closing = closers[opener].search(markup, at) if opener in closers else None
         if closing:
+            if opener == CDATA:
+                yield from tokens(markup[at : closing.start()])
+            elif found["name"]:
+                yield "\n"
             at = closing.end()
+            continue
+        closers.pop(opener, None)  # No later one is closed either.
+        if found["name"]:
+            yield found
+        elif found["opener"]:
+            yield found[0]
     yield markup[at:]
+
+
+def opener_in(markup: re.Match[str]) -> str:
+    """Return what it opens: a comment, a CDATA section, an element by its name, or nothing."""
+    if markup["name"] and not markup["slash"] and not markup["rest"].endswith("/"):
+        return markup["name"].lower()
+    return markup["opener"] or ""
 
 
 def as_element(markup: str, known: Container[str]) -> Element:
