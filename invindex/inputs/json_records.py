@@ -163,14 +163,19 @@ def id_field_of(record: object, fixed: str | None) -> str:
     """Unless it is fixed, it is the first of the usual names that the record has a value for."""
     if fixed or not isinstance(record, dict):
         return fixed or "id"
-    labels = {
-        label(key[:LONGEST_LABEL])
-        for key, value in record.items()
-        if isinstance(unwrapped(value), str)
-    }
-    if labels >= {PASSAGE_ID, "docid"} and "id" not in labels:
-        return PASSAGE_ID
-    return next((name for name in ID_LABELS if name in labels), "id")
+    for name in usual_ids_among(tuple(record)):
+        if isinstance(unwrapped(field(record, name)), str):
+            return name
+    return "id"
+
+
+@lru_cache(64)
+def usual_ids_among(keys: tuple[str, ...]) -> list[str]:
+    labels = {label(key[:LONGEST_LABEL]) for key in keys}
+    names = [name for name in ID_LABELS if name in labels]
+    if PASSAGE_ID in labels and "docid" in labels:
+        names.insert(names.index("docid"), PASSAGE_ID)
+    return names
 
 
 @lru_cache(64)
