@@ -48,6 +48,7 @@ NO_CHARSETS = {"ascii", "idna", "punycode", "undefined", "unicode-escape", "raw-
 XML_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 CHARSET = re.compile(r"""(?i)charset\s*=\s*["']?\s*([\w.:-]+)""")
 MAY_DECLARE = re.compile(rb"(?i)<meta\s[^<>]{0,300}?charset")
+SINGLE_SHIFT = b"\x1bN"
 NOT_TEXT = re.compile("[\ud800-\udffe]")  # UTF-7 can spell these.
 
 
@@ -97,8 +98,8 @@ def as_text(data: bytes, codec: str) -> str:
     """Each bad byte becomes UNREADABLE, and each line end an LF."""
     try:
         text = data.decode(marked_encoding(data) or codec, "invindex.mark").lstrip("\ufeff")
-    except RuntimeError:  # Python's codec for ISO-2022-JP-2 fails so on some escapes.
-        text = data.decode("ascii", "invindex.mark")
+    except RuntimeError:  # Python's codec for ISO-2022-JP-2 fails so on a faulty single shift.
+        text = data.replace(SINGLE_SHIFT, b"\xff").decode(codec, "invindex.mark")
     if not text.isascii():
         text = NOT_TEXT.sub(UNREADABLE, text)
     return text.replace("\0", UNREADABLE).replace("\r\n", "\n").replace("\r", "\n")
