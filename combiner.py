@@ -12,39 +12,32 @@ reads, and keeps the terms in their order.
 from __future__ import annotations
 
 import os
-import re
 import signal
 import sys
 from collections import defaultdict
 from itertools import groupby
 from typing import Iterable
 
-NOT_RECORDS = r"combiner.py: the input is not the output of mapper.py, as 'cat\ta.txt 1' is"
+NOT_RECORDS = (
+    r"combiner.py: the input is not the output of mapper.py, as 'cat\ta.txt 1' is."
+    " If its postings have more than a name and a count, leave combiner.py out"
+)
 
 
 def combine_term(term: str, records: Iterable[list[str]]) -> None:
     counts: dict[str, int] = defaultdict(int)
     for record in records:
-        if has_positions(record):
-            print("\t".join(record))  # Merging lists of positions would not make them shorter.
-            continue
         for posting in record[1:]:
             name, _, count = posting.partition(" ")
             if not name or not count.isdecimal():
                 sys.exit(NOT_RECORDS)
             counts[name] += int(count)
-    if counts:
-        postings = [f"{name} {counts[name]}" for name in sorted(counts, key=as_bytes)]
-        print(term, *postings, sep="\t")
-
-
-def has_positions(record: list[str]) -> bool:
-    """Under mapper.py --positions, a posting also says where its term stands: "a.txt 2 17,40"."""
-    return bool(re.fullmatch(r"[^ \t]+ \d+ [\d,]+", record[1]))
+    postings = [f"{name} {counts[name]}" for name in sorted(counts, key=as_bytes)]
+    print(term, *postings, sep="\t")
 
 
 def as_bytes(name: str) -> bytes:
-    """Names are in the order of their bytes, even if they are not valid UTF-8."""
+    """Names are sorted by their bytes, so that a name in any encoding has a fixed place."""
     return name.encode("utf-8", "surrogateescape")
 
 
@@ -57,21 +50,23 @@ def parse_record(line: str) -> list[str]:
 
 
 def hand_over() -> None:
-    """Replace this process with the program in the invindex folder, which knows the options."""
-    package = os.path.join(os.path.dirname(os.path.abspath(__file__)), "invindex")
-    if not os.path.exists(package):
+    """This script reads no arguments. The program in the invindex folder does, so start that."""
+    program = os.path.join(os.path.dirname(__file__), "invindex")
+    if not os.path.exists(program):
         sys.exit("combiner.py: options need the invindex folder beside this script")
     python = sys.executable or "python3"
-    os.execvp(python, [python, package, "--script", "combiner.py", *sys.argv])
+    os.execvp(python, [python, program, "--script", "combiner.py", *sys.argv])  # It never returns.
 
 
 def main() -> None:
     if len(sys.argv) > 1:
         hand_over()
-    if hasattr(signal, "SIGPIPE"):  # This ends the script quietly when `head` closes the pipe.
+    # End without a Python traceback on Ctrl-C, and when a command such as `head` has read enough.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if os.name == "posix":  # Windows does not have the second signal.
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # This does the same for Ctrl-C.
-    # Files 0 and 1 are standard input and output. They are UTF-8, whatever the locale is.
+    # Open standard input (0) and output (1) again as UTF-8, whatever the computer's language is.
+    # With "surrogateescape", a byte that is not UTF-8 passes through, and causes no error.
     sys.stdin = open(0, encoding="utf-8", errors="surrogateescape")
     sys.stdout = open(1, "w", encoding="utf-8", errors="surrogateescape", newline="\n")
 

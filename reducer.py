@@ -15,11 +15,15 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 from collections import Counter, defaultdict
-from itertools import chain, groupby
+from itertools import groupby
 from typing import Iterable, Iterator
 
-NOT_RECORDS = r"reducer.py: the input is not the output of mapper.py, as 'cat\ta.txt 1' is"
+NOT_RECORDS = (
+    r"reducer.py: the input is not the output of mapper.py, as 'cat\ta.txt 1' is."
+    " If its postings have more than a name and a count, use reducer.py --layout jsonl"
+)
 IN_JOB = "mapreduce_task_attempt_id" in os.environ  # Hadoop sets this variable for each task.
 
 counters: Counter[str] = Counter()
@@ -50,16 +54,18 @@ def reduce_term(term: str, records: Iterable[list[str]]) -> None:
 
 # ---- 2. Names ----
 def as_bytes(name: str) -> bytes:
-    """Names are in the order of their bytes, even if they are not valid UTF-8."""
+    """Names are sorted by their bytes, so that a name in any encoding has a fixed place."""
     return name.encode("utf-8", "surrogateescape")
 
 
 def written_name(name: str) -> str:
-    """Undo the mapper's escapes, and escape only what would break the line of the index."""
-    if "!" in name:
-        name = re.sub(r"!([0-2][0-9A-F])", lambda match: chr(int(match[1], 16)), name)
-    if "\\" in name:  # A backslash is doubled where it could be taken for one of the escapes below.
+    """Return a name as the index shows it. Most names stay as they are."""
+    if "!" in name:  # Undo the mapper's escapes: "my!20notes" becomes "my notes" again.
+        for code in range(ord("!") + 1):
+            name = name.replace(f"!{code:02X}", chr(code))
+    if "\\" in name:  # The name a\tip becomes a\\tip, or its \t would be read as the escape below.
         name = re.sub(r"\\(?=[\\tnr;\t\n\r])", r"\\\\", name)
+    # A tab or a line end would cut the line, and ">;<" would look like the end of a posting.
     name = name.replace("\t", r"\t")
     name = name.replace("\n", r"\n")
     name = name.replace("\r", r"\r")
@@ -67,19 +73,18 @@ def written_name(name: str) -> str:
 
 
 # ---- 3. Input ----
-def sorted_lines() -> Iterator[str]:
-    """Hadoop sorts by bytes. In a pipe, `sort` follows the user's language, so we sort again."""
-    if IN_JOB:
-        yield from sys.stdin
-        return
-    command = ["env", "LC_ALL=C", "sort", "-s", "-t", "\t", "-k1,1", "-S", "64M"]
-    sort = subprocess.Popen(
-        command, stdout=subprocess.PIPE, encoding="utf-8", errors="surrogateescape"
-    )
-    assert sort.stdout
-    yield from sort.stdout
-    if sort.wait() != 0:
-        sys.exit(f"reducer.py: sort failed with exit status {sort.returncode}")
+def sorted_lines() -> Iterable[str]:
+    """Return the lines of the input, sorted by their terms."""
+    if IN_JOB:  # Hadoop has sorted them.
+        return sys.stdin
+    # The user's `sort` follows the rules of a language, which can mix the lines of two terms. So
+    # run it again, into a file: by bytes (LC_ALL=C), and only on the text before the first tab.
+    command = ["env", "LC_ALL=C", "sort", "-s", "-t", "\t", "-k1,1"]
+    file = tempfile.TemporaryFile("w+", encoding="utf-8", errors="surrogateescape")
+    if subprocess.call(command, stdout=file) != 0:
+        sys.exit("reducer.py: sort failed")
+    file.seek(0)
+    return file
 
 
 def parse_records(lines: Iterable[str]) -> Iterator[list[str]]:
@@ -90,62 +95,38 @@ def parse_records(lines: Iterable[str]) -> Iterator[list[str]]:
         if len(record) < 2:
             sys.exit(NOT_RECORDS)
         term = record[0]
-        if term.startswith(" "):  # Some options of mapper.py send names along, after a space.
-            continue
         if term < previous:
             sys.exit(f"reducer.py: the records are not sorted: {term!r} follows {previous!r}")
         previous = term
         yield record
 
 
-# ---- 4. Options, and main ----
-def has_positions(line: str) -> bool:
-    """Under mapper.py --positions, a posting also says where its term stands: "a.txt 2 17,40"."""
-    match = re.match(r"[^\t]*\t[^ \t]+ (\d+) ([\d,]+)[\t\n]", line)
-    if not match:
-        return False
-    return int(match[1]) == match[2].count(",") + 1
-
-
-def package_command() -> list[str]:
-    """The program in the invindex folder knows the options."""
-    package = os.path.join(os.path.dirname(os.path.abspath(__file__)), "invindex")
-    if not os.path.exists(package):
-        sys.exit("reducer.py: options and positions need the invindex folder beside this script")
-    return [sys.executable or "python3", package, "--script", "reducer.py", *sys.argv]
-
-
-def pass_to_package(lines: Iterable[str]) -> None:
-    package = subprocess.Popen(
-        package_command(), stdin=subprocess.PIPE, encoding="utf-8", errors="surrogateescape"
-    )
-    assert package.stdin
-    package.stdin.writelines(lines)
-    package.stdin.close()
-    sys.exit(package.wait())
+# ---- 4. Main ----
+def hand_over() -> None:
+    """This script reads no arguments. The program in the invindex folder does, so start that."""
+    program = os.path.join(os.path.dirname(__file__), "invindex")
+    if not os.path.exists(program):
+        sys.exit("reducer.py: options need the invindex folder beside this script")
+    python = sys.executable or "python3"
+    os.execvp(python, [python, program, "--script", "reducer.py", *sys.argv])  # It never returns.
 
 
 def main() -> None:
     if len(sys.argv) > 1:
-        command = package_command()
-        os.execvp(command[0], command)  # That program replaces this process.
-    if hasattr(signal, "SIGPIPE"):  # This ends the script quietly when `head` closes the pipe.
+        hand_over()
+    # End without a Python traceback on Ctrl-C, and when a command such as `head` has read enough.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if os.name == "posix":  # Windows does not have the second signal.
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # This does the same for Ctrl-C.
-    # Files 0 and 1 are standard input and output. They are UTF-8, whatever the locale is.
+    # Open standard input (0) and output (1) again as UTF-8, whatever the computer's language is.
+    # With "surrogateescape", a byte that is not UTF-8 passes through, and causes no error.
     sys.stdin = open(0, encoding="utf-8", errors="surrogateescape")
     sys.stdout = open(1, "w", encoding="utf-8", errors="surrogateescape", newline="\n")
 
-    rest = sorted_lines()
-    first = next(rest, None)
-    if first is None:
-        return
-    lines = chain([first], rest)
-    if has_positions(first):
-        pass_to_package(lines)
+    records = parse_records(sorted_lines())
     # The records are sorted, so those of one term are neighbours.
-    for term, records in groupby(parse_records(lines), key=lambda record: record[0]):
-        reduce_term(term, records)
+    for term, group in groupby(records, key=lambda record: record[0]):
+        reduce_term(term, group)
 
     if IN_JOB:  # Hadoop adds these lines up, and shows the sums at the end of the job.
         for counter, count in counters.items():

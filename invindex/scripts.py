@@ -17,8 +17,8 @@ SCRIPTS = (MAPPER, COMBINER, REDUCER)
 # The package's tasks stand in only for scripts with these checksums. A test prints the new ones.
 SHIPPED = {
     MAPPER: "15d8426b",
-    COMBINER: "3571475e",
-    REDUCER: "d5edbd9a",
+    COMBINER: "dedac141",
+    REDUCER: "fab3d392",
     LAUNCHER: "4ba83cab",
 }
 

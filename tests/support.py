@@ -72,9 +72,11 @@ def shell(script, cwd=ROOT, **options):
 
 def pipe(source, *mapper_options, reducer=(), **options):
     mapping = shlex.join(["./mapper.py", *map(str, mapper_options), str(source)])
-    return shell(
-        f"{mapping} | sort | ./combiner.py | ./reducer.py {shlex.join(reducer)}", **options
-    )
+    if "--positions" in mapper_options:
+        reducing = shlex.join(["./reducer.py", *(reducer or ["--layout=jsonl"])])
+    else:
+        reducing = f"./combiner.py | ./reducer.py {shlex.join(reducer)}"
+    return shell(f"{mapping} | sort | {reducing}", **options)
 
 
 def error_line(done):

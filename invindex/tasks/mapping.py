@@ -16,7 +16,7 @@ from invindex.errors import InputError
 from invindex.formats.postings import document_of, one_by_one
 from invindex.inputs.documents import Document, Source
 from invindex.inputs.fields import label_of
-from invindex.inputs.kinds import checked_labels, field_names, input_kind, names_repeat
+from invindex.inputs.kinds import checked_labels, field_names, input_kind
 from invindex.inputs.listing import Input, find_input
 from invindex.inputs.reading import read_documents
 from invindex.inputs.report import UNFOUND, Note
@@ -28,7 +28,7 @@ from invindex.tasks.grouping import single_records
 from invindex.tasks.inverting import Inverter
 from invindex.tasks.keys import part_of_document, route
 from invindex.tasks.messenger import Messenger, write
-from invindex.tasks.run import TERMS, Run
+from invindex.tasks.run import INDEX, Run, reducers_count_names
 from invindex.tasks.sources import FOUND, MapOutput, input_file, open_inputs, open_sources
 from invindex.tasks.stdio import open_stdout
 
@@ -80,9 +80,7 @@ def main(run: Run | None, arguments: list[str], messenger: Messenger) -> int:
 def map_documents(run: Run, files: Input | None, messenger: Messenger) -> None:
     settings = run.settings
     report = messenger.report
-    # Someone's own reducer would not know the records of names.
-    sends_names = (names_repeat(settings) or run.step == TERMS) and not settings.reducer
-    inverter = Inverter(Analyzer(settings, read_lists(settings)), report, sends_names)
+    inverter = Inverter(Analyzer(settings, read_lists(settings)), report, sends_names(run))
     with ExitStack() as stack:
         store = None
         if run.id and (settings.store or field_names(settings)):
@@ -109,6 +107,13 @@ def map_documents(run: Run, files: Input | None, messenger: Messenger) -> None:
     if run.id:  # Freeing millions of objects would only keep the sort waiting.
         messenger.finish()
         os._exit(0)
+
+
+def sends_names(run: Run) -> bool:
+    """Without a launcher, a plain script may come next, and would take the names for terms."""
+    if not run.id and run.step == INDEX and not run.settings.positions:
+        return False
+    return reducers_count_names(run.settings, run.step)
 
 
 def report_lookups(settings: Settings, messenger: Messenger) -> None:

@@ -1,4 +1,4 @@
-"""What reducer.py hands over to, when it has options or positions, or the launcher runs it."""
+"""What reducer.py hands over to, when it has options, or the launcher runs it."""
 
 from __future__ import annotations
 

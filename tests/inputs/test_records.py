@@ -374,9 +374,9 @@ def test_a_large_file_is_shared_among_mappers_under_positions(engine, tmp_path, 
     assert found == expected
 
 
-def test_overlapping_positions_are_noticed_after_a_combiner(tmp_path):
+def test_overlapping_positions_are_noticed_in_a_pipe():
     mapping = "echo '7\tred' | ./mapper.py --input=tsv --positions"
-    done = shell(f"({mapping}; {mapping}) | sort | ./combiner.py | ./reducer.py", check=False)
+    done = shell(f"({mapping}; {mapping}) | sort | ./reducer.py --layout=jsonl", check=False)
     assert "would overlap" in error_line(done)
 
 

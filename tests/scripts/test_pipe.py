@@ -71,6 +71,22 @@ def test_other_input_than_records_is_refused(script, junk):
     assert r"'cat\ta.txt 1" in done.stderr and ">;<" not in done.stdout
 
 
+def test_a_pipe_with_positions_is_told_what_to_type():
+    mapping = "echo red fox red | ./mapper.py --positions | sort"
+    combined = shell(f"{mapping} | ./combiner.py", check=False)
+    assert error_line(combined).endswith("leave combiner.py out")
+    reduced = shell(f"{mapping} | ./reducer.py", check=False)
+    assert not combined.stdout and not reduced.stdout
+    advice = error_line(reduced).rpartition("use ")[2]
+    assert '"tf": 2, "positions": [0, 2]' in shell(f"{mapping} | ./{advice}").stdout
+
+
+def test_the_plain_scripts_read_what_other_options_give(tmp_path):
+    write(tmp_path, {"a.tsv": "7\tred\n8\tfox\n7\tred fox\n"})
+    expected = reference.frequencies({"7": "red red fox", "8": "fox"})
+    assert pipe(tmp_path, "--input=tsv").stdout == expected
+
+
 @pytest.mark.parametrize("script", STANDALONE[:3])
 def test_help_and_unknown_options(script):
     assert "usage:" in run(ROOT / script, "--help").stdout

@@ -99,11 +99,11 @@ def reduced(records, arguments=(), slice_size=posting_lists.SLICE):
         return b"".join(reducing.reduce(iter(records), Run(settings_of(arguments)), Counter()))
 
 
-def combined(records, passes, random):
+def combined(records, passes, random, combiners=(combining.combine, combined_by_script)):
     for _ in range(passes):
         records = random.sample(records, len(records))
         cut = random.randint(0, len(records))
-        combine = random.choice([combining.combine, combined_by_script])
+        combine = random.choice(combiners)
         records = [*combine(shuffled(records[:cut], random)), *records[cut:]]
     return shuffled(records, random)
 
@@ -159,7 +159,7 @@ def test_the_scripts_and_the_tuned_tasks_give_the_same_bytes(
     documents, budget, block, passes, random
 ):
     plain = mapped_by_script(documents.items(), random.choice([0, 3, 10**6]))
-    tuned = mapped(documents.items(), (), budget, block, random.choice([False, True]))
+    tuned = mapped(documents.items(), (), budget, block)
     expected = reduced_by_script(shuffled(plain, random))
     for records in (plain, tuned):
         records = combined(records, passes, random)
@@ -177,7 +177,8 @@ def test_the_scripts_give_the_naive_index(documents, passes, random):
 @given(corpora, budgets, st.integers(1, 50), st.integers(0, 2), st.randoms())
 @example({"d": "索索\u0301"}, 0, 1, 0, Random(0))
 def test_positions_survive_blocks_and_flushes(documents, budget, block, passes, random):
-    records = combined(mapped(documents.items(), ["--positions"], budget, block), passes, random)
+    records = mapped(documents.items(), ["--positions"], budget, block)
+    records = combined(records, passes, random, [combining.combine])
     lines = map(
         json.loads, reduced(records, ["--positions"], random.choice([1, 20, 1000])).splitlines()
     )
