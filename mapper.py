@@ -20,9 +20,7 @@ from functools import lru_cache
 from typing import Iterable, Iterator
 
 MAX_WORD = 32_768  # Anything with more characters is data, not a word.
-# The counts are written out after this many terms or characters, so that memory stays small.
-MAX_TERMS = 500_000
-MAX_CHARACTERS = 20_000_000
+MAX_TERMS = 500_000  # More different terms than this would take too much memory.
 
 counters: Counter[str] = Counter()
 
@@ -30,7 +28,6 @@ counters: Counter[str] = Counter()
 # ---- 1. The map ----
 def map_document(name: str, lines: Iterable[str], stopwords: set[str]) -> None:
     counts: dict[str, int] = defaultdict(int)
-    characters = 0
     for line in lines:
         for word in words(line):
             if len(word) > MAX_WORD:
@@ -39,11 +36,9 @@ def map_document(name: str, lines: Iterable[str], stopwords: set[str]) -> None:
                 term = to_term(word)
                 if term:
                     counts[term] += 1
-        characters += len(line)
-        if len(counts) > MAX_TERMS or characters > MAX_CHARACTERS:
-            write_records(name, counts)  # The reducer adds up the records of a document.
+        if len(counts) > MAX_TERMS:  # Write them early. The reducer adds up a document's records.
+            write_records(name, counts)
             counts.clear()
-            characters = 0
     write_records(name, counts)
 
 

@@ -51,6 +51,7 @@ REPLACED = ("mapper.py", None, SIX_LINES)
 UPPER = ("mapper.py", TERM, "    term = word.upper()\n")
 APOSTROPHE = ("mapper.py", '[0] in "LMN"', '[0] in "LMN" or character == "\'"')
 REVERSED = ("reducer.py", "key=as_bytes", "reverse=True")
+TOP_K = ("mapper.py", "in counts.items():", "in Counter(counts).most_common(2):")
 DOUBLED = ("combiner.py", "+= int(count)", "+= 2 * int(count)")
 
 
@@ -188,6 +189,15 @@ def test_search_says_when_the_mapper_is_not_the_one_that_built_the_index(tmp_pat
     write(project, {"mapper.py": SIX_LINES})
     assert "put back the mapper.py that built it" in error_line(search(project, "dog"))
     assert search(project, "--stats").stdout.startswith("documents\t2\n")
+
+
+def test_a_top_k_edit_sees_the_whole_of_a_large_file(tmp_path):
+    line = "coal coal coal gas gas mine " + "." * 1000 + "\n"
+    project = edited(tmp_path, TOP_K, files={"a": line * 25_000 + "mine " * 30_000})
+    launch(LOCAL, project)
+    assert index_text(project / "out") == (
+        "coal\t<a,75000>;<total,75000>.\nmine\t<a,55000>;<total,55000>.\n"
+    )
 
 
 def test_an_edited_combiner_runs(engine, tmp_path):
