@@ -3,9 +3,8 @@
 
     coal<TAB>mine.txt 2         the term "coal" occurs twice in mine.txt
 
-The part after the tab is a posting. A name in it has no spaces, because each character up to "!"
-is written as "!" and two hex digits: "my notes.txt" becomes "my!20notes.txt". The combiner can join
-records, so a record may have several postings, with a tab before each.
+The part after the tab is a posting: a name, a space and a count. The combiner can join records, so
+a record may have several postings, with a tab before each.
 """
 
 from __future__ import annotations
@@ -21,6 +20,8 @@ from typing import Iterable, Iterator
 
 MAX_WORD = 32_768  # Anything with more characters is data, not a word.
 MAX_TERMS = 500_000  # More different terms than this would take too much memory.
+# Text has no NUL. Python reads a byte that is not UTF-8 as a character from \udc80 to \udcff.
+NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 counters: Counter[str] = Counter()
 
@@ -43,7 +44,11 @@ def map_document(name: str, lines: Iterable[str], stopwords: set[str]) -> None:
 
 
 def write_records(name: str, counts: dict[str, int]) -> None:
-    escaped = re.sub(r"[\x00-!]", lambda match: f"!{ord(match[0]):02X}", name)
+    escaped = ""
+    for character in name:  # A space would cut the posting, so "my notes" becomes "my!20notes".
+        if character <= "!":  # These are the space, the tab, other control characters and "!".
+            character = f"!{ord(character):02X}"  # This is its code, as two hex digits.
+        escaped += character
     for term, count in counts.items():
         print(f"{term}\t{escaped} {count}")
 
@@ -179,33 +184,30 @@ def input_file() -> str:
 
 
 def document_name() -> str:
-    """Return the file's path below the job's input folder, such as science/gas.txt."""
+    """If the job's input is /books, the file /books/science/gas.txt is named science/gas.txt."""
     if not input_file():
-        say("the text has no file name, so it is 'stdin'; for names, use ./mapper.py FILE...")
+        say("the text has no file name, so it is 'stdin'; for names, use run_streaming.sh")
         return "stdin"
     path = path_of(input_file())
-    top = os.path.commonpath([os.path.dirname(path), *job_inputs()])
+    top = os.path.dirname(path)
+    job_inputs = os.environ.get("mapreduce_input_fileinputformat_inputdir")
+    if job_inputs:
+        for uri in re.split(r"(?<!\\),", job_inputs):  # Cut at commas. One in a name is written \,
+            job_input = path_of(uri.replace("\\,", ","))
+            top = os.path.commonpath([top, job_input])  # This folder holds both of them.
     return os.path.relpath(path, top)
 
 
-def job_inputs() -> list[str]:
-    """Hadoop lists them with commas between, and puts a backslash before a comma in a name."""
-    listed = os.environ.get("mapreduce_input_fileinputformat_inputdir")
-    if not listed:
-        return []
-    uris = re.split(r"(?<!\\),", listed)
-    return [path_of(uri.replace("\\,", ",")) for uri in uris]
-
-
 def path_of(uri: str) -> str:
-    """Turn hdfs://host:9000/input/a.txt or file:/input/a.txt into /input/a.txt."""
+    """Remove a start such as "file:" or "hdfs://host:9000", which leaves /books/a.txt."""
     return os.path.abspath(re.sub(r"^[\w+.-]+:(//[^/]*)?", "", uri))
 
 
 def refuse_wrong_names() -> None:
-    """In these two cases Hadoop gives a wrong file name, and does not say so."""
+    """With two of its settings, Hadoop gives us a wrong file name, and does not say so."""
     if "Combine" in os.environ.get("mapred_input_format_class", ""):
         sys.exit("mapper.py: CombineTextInputFormat names only the first file of a split: drop it")
+    # If the locale is not UTF-8, Java passes the name café.txt as caf?.txt.
     locale = os.environ.get("LC_ALL") or os.environ.get("LANG", "")
     is_from_java = "mapreduce_map_input_start" in os.environ
     if "?" in input_file() and is_from_java and "utf" not in locale.lower():
@@ -215,49 +217,37 @@ def refuse_wrong_names() -> None:
 
 def read_lines(name: str) -> Iterator[str]:
     for number, line in enumerate(sys.stdin, start=1):
-        if not is_text(line):
-            sys.exit(
-                f"mapper.py: {name!r}: line {number} has a byte that is not utf-8 text: name the"
-                " file's --encoding, or drop such words with --skip-unreadable"
-            )
+        if NOT_TEXT.search(line):
+            problem = f"{name!r}: line {number} has a byte that is not utf-8 text"
+            sys.exit(f"mapper.py: {problem}: save it as UTF-8, as with iconv -f latin1 -t utf-8")
         yield line
-
-
-def is_text(line: str) -> bool:
-    """Text has no NUL. A byte that was not UTF-8 is read as a character that cannot be encoded."""
-    try:
-        line.encode("utf-8")
-    except UnicodeEncodeError:
-        return False
-    return "\0" not in line
 
 
 def read_stopwords() -> set[str]:
     path = beside_script("stopwords.txt")
-    if not path:
+    if not os.path.exists(path):
         sys.exit("mapper.py: stopwords.txt must be beside this script; on Hadoop, add it to -files")
     stopwords = set()
-    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-        for line in file:
-            if not is_text(line):
-                sys.exit("mapper.py: stopwords.txt is not UTF-8 text: save it as UTF-8")
-            if re.match(r"#\S*[ \t]+\S", line):  # A line such as "# articles" is a comment.
-                continue
-            for word in re.findall(r"[^\s,;]+", line):  # Commas separate words too.
-                stopwords.add(fold_case(word))
+    # With "utf-8-sig", Python drops the invisible mark that Windows puts at the start of a file.
+    for line in open(path, encoding="utf-8-sig", errors="surrogateescape"):
+        if NOT_TEXT.search(line):
+            sys.exit("mapper.py: stopwords.txt is not UTF-8 text: save it as UTF-8")
+        if re.match(r"#\S*[ \t]+\S", line):  # A line such as "# articles" is a comment.
+            continue
+        for word in re.findall(r"[^\s,;]+", line):  # Spaces, commas and semicolons separate words.
+            stopwords.add(fold_case(word))
     return stopwords
 
 
-def beside_script(name: str) -> str | None:
-    """Look beside this script and, if the script is a link, beside the file that it leads to."""
-    for script in (os.path.abspath(__file__), os.path.realpath(__file__)):
-        path = os.path.join(os.path.dirname(script), name)
-        if os.path.exists(path):
-            return path
-    return None
+def beside_script(name: str) -> str:
+    path = os.path.join(os.path.dirname(__file__), name)
+    if os.path.exists(path):
+        return path
+    real_script = os.path.realpath(__file__)  # This script may be a link to a file elsewhere.
+    return os.path.join(os.path.dirname(real_script), name)
 
 
-# ---- 5. Messages, options, and main ----
+# ---- 5. Messages, and main ----
 def say(message: str) -> None:
     print(f"mapper.py: {message}", file=sys.stderr)
 
@@ -267,29 +257,30 @@ def report_counters(name: str) -> None:
         say(f"{name!r}: LONG_TOKENS={counters['LONG_TOKENS']}, which were too long to be words")
     # Hadoop may cut a large file into splits. Only the mapper of the first one counts the file.
     if os.environ.get("mapreduce_map_input_start", "0") == "0":
-        counters["FILES"] += 1
-        counters["RECORDS"] += 1
+        counters.update(["FILES", "RECORDS"])
     if input_file():  # Hadoop adds these lines up, and shows the sums at the end of the job.
         for counter, count in counters.items():
             print(f"reporter:counter:invindex,{counter},{count}", file=sys.stderr)
 
 
 def hand_over() -> None:
-    """Replace this process with the program in the invindex folder, which knows the options."""
-    package = beside_script("invindex")
-    if not package:
+    """This script reads no arguments. The program in the invindex folder does, so start that."""
+    program = beside_script("invindex")
+    if not os.path.exists(program):
         sys.exit("mapper.py: options and files need the invindex folder beside this script")
     python = sys.executable or "python3"
-    os.execvp(python, [python, package, "--script", "mapper.py", *sys.argv])
+    os.execvp(python, [python, program, "--script", "mapper.py", *sys.argv])  # It never returns.
 
 
 def main() -> None:
     if len(sys.argv) > 1:
         hand_over()
-    if hasattr(signal, "SIGPIPE"):  # This ends the script quietly when `head` closes the pipe.
+    # End without a Python traceback on Ctrl-C, and when a command such as `head` has read enough.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if os.name == "posix":  # Windows does not have the second signal.
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # This does the same for Ctrl-C.
-    # Files 0 and 1 are standard input and output. They are UTF-8, whatever the locale is.
+    # Open standard input (0) and output (1) again as UTF-8, whatever the computer's language is.
+    # With "surrogateescape", a byte that is not UTF-8 passes through, and causes no error.
     sys.stdin = open(0, encoding="utf-8", errors="surrogateescape")
     sys.stdout = open(1, "w", encoding="utf-8", errors="surrogateescape", newline="\n")
 

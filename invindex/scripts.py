@@ -16,7 +16,7 @@ STOPWORDS = "stopwords.txt"
 SCRIPTS = (MAPPER, COMBINER, REDUCER)
 # The package's tasks stand in only for scripts with these checksums. A test prints the new ones.
 SHIPPED = {
-    MAPPER: "4825753b",
+    MAPPER: "e2c6cdae",
     COMBINER: "dedac141",
     REDUCER: "fab3d392",
     LAUNCHER: "4ba83cab",

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 import reference
-from support import ROOT, SAMPLE, STANDALONE, error_line, pipe, run, shell, write
+from support import ROOT, SAMPLE, STANDALONE, error_line, five_files, pipe, run, shell, write
 
 TASK = {"mapreduce_task_attempt_id": "attempt_1"}
 
@@ -29,7 +29,7 @@ def test_the_literal_pipe(locale, combiner):
     )
     text = "".join(path.read_text("utf-8") for path in SAMPLE.glob("*.txt"))
     assert done.stdout == reference.frequencies({"stdin": text})
-    assert done.stderr.count("\n") == 1 and "./mapper.py FILE" in done.stderr
+    assert done.stderr.count("\n") == 1 and "use run_streaming.sh" in done.stderr
 
 
 @pytest.mark.parametrize("combiner", ["", "./combiner.py |"])
@@ -136,6 +136,12 @@ def test_the_bare_mapper_locates_what_is_not_text(bad, line_end):
     done = run(ROOT / "mapper.py", stdin=b"red" + line_end + bad, check=False)
     assert "line 2 has a byte that is not utf-8 text" in error_line(done)
     assert not done.stdout
+
+
+def test_the_advice_for_another_encoding_needs_no_package(tmp_path):
+    write(five_files(tmp_path), {"a": "café".encode("latin-1")})
+    advice = error_line(shell("python3 mapper.py <a", cwd=tmp_path, check=False)).split("with ")[-1]
+    assert shell(f"{advice} a | python3 mapper.py", cwd=tmp_path).stdout == "café\tstdin 1\n"
 
 
 def test_the_bare_mapper_counts_long_words():
