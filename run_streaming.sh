@@ -1,23 +1,27 @@
 #!/usr/bin/env bash
 if grep -q $'\r' "$0"; then echo "invindex: run_streaming.sh has Windows line ends (CRLF): convert it with dos2unix" >&2; exit 2; fi # This comment hides the CR.
-# Usage: bash run_streaming.sh INPUT OUTPUT
+# Usage: bash run_streaming.sh [--as-written] INPUT OUTPUT
 #
-# Builds the inverted index of the files in INPUT, as OUTPUT/part-00000. It runs on Hadoop if there
-# is one, and else through a sort pipe. If the invindex folder is beside this script, the program
-# in that folder does the work instead: it is quicker, and it has options (see --help).
+# Builds the inverted index of the files in INPUT, as OUTPUT/part-00000. The job in this file runs on
+# Hadoop if there is one, and else through a sort pipe. If the invindex folder is beside this script,
+# its program does the same work more quickly, and has options (see --help). The job in this file
+# still runs if you give --as-written, or if you have edited it.
 set -euo pipefail
 
 # ---- 1. The job on Hadoop ----
 run_on_hadoop() {
-  # Unless it is told otherwise, Java reserves so much memory that YARN may kill a task for it.
-  local java_options="-XX:+IgnoreUnrecognizedVMOptions -XX:CompressedClassSpaceSize=64m"
-  java_options+=" -Djava.net.preferIPv4Stack=true"
-  # The first two settings read sub-folders too, and give each file whole to one mapper. The
-  # encoding and LC_ALL keep the non-ASCII characters in a file's name, on old and on new Hadoops.
+  # Each task is a Java program that starts our script. These are options for that Java. The first
+  # keeps it from reserving 1 GB for classes, for which a small cluster would kill the task.
+  local java_options="-XX:CompressedClassSpaceSize=64m"
+  java_options+=" -XX:+IgnoreUnrecognizedVMOptions" # An old Java does not know the first one.
+  java_options+=" -Djava.net.preferIPv4Stack=true"  # This is Hadoop's default, which we replace.
+  java_options+=" -Dfile.encoding=UTF-8"            # With LC_ALL, this keeps the é in café.txt.
+  # The first -D reads sub-folders too. The second is the largest number that Java has, so no file
+  # is cut into splits, and each goes whole to one mapper.
   hadoop jar "$jar" \
     -D mapreduce.input.fileinputformat.input.dir.recursive=true \
     -D mapreduce.input.fileinputformat.split.minsize=9223372036854775807 \
-    -D "mapreduce.admin.map.child.java.opts=$java_options -Dfile.encoding=UTF-8" \
+    -D "mapreduce.admin.map.child.java.opts=$java_options" \
     -D "mapreduce.admin.reduce.child.java.opts=$java_options" \
     -D "mapreduce.map.env.LC_ALL=$LC_ALL" \
     -files mapper.py,combiner.py,reducer.py,stopwords.txt \
@@ -27,6 +31,20 @@ run_on_hadoop() {
     -combiner combiner.py \
     -reducer reducer.py \
     -numReduceTasks 1
+}
+
+# Hadoop cannot ship a file from a path with a space, and cannot start a script that has Windows
+# line ends or no #! line. So the job runs on corrected copies, in a new folder.
+copy_scripts() {
+  local script
+  cp "$here/stopwords.txt" .
+  for script in mapper.py combiner.py reducer.py; do
+    if [ "$(head -c 2 "$here/$script")" != '#!' ]; then
+      echo '#!/usr/bin/env python3' >"$script"
+    fi
+    tr -d '\r' <"$here/$script" >>"$script"
+    chmod +x "$script"
+  done
 }
 
 build_on_hadoop() {
@@ -40,10 +58,12 @@ build_on_hadoop() {
     fail "OUTPUT $output exists: choose another, or delete it"
   fi
   listing=$(hadoop fs -ls -R "$input") || fail "cannot list $input: has it been put on Hadoop?"
-  # Hadoop skips hidden names silently, so they are picked out of the listing and shown.
-  sed -n 's|^[^/]* \(.*/[._][^/]*\)$|Skipped, as its name starts with . or _: \1|p' <<<"$listing" >&2
+  # Hadoop does not say which files it skips. This finds a . or _ after the last / of a line.
+  if skipped=$(grep '/[._][^/]*$' <<<"$listing"); then
+    printf 'Skipped, as their names start with . or _:\n%s\n' "$skipped" >&2
+  fi
 
-  unfinished=$output.unfinished-$RANDOM$RANDOM
+  unfinished=$output.unfinished-$RANDOM$RANDOM # It becomes OUTPUT only if the job succeeds.
   trap 'hadoop fs -rm -r -f -skipTrash "$unfinished" >/dev/null; rm -rf "$work"' EXIT
   run_on_hadoop
   hadoop fs -mv "$unfinished" "$output"
@@ -73,7 +93,7 @@ map_all() {
     map_file "$1"
   elif [ -d "$1" ]; then
     for path in "$1"/*; do
-      case ${path##*/} in
+      case ${path##*/} in # This is what follows the last /.
         .* | _*) echo "Skipped, as its name starts with . or _: $path" >&2 ;;
         *) map_all "$path" ;;
       esac
@@ -85,8 +105,8 @@ map_all() {
 
 map_file() {
   export mapreduce_map_input_file=file:$1
-  export mapreduce_input_fileinputformat_inputdir=file:${input//,/\\,}
-  # The lines that start with "reporter:" are meant for Hadoop.
+  export mapreduce_input_fileinputformat_inputdir=file:${input//,/\\,} # Hadoop writes a comma as \,
+  # The mapper's messages go through grep, which hides the lines that are meant for Hadoop.
   unpack "$1" | python3 mapper.py 2> >(grep -v '^reporter:' >&2) | LC_ALL=C sort | python3 combiner.py
 }
 
@@ -137,55 +157,41 @@ real_folder() {
   python3 -I -S -c 'import os, sys; print(os.path.dirname(os.path.realpath(sys.argv[1])))' "$1"
 }
 
-# Hadoop cannot ship a file from a path with a space, and cannot start a script that has Windows
-# line ends or no #! line. So the job runs on mended copies, in a new folder.
-copy_scripts() {
-  local script
-  cp "$here/stopwords.txt" .
-  for script in mapper.py combiner.py reducer.py; do
-    if [ "$(head -c 2 "$here/$script")" != '#!' ]; then
-      echo '#!/usr/bin/env python3' >"$script"
+# Starts the program in the invindex folder, if there is one. pip puts this script into that folder.
+hand_over() {
+  for program in "$here/invindex/__main__.py" "$here/__main__.py"; do
+    if [ -f "$program" ]; then
+      exec python3 -X utf8 "$program" "$@" # It never returns.
     fi
-    tr -d '\r' <"$here/$script" >>"$script"
-    chmod +x "$script"
   done
-}
-
-# Under any other locale, Java skips or renames files whose names are not ASCII.
-use_utf8() {
-  if [[ $(locale -a) =~ C\.(UTF-8|utf8) ]]; then
-    export LC_ALL=C.UTF-8
-  else
-    export LC_ALL=en_US.UTF-8
-  fi
 }
 
 main() {
   command -v python3 >/dev/null || fail "python3 is not on the PATH; it needs Python 3.8 or later"
-  here=$(dirname "$0")
+  start=$PWD
+  here=$(absolute "$(dirname "$0")")
   if [ -L "$0" ]; then
     here=$(real_folder "$0")
   fi
-  # pip puts this script inside the invindex folder.
-  for program in "$here/invindex/__main__.py" "$here/__main__.py"; do
-    if [ -f "$program" ]; then
-      exec python3 -X utf8 "$program" "$@"
-    fi
-  done
-
+  if [ "${1:-}" = --as-written ]; then
+    shift
+  else
+    hand_over "$@"
+  fi
   if [ $# -ne 2 ] || [[ $1 == -* || $2 == -* || -z $1 || -z $2 ]]; then
-    fail "usage: bash run_streaming.sh INPUT OUTPUT (options need the invindex folder beside it)"
+    fail "give only INPUT and OUTPUT: options need the invindex folder, and no --as-written"
   fi
   input=$1
   output=${2%/}
-  start=$PWD
-  here=$(absolute "$here")
   if [ -n "${HADOOP_HOME:-}" ]; then
     PATH=$HADOOP_HOME/bin:$PATH
   fi
-  use_utf8
+  export LC_ALL=en_US.UTF-8 # Unless the locale is UTF-8, Java skips or renames café.txt.
+  if [[ $(locale -a) =~ C\.(UTF-8|utf8) ]]; then
+    LC_ALL=C.UTF-8
+  fi
   work=$(mktemp -d /tmp/invindex-XXXXXXXX)
-  trap 'rm -rf "$work"' EXIT
+  trap 'rm -rf "$work"' EXIT # This removes the folder however the script ends.
   cd "$work"
   copy_scripts
   if command -v hadoop >/dev/null; then

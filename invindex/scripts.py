@@ -19,7 +19,7 @@ SHIPPED = {
     MAPPER: "e2c6cdae",
     COMBINER: "dedac141",
     REDUCER: "fab3d392",
-    LAUNCHER: "4ba83cab",
+    LAUNCHER: "f88e8adc",
 }
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
@@ -62,5 +62,9 @@ def build_command() -> list[str]:
     """How to start the launcher from the current folder."""
     if IS_INSTALLED:
         return ["invindex"]
+    return ["bash", launcher_path()]
+
+
+def launcher_path() -> str:
     script = PATHS[LAUNCHER]
-    return ["bash", min(os.path.relpath(script), script, key=len)]
+    return min(os.path.relpath(script), script, key=len)

@@ -237,10 +237,11 @@ def peak_mb(*command, **options):
 
 
 def assert_five_files_work(cluster, folder):
-    """What a student hands in builds the index on HDFS and YARN, from the C locale."""
+    """The job in run_streaming.sh builds the index on HDFS and YARN, from the C locale."""
     documents = {"报告 1.txt": "red fox\nblue 索引\n", "sub/a": "Fox"}
     cluster.fs("-put", write(folder / "in", documents), "/five", env={"LC_ALL": "C.UTF-8"})
-    command = ["bash", five_files(folder / "my work") / "run_streaming.sh", "/five", "/five-out"]
+    script = fresh_copy(folder / "my work") / "run_streaming.sh"
+    command = ["bash", script, "--as-written", "/five", "/five-out"]
     assert "number of splits:2" in cluster.run(*command, env={"LC_ALL": "C"}).stderr
     assert cluster.fs("-cat", "/five-out/part-00000").stdout == reference.frequencies(documents)
     assert "exists" in error_line(cluster.run(*command, check=False))

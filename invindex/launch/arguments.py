@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import shlex
 from typing import NamedTuple
 
 from invindex import options
@@ -18,7 +19,7 @@ from invindex.launch.properties import (
     notes_on_shuffle,
     number,
 )
-from invindex.scripts import IS_INSTALLED
+from invindex.scripts import IS_INSTALLED, launcher_path
 from invindex.settings import NO_REDUCER, Settings
 from invindex.streaming.properties import Shuffle, shuffle_of
 from invindex.tasks.edits import Decision
@@ -68,12 +69,16 @@ def parse(argv: list[str]) -> Request:
     option("--overwrite", action="store_true", help="replace an earlier job's output")
     option = parser.sections[options.JOB].add_argument
     option("--dry-run", action="store_true", help="check, and print a command to paste")
+    option("--as-written", action="store_true", help="run the job in run_streaming.sh itself")
     option("--quiet", action="store_true", help="say nothing unless it fails")
     option("--python", metavar="PATH", help="Python 3.8+ on the workers (default: python3)")
     option("-D", metavar="key=value", action="append", default=[], help="a Hadoop property")
     option("--file", action="append", default=[], help="a file that your own scripts open")
 
     given = parser.parse(argv)
+    if given.as_written:  # run_streaming.sh hands over only if it stands in another place.
+        typed = shlex.join(["bash", launcher_path(), "--as-written"])
+        raise InputError(f"--as-written takes no other option: type {typed} INPUT OUTPUT")
     if len(given.paths) < 2:
         parser.error("give an INPUT and an OUTPUT")
     properties = as_properties(given.D)

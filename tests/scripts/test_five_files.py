@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 import reference
-from support import AWKWARD_NAMES, LOCAL, SAMPLE, error_line, five_files, index_text, write
+from support import AWKWARD_NAMES, LOCAL, ROOT, SAMPLE, error_line, five_files, index_text, write
 
 DOCUMENTS = {name: f"cat w{n} café" for n, name in enumerate(AWKWARD_NAMES) if "$" not in name}
 DOCUMENTS.update({"a.txt": "The cat\r\n索引", "sub/a.txt": "cat", "empty": ""})
@@ -32,9 +32,19 @@ def test_they_build_the_index_in_any_locale(engine, locale, tmp_path):
     assert engine is not LOCAL or "reporter:" not in done.stderr
 
 
-def test_they_build_it_on_the_real_jar(hadoop, tmp_path, out):
-    launch(hadoop, five_files(tmp_path / "work"), SAMPLE, out)
+@pytest.mark.parametrize("on_hadoop", [False, True])
+def test_as_written_runs_their_job_beside_the_package(request, on_hadoop, out):
+    engine = request.getfixturevalue("hadoop") if on_hadoop else LOCAL
+    done = launch(engine, ROOT, "--as-written", SAMPLE, out)
     assert index_text(out) == reference.frequencies(reference.read_folder(SAMPLE))
+    assert ("Running job" in done.stderr) == on_hadoop
+    assert not (out / ".invindex").exists()
+
+
+@pytest.mark.parametrize("first", ["--as-written", "--stem"])
+def test_as_written_takes_no_option(out, first):
+    done = launch(LOCAL, ROOT, first, "--stem", "--as-written", SAMPLE, out, check=False)
+    assert "--as-written" in error_line(done) and not out.exists()
 
 
 def test_edited_scripts_need_no_first_line_and_may_have_crlf(engine, tmp_path, out):
