@@ -70,13 +70,23 @@ build_on_hadoop() {
 }
 
 find_jar() {
-  local home path
+  local home folder path
+  if [ -n "${HADOOP_STREAMING_JAR:-}" ]; then
+    path=$(absolute "$HADOOP_STREAMING_JAR")
+    [ -f "$path" ] || fail "HADOOP_STREAMING_JAR names $path, which is not a file"
+    echo "$path"
+    return
+  fi
   home=${HADOOP_HOME:-$(real_folder "$(command -v hadoop)")/..}
-  for path in "${HADOOP_STREAMING_JAR:-}" "$home"/share/hadoop/tools/lib/hadoop-streaming*.jar; do
-    if [ -f "$path" ]; then
-      absolute "$path"
-      return
-    fi
+  # Apache, Homebrew, EMR, Dataproc, Cloudera and Hortonworks keep it in these folders.
+  for folder in "$home"/{,libexec/}share/hadoop/tools/lib "$home" /usr/lib/hadoop{,-mapreduce} \
+    /opt/cloudera/parcels/CDH/lib/hadoop-mapreduce /usr/hdp/current/hadoop-mapreduce-client; do
+    for path in "$folder"/hadoop-streaming*.jar; do
+      if [[ -f $path && $path != *-sources.jar ]]; then
+        echo "$path"
+        return
+      fi
+    done
   done
   fail "there is no hadoop-streaming jar in $home: set HADOOP_STREAMING_JAR to its path"
 }
@@ -184,6 +194,7 @@ main() {
   input=$1
   output=${2%/}
   if [ -n "${HADOOP_HOME:-}" ]; then
+    HADOOP_HOME=$(absolute "$HADOOP_HOME")
     PATH=$HADOOP_HOME/bin:$PATH
   fi
   export LC_ALL=en_US.UTF-8 # Unless the locale is UTF-8, Java skips or renames café.txt.

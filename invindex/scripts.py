@@ -19,7 +19,7 @@ SHIPPED = {
     MAPPER: "e2c6cdae",
     COMBINER: "dedac141",
     REDUCER: "fab3d392",
-    LAUNCHER: "f88e8adc",
+    LAUNCHER: "8662c211",
 }
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))

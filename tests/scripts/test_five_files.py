@@ -47,6 +47,42 @@ def test_as_written_takes_no_option(out, first):
     assert "--as-written" in error_line(done) and not out.exists()
 
 
+FAKE_HADOOP = """#!/bin/sh
+case "$1 $2" in
+  "fs -test") exit 1 ;;
+  jar*) echo "$2" ;;
+esac
+"""
+
+
+@pytest.mark.parametrize(
+    ("jar", "variables"),
+    [
+        ("lib/mine.jar", {"HADOOP_STREAMING_JAR": "lib/mine.jar"}),
+        ("h/libexec/share/hadoop/tools/lib/hadoop-streaming-3.jar", {}),
+        ("h/hadoop-streaming.jar", {}),
+    ],
+)
+def test_the_jar_is_found(tmp_path, jar, variables):
+    sources = "h/share/hadoop/tools/lib/hadoop-streaming-3-sources.jar"
+    write(tmp_path, {"h/bin/hadoop": FAKE_HADOOP, jar: "", sources: ""})
+    (tmp_path / "h/bin/hadoop").chmod(0o755)
+    command = ["bash", five_files(tmp_path / "work") / "run_streaming.sh", "in", "out"]
+    done = LOCAL.run(*command, cwd=tmp_path, env={"HADOOP_HOME": "h", **variables})
+    assert done.stdout == f"{tmp_path}/{jar}\n"
+
+
+@pytest.mark.parametrize("folder", ["hadoop", "hadoop-mapreduce"])
+def test_the_jar_is_found_where_emr_and_dataproc_have_it(namespaces, tmp_path, folder):
+    write(tmp_path, {"bin/hadoop": FAKE_HADOOP, f"lib/{folder}/hadoop-streaming.jar": ""})
+    (tmp_path / "bin/hadoop").chmod(0o755)
+    five_files(tmp_path)
+    script = "mount -t overlay -o lowerdir=lib:/usr/lib none /usr/lib"
+    script += " && PATH=$PWD/bin:$PATH bash run_streaming.sh in out"
+    done = LOCAL.run(*namespaces, "--mount", "sh", "-c", script, cwd=tmp_path)
+    assert done.stdout == f"/usr/lib/{folder}/hadoop-streaming.jar\n"
+
+
 def test_edited_scripts_need_no_first_line_and_may_have_crlf(engine, tmp_path, out):
     folder = five_files(tmp_path / "work")
     mapper = "import sys\r\nfor word in sys.stdin.read().split():\r\n    print(word + '\\tx 1')\r\n"
