@@ -14,7 +14,7 @@ REDUCER = "reducer.py"
 LAUNCHER = "run_streaming.sh"
 STOPWORDS = "stopwords.txt"
 SCRIPTS = (MAPPER, COMBINER, REDUCER)
-# The package's tasks stand in only for scripts with these checksums. A test prints the new ones.
+# A script with another checksum has been edited. A test prints the new ones.
 SHIPPED = {
     MAPPER: "e2c6cdae",
     COMBINER: "dedac141",
@@ -43,11 +43,14 @@ IS_INSTALLED = IS_WHEEL or os.path.basename("".join(sys.argv[:1])).startswith("i
 PATHS = {script: f"{FOLDER}/{script}" for script in SHIPPED}
 
 
-def checksum(script: str) -> str:
+def read_script(script: str) -> bytes:
     """Line ends do not count, since Git on Windows changes them."""
     with open(PATHS[script], "rb") as file:
-        text = file.read().replace(b"\r\n", b"\n")
-    return f"{zlib.crc32(text):08x}"
+        return file.read().replace(b"\r\n", b"\n")
+
+
+def checksum(script: str) -> str:
+    return f"{zlib.crc32(read_script(script)):08x}"
 
 
 def is_edited(script: str) -> bool:

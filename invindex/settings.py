@@ -76,8 +76,12 @@ class Settings(NamedTuple):
     combiner: str | None = None
     reducer: str | None = None
     # These shipped scripts were edited, and the edits applied. One that ran as written is also
-    # named above. The checksum is that of an edited mapper.py.
+    # named above.
     edited: tuple[str, ...] = ()
+    # These rules of mapper.py were edited, and may read these files. The checksum covers both. An
+    # index from before release 0.9 has only a checksum, which is that of the whole script.
+    edited_rules: tuple[str, ...] = ()
+    rule_files: tuple[str, ...] = ()
     mapper_checksum: str | None = None
 
 
@@ -129,6 +133,8 @@ def without_edits(settings: Settings) -> Settings:
         combiner=None if COMBINER in settings.edited else settings.combiner,
         reducer=None if REDUCER in settings.edited else settings.reducer,
         edited=(),
+        edited_rules=(),
+        rule_files=(),
         mapper_checksum=None,
     )
 

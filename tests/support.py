@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -174,6 +175,25 @@ def python_wrapper(folder, script):
 def five_files(folder):
     names = [*STANDALONE, "run_streaming.sh"]
     return write(folder, {name: (ROOT / name).read_bytes() for name in names})
+
+
+def walkthroughs_examples():
+    """The text of each of its edits, by its heading."""
+    _, *examples = (ROOT / "docs/walkthrough.md").read_text("utf-8").split("\n### ")
+    return dict(example.split("\n## ")[0].split("\n", 1) for example in examples)
+
+
+def apply_example(example, folder):
+    language, code = re.search(r"```(diff|python)\n(.*?)```", example, re.S).groups()
+    if language == "python":
+        write(folder, {"mapper.py": code})
+    for script, hunk in re.findall(r"(?m)^--- (\S+), .*\n((?:(?!--- ).*\n)+)", code):
+        lines = hunk.splitlines(True)
+        old = "".join(line[1:] for line in lines if line[0] != "+")
+        new = "".join(line[1:] for line in lines if line[0] != "-")
+        text = (folder / script).read_text("utf-8")
+        assert text.count(old) == 1
+        write(folder, {script: text.replace(old, new)})
 
 
 def fresh_copy(folder):

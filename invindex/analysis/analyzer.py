@@ -8,15 +8,17 @@ from functools import lru_cache
 from typing import Iterable, NamedTuple, Union
 
 from invindex.analysis import filters
-from invindex.analysis.cutting import PatternCutter, RunCutter, chunk_text
+from invindex.analysis.cutting import LineCutter, PatternCutter, RunCutter, ScriptCutter, chunk_text
 from invindex.analysis.deleting import delete_in_lines, delete_within_line
 from invindex.analysis.memory import Memory
-from invindex.analysis.rules import WordRules, borrowed_rules, rules_if_usable
+from invindex.analysis.rules import NO_RULES, MissingFile, UnusableRules, WordRules, borrowed_rules
 from invindex.analysis.tokenizers import choose_tokenizer, has_default_words
 from invindex.inputs.decoding import UNREADABLE
 from invindex.inputs.patterns import compiled
 from invindex.scripts import MAPPER
 from invindex.settings import Settings, WordLists, is_english
+
+LACKING = "none"  # This is the checksum of the rules of a mapper that has none.
 
 
 class Dropped(Enum):
@@ -56,9 +58,15 @@ def needs_rules(settings: Settings) -> bool:
 
 def rules_for(settings: Settings) -> WordRules:
     """A mapper that ran as written made its own terms, so its index opens without any rules."""
-    if needs_rules(settings) and not settings.mapper:
-        return borrowed_rules()
-    return rules_if_usable()
+    if settings.mapper_checksum == LACKING:
+        return NO_RULES
+    try:
+        return borrowed_rules(settings.rule_files)
+    except UnusableRules as problem:
+        lacks_file = isinstance(problem, MissingFile) and settings.edited_rules
+        if needs_rules(settings) and (lacks_file or not settings.mapper):
+            raise
+        return NO_RULES
 
 
 def field_analyzer(settings: Settings) -> Analyzer:
@@ -96,9 +104,11 @@ class Analyzer:
         if settings.min_length > 1:
             self.filters.insert(0, filters.at_least(settings.min_length))
 
-        self.cutter: RunCutter | PatternCutter
+        self.cutter: RunCutter | LineCutter
         if settings.token_pattern:
             self.cutter = PatternCutter(settings, self.rules)
+        elif "words" in settings.edited_rules and self.rules is not NO_RULES:
+            self.cutter = ScriptCutter(self.rules, self.tokenizer)
         else:
             self.cutter = RunCutter(settings, self.tokenizer, self.rules, self.fold)
         self.chunks = self.cutter.chunks

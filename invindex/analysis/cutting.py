@@ -130,31 +130,73 @@ class RunCutter:
         return "", text
 
 
-class PatternCutter:
-    """--token-pattern: each match within a line is a chunk, and one word."""
+class LineCutter:
+    """Cuts each line by itself, and so can take any rule. Each word is a chunk."""
 
-    def __init__(self, settings: Settings, rules: WordRules) -> None:
-        flags = 0 if settings.keep_case else re.IGNORECASE
-        self.pattern = compiled("--token-pattern", settings.token_pattern or "", flags)
+    pattern: re.Pattern[str]  # A snippet looks for the words within its matches.
+
+    def __init__(self, rules: WordRules) -> None:
         self.too_long = rules.MAX_WORD + 1
 
     def chunks(self, text: Iterable[str]) -> Iterator[list[bytes]]:
-        matches = chain.from_iterable(map(self.matches, split_lines(text)))
-        while words := [match[: self.too_long] for match in islice(matches, MATCHES_AT_ONCE)]:
-            # A tab would end the term.
-            yield [as_chunk(word.replace("\t", " ").strip(" ")) for word in words]
+        found = chain.from_iterable(map(self.of_line, split_lines(text)))
+        while chunks := list(map(as_chunk, islice(found, MATCHES_AT_ONCE))):
+            yield chunks
 
-    def matches(self, line: str) -> Iterator[str]:
+    def of_line(self, line: str) -> Iterator[str]:
         pieces = [line]
-        if UNREADABLE in line:  # The pattern would see the halves of a broken word as two words.
+        if UNREADABLE in line:  # The rule would see the halves of a broken word as two words.
             pieces = re.split(rf"(?<!\w)\w*{UNREADABLE}[\w{UNREADABLE}]*", line)
         for number, piece in enumerate(pieces):
             if number:
                 yield UNREADABLE
-            yield from filter(str.strip, map(itemgetter(0), self.pattern.finditer(piece)))
+            yield from self.cut(piece)
+
+    def cut(self, text: str) -> Iterable[str]:
+        raise NotImplementedError
+
+    def tidy(self, words: Iterable[str]) -> Iterator[str]:
+        """A tab or a line end would end the term."""
+        for word in filter(str.strip, words):
+            yield word[: self.too_long].replace("\t", " ").strip(" \n")
 
     def words(self, chunk: str) -> list[str]:
-        return [chunk]
+        return chunk.split("\t")
 
     def clean(self, text: Iterable[str]) -> Iterator[str]:
         return iter(text)
+
+
+class PatternCutter(LineCutter):
+    """--token-pattern: a word is a match."""
+
+    def __init__(self, settings: Settings, rules: WordRules) -> None:
+        super().__init__(rules)
+        flags = 0 if settings.keep_case else re.IGNORECASE
+        self.pattern = compiled("--token-pattern", settings.token_pattern or "", flags)
+
+    def cut(self, text: str) -> Iterable[str]:
+        return self.tidy(map(itemgetter(0), self.pattern.finditer(text)))
+
+
+class ScriptCutter(LineCutter):
+    """An edited words() of mapper.py, for which RunCutter cannot stand in."""
+
+    pattern = re.compile(r"\S+")
+
+    def __init__(self, rules: WordRules, tokenizer: Tokenizer) -> None:
+        super().__init__(rules)
+        self.rules = rules
+        self.is_pair = re.compile(tokenizer.pair).match
+
+    def cut(self, text: str) -> Iterable[str]:
+        words = list(self.tidy(self.rules.words(f"{text}\n")))
+        if text.isascii():
+            return words
+        chunks: list[str] = []
+        for before, word, after in zip(["", *words], words, [*words[1:], ""]):
+            if word == before + after and before and after and self.is_pair(word):
+                chunks[-1] += f"\t{word}"  # It then shares the position of its first character.
+            else:
+                chunks.append(word)
+        return chunks

@@ -5,22 +5,28 @@ from __future__ import annotations
 import os
 import re
 import sys
+from collections import deque
+from copy import copy
 from functools import lru_cache
 from importlib.machinery import SourceFileLoader
+from threading import RLock
 from types import ModuleType
-from typing import Callable, NamedTuple
+from typing import Callable, NamedTuple, TypeVar
 
 from invindex import scripts
 from invindex.errors import InputError
 from invindex.scripts import MAPPER
 
-REQUIRED = ("in_word", "to_term")
+MODULE = "invindex.mapper"
 PROBES = ["coal", "Mines", "harbour", "1905"]
+
+Result = TypeVar("Result")
 
 
 class WordRules(NamedTuple):
     """Each field is the function or constant of mapper.py that has its name."""
 
+    words: Callable[[str], list[str]]
     in_word: Callable[[str], bool]
     to_term: Callable[[str], str]
     fold_case: Callable[[str], str]
@@ -34,6 +40,7 @@ class WordRules(NamedTuple):
 
 # These stand in for the rules that mapper.py lacks. With none, a word is what is between spaces.
 NO_RULES = WordRules(
+    words=str.split,
     in_word=lambda character: not character.isspace(),
     to_term=str.lower,
     fold_case=str.lower,
@@ -50,32 +57,70 @@ class UnusableRules(InputError):
     """The message says what an edit has done to mapper.py."""
 
 
-@lru_cache(None)
-def borrowed_rules() -> WordRules:
+class MissingFile(UnusableRules):
+    """The rules open or import a file that is not at hand."""
+
+
+class TaskFolder:
+    """Edited rules open their files by name, as in a task. This gives them such a folder."""
+
+    lock = RLock()  # All threads share the current folder.
+
+    def __init__(self, files: tuple[str, ...]) -> None:
+        self.files = files
+        if files:
+            import tempfile
+
+            self.folder = tempfile.TemporaryDirectory(prefix="invindex-")
+            for path in files:
+                os.symlink(path, f"{self.folder.name}/{os.path.basename(path)}")
+            sys.path.append(self.folder.name)
+
+    def running(self, function: Callable[[str], Result]) -> Callable[[str], Result]:
+        def run_there(text: str) -> Result:
+            with self.lock:
+                before = os.getcwd()
+                os.chdir(self.folder.name)
+                try:
+                    return function(text)
+                finally:
+                    os.chdir(before)
+
+        return run_there if self.files else function
+
+
+def borrowed_rules(files: tuple[str, ...] = ()) -> WordRules:
     """Only two of them must be there, since a student may delete the Unicode section."""
-    defined = vars(load_mapper())
-    for name in REQUIRED:
-        if name not in defined:
-            raise UnusableRules(f"{scripts.PATHS[MAPPER]} does not define {name}()")
-    found = {name: defined[name] for name in WordRules._fields if name in defined}
-    return checked(NO_RULES._replace(**found))
-
-
-def rules_if_usable() -> WordRules:
     try:
-        return borrowed_rules()
-    except UnusableRules:
-        return NO_RULES
+        checksum = scripts.checksum(MAPPER)
+    except OSError as error:
+        raise UnusableRules(f"{scripts.PATHS[MAPPER]}: {error.strerror}") from None
+    return rules_of_version(checksum, files)
+
+
+@lru_cache(8)
+def rules_of_version(checksum: str, files: tuple[str, ...]) -> WordRules:
+    """A program that keeps running loads the script again when it has changed."""
+    folder = TaskFolder(files)
+    module = folder.running(load_mapper)(scripts.PATHS[MAPPER])
+    found = {name: value for name, value in vars(module).items() if name in WordRules._fields}
+    for name, value in found.items():
+        if callable(value):
+            found[name] = folder.running(value)
+    rules = NO_RULES._replace(**found)
+    if checksum != scripts.SHIPPED[MAPPER]:
+        refuse_memory(rules, module)
+    return rules
 
 
 def is_unspaced(text: str) -> bool:
-    """Whether it has a character of a script that is written without spaces."""
-    return bool(re.search(rules_if_usable().UNSPACED, text))
+    """Whether it has a character of a script without spaces, by the rules that were loaded last."""
+    pattern = getattr(sys.modules.get(MODULE), "UNSPACED", NO_RULES.UNSPACED)
+    return bool(re.search(pattern, text))
 
 
-def load_mapper() -> ModuleType:
-    path = scripts.PATHS[MAPPER]
-    module = ModuleType("invindex.mapper")
+def load_mapper(path: str) -> ModuleType:
+    module = ModuleType(MODULE)
     module.__file__ = path
     # Python keeps the compiled code beside the real file, which outlives a link to it.
     loader = SourceFileLoader(module.__name__, os.path.realpath(path))
@@ -83,11 +128,9 @@ def load_mapper() -> ModuleType:
         code = loader.get_code(module.__name__)
     except SyntaxError as error:
         raise UnusableRules(f"{path}, line {error.lineno}: {error.msg}") from None
-    except OSError as error:
-        raise UnusableRules(f"{path}: {error.strerror}") from None
     assert code
-    if not set(REQUIRED).issubset(code.co_names):
-        raise UnusableRules(f"{path} does not have both in_word() and to_term()")
+    if "to_term" not in code.co_names or {"in_word", "words"}.isdisjoint(code.co_names):
+        raise UnusableRules(f"{path} does not have both words() and to_term()")
     if "__name__" not in code.co_names:  # Loading it would then run its map on our input.
         raise UnusableRules(f'{path} lacks the line if __name__ == "__main__":')
     sys.modules[module.__name__] = module
@@ -96,25 +139,37 @@ def load_mapper() -> ModuleType:
     try:
         loader.exec_module(module)
     except Exception as error:
-        raise UnusableRules(f"{path} {failure(error)}") from None
+        raise failure(path, error) from None
     return module
 
 
-def checked(rules: WordRules) -> WordRules:
-    """The package asks for each word's term once and remembers it, so it must never change."""
+def refuse_memory(rules: WordRules, module: ModuleType) -> None:
+    """The package calls a rule once for a word, and in any order, so it must remember nothing."""
+    first = probe(rules, PROBES)
+    variables = variables_of(module)  # The first round may have filled a cache, or read a file.
+    second = probe(rules, PROBES[::-1])
+    if first != second or variables != variables_of(module):
+        raise UnusableRules("a rule of mapper.py depends on the words that came before")
+
+
+def probe(rules: WordRules, words: list[str]) -> dict[str, object]:
     try:
-        rules.in_word("a")
-        forward = {word: rules.to_term(word) for word in PROBES}
-        backward = {word: rules.to_term(word) for word in reversed(PROBES)}
+        return {
+            word: (list(rules.words(f"{word}\n")), rules.in_word(word[0]), rules.to_term(word))
+            for word in words
+        }
     except Exception as error:
-        raise UnusableRules(f"in_word() or to_term() of mapper.py {failure(error)}") from None
-    if forward != backward:
-        raise UnusableRules("to_term() of mapper.py depends on the words that came before")
-    return rules
+        raise failure("a rule of mapper.py", error) from None
 
 
-def failure(error: Exception) -> str:
-    problem = f"fails with {type(error).__name__}: {error}"
+def variables_of(module: ModuleType) -> list[object]:
+    """Return a copy of each of the script's numbers, strings and containers."""
+    kinds = (int, str, list, set, dict, deque)
+    return [copy(value) for value in vars(module).values() if isinstance(value, kinds)]
+
+
+def failure(what: str, error: Exception) -> UnusableRules:
+    problem = f"{what} fails with {type(error).__name__}: {error}"
     if isinstance(error, (FileNotFoundError, ModuleNotFoundError)):
-        problem += " (a task has only the files that you name with --file)"
-    return problem
+        return MissingFile(f"{problem} (it has only the files that a build names with --file)")
+    return UnusableRules(problem)

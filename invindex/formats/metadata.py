@@ -18,6 +18,8 @@ FILE = f"{FOLDER}/index.json"
 PART = r"part-(r-)?\d+(\.gz)?"
 STORE_FILE = r"documents-\d{5,}\.gz"  # Such files are in FOLDER. See store.py.
 EVERYONE = "everyone"
+# These are stored only if they are set, so that release 0.8 opens every other index.
+LATER_SETTINGS = ("edited_rules", "rule_files")
 
 Item = TypeVar("Item")
 Json = Dict[str, object]
@@ -63,6 +65,9 @@ def as_stored(settings: Settings) -> Json:
     """In this format version, one --record is a string."""
     stored = settings._asdict()
     del stored["has_early_rules"]
+    for name in LATER_SETTINGS:
+        if not stored[name]:
+            del stored[name]
     if len(settings.record) <= 1:
         stored["record"] = settings.record[0] if settings.record else None
     return stored

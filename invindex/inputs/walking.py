@@ -40,3 +40,8 @@ def walk(top: str, root: str, omit: Callable[[str, bool], bool]) -> Iterator[str
                 yield entry.path
             else:
                 raise InputError(f"{entry.path} is not a regular file: leave it out with --exclude")
+
+
+def shipped_files(top: str) -> list[str]:
+    """Return the files of one --file, which may be a folder. Python's own caches are left out."""
+    return sorted(walk(top, top, lambda name, _: os.path.basename(name) == "__pycache__"))

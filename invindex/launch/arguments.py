@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import argparse
-import os
 import shlex
 from typing import NamedTuple
 
 from invindex import options
 from invindex.errors import InputError
-from invindex.launch.own_scripts import as_map_only, own_commands, with_edits, with_own_scripts
+from invindex.launch.own_scripts import (
+    as_map_only,
+    own_commands,
+    side_files_of,
+    with_edits,
+    with_own_scripts,
+)
 from invindex.launch.programs import Command, notes_on_command
 from invindex.launch.properties import (
     MAPS,
@@ -22,7 +27,6 @@ from invindex.launch.properties import (
 from invindex.scripts import IS_INSTALLED, launcher_path
 from invindex.settings import NO_REDUCER, Settings
 from invindex.streaming.properties import Shuffle, shuffle_of
-from invindex.tasks.edits import Decision
 
 MOST_REDUCERS = 10_000
 ENGINES = {
@@ -46,7 +50,6 @@ class Request(NamedTuple):
     side_files: list[str]
     commands: dict[str, Command]  # Each is under the name of the script that it replaces.
     shuffle: Shuffle | None  # See Run in tasks/run.py.
-    edits: list[Decision]  # There is one for each shipped script that has been edited.
     notes: list[str]
 
 
@@ -87,8 +90,9 @@ def parse(argv: list[str]) -> Request:
     notes: list[str] = []
     if not reducers:
         settings, notes = as_map_only(settings)
-    settings, edits = with_edits(with_own_scripts(settings))
-    side_files = list(map(os.path.abspath, given.file))
+    side_files = side_files_of(given.file)
+    settings, about_edits = with_edits(with_own_scripts(settings), side_files)
+    notes += about_edits
     commands = own_commands(settings, side_files)
     check_properties(properties, settings)
     shuffle = shuffle_of(properties) if commands else None
@@ -112,7 +116,6 @@ def parse(argv: list[str]) -> Request:
         side_files=side_files,
         commands=commands,
         shuffle=shuffle,
-        edits=edits,
         notes=list(dict.fromkeys(notes)),
     )
 

@@ -78,11 +78,6 @@ def introduce(job: Job) -> None:
             console.say(f"Only variables for your scripts without Hadoop: -D {unused}")
         else:
             console.say(f"Not used without Hadoop: -D {unused}")
-    for edit in job.request.edits:
-        if edit.is_lost:  # Even --quiet must not hide that.
-            console.write(f"Note: {edit.message}")
-        else:
-            console.say(f"Note: {edit.message}")
     for note in [*job.request.notes, *notes]:
         console.say(f"Note: {note}")
 

@@ -86,6 +86,7 @@ class Job(NamedTuple):
     def run(self, step: Pass, settings: Settings) -> Run:
         """What a task is told. `settings` names files as that task finds them."""
         source = self.source
+        settings = settings._replace(rule_files=())  # A task has those in its own folder.
         return Run(settings, step.step, step.reducers, source.root, source.is_one_file)
 
     def staged_run(self, step: Pass, settings: Settings) -> Run:

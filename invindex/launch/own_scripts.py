@@ -9,14 +9,9 @@ from invindex import options
 from invindex.errors import InputError
 from invindex.formats.layouts import choose_layout, needs_of
 from invindex.launch.programs import Command, command_of
-from invindex.scripts import COMBINER, LAUNCHER, MAPPER, REDUCER, is_edited
+from invindex.scripts import COMBINER, MAPPER, REDUCER, is_edited
 from invindex.settings import DEFAULTS, NO_REDUCER, Settings, is_map_only
 from invindex.tasks.commands import own_scripts
-from invindex.tasks.edits import Decision, decide
-
-EDITED_LAUNCHER = (
-    f"{LAUNCHER} has been edited, but the job in it runs only where no invindex folder is beside it"
-)
 
 
 def with_own_scripts(settings: Settings) -> Settings:
@@ -72,30 +67,40 @@ def refuse_ignored(script: str, ignored: list[str]) -> None:
         raise InputError(f"your {script} would not know of {option}: leave one of them out")
 
 
-def with_edits(settings: Settings) -> tuple[Settings, list[Decision]]:
-    decisions = []
+def with_edits(settings: Settings, side_files: list[str]) -> tuple[Settings, list[str]]:
+    """Return the settings under which each edit applies, and a note for each."""
+    notes = []
     for script in (MAPPER, REDUCER, COMBINER):
         is_replaced = script in own_scripts(settings) or is_map_only(settings)
         if is_edited(script) and not is_replaced:
-            decisions.append(decide(script, settings))
-            settings = decisions[-1].settings
-    if is_edited(LAUNCHER):
-        decisions.append(Decision(settings, EDITED_LAUNCHER, is_lost=True))
-    return settings, decisions
+            from invindex.tasks.edits import decide
+
+            settings, more = decide(script, settings, tuple(side_files))
+            notes += more
+    return settings, notes
+
+
+def side_files_of(given: list[str]) -> list[str]:
+    paths = list(dict.fromkeys(map(os.path.abspath, given)))
+    for path in paths:
+        if not os.path.isfile(path):
+            raise InputError(f"{path} is not a file")
+    refuse_same_names(paths)
+    return paths
+
+
+def refuse_same_names(paths: list[str]) -> None:
+    if len(set(map(os.path.basename, paths))) < len(paths):
+        raise InputError("your scripts and their files share one folder, so give each its own name")
 
 
 def own_commands(settings: Settings, side_files: list[str]) -> dict[str, Command]:
-    for path in side_files:
-        if not os.path.isfile(path):
-            raise InputError(f"{path} is not a file")
     commands = {}
     for script, text in own_scripts(settings).items():
         commands[script] = command_of(f"--{script[: -len('.py')]}", text, side_files)
     if side_files and not (commands or settings.edited):
         raise InputError("--file is for --mapper, --combiner and --reducer, and for edited scripts")
-    paths = own_files(commands, side_files)
-    if len(set(map(os.path.basename, paths))) < len(paths):
-        raise InputError("your scripts and their files share one folder, so give each its own name")
+    refuse_same_names(own_files(commands, side_files))
     return commands
 
 

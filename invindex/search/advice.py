@@ -35,6 +35,7 @@ def rebuilding(description: Description, location: str, is_here: bool, with_posi
         settings = settings._replace(stopwords=None)
         spelled = [f"--stopwords <(printf '%s\\n' {shlex.join(lists.stopwords)})"]
     words = [*build_command(), *options.as_arguments(settings, options.ALL_GROUPS), "--overwrite"]
+    words += [f"--file={path}" for path in description.settings.rule_files]
     if len(description.parts) > 1:
         words.append(f"--reducers={len(description.parts)}")
     if is_here and is_local(description.root):

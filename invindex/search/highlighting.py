@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Callable, Iterator, Tuple
 
 from invindex.analysis.analyzer import Analyzer, Slot
-from invindex.analysis.cutting import PatternCutter
+from invindex.analysis.cutting import LineCutter
 from invindex.formats.metadata import Description
 from invindex.inputs.decoding import UNREADABLE
 from invindex.inputs.streams import in_blocks
@@ -70,7 +70,7 @@ class Highlighter:
 
     def runs(self, line: str) -> Iterator[re.Match[str]]:
         """Find where a line has words, with no gap between them."""
-        if isinstance(self.analyzer.cutter, PatternCutter):
+        if isinstance(self.analyzer.cutter, LineCutter):
             return self.analyzer.cutter.pattern.finditer(line)
         roles = {character: self.role_of(character) for character in set(line)}
         return re.finditer("a+", "".join([roles[character] for character in line]))

@@ -11,6 +11,11 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Callable
 
+from invindex.analysis.edited_rules import (
+    has_only_whole_checksum,
+    refuse_other_rules,
+    with_files_at_hand,
+)
 from invindex.analysis.rules import UnusableRules
 from invindex.cache.database import LAYOUT
 from invindex.cache.errors import Damaged, NotInLayout, Stale
@@ -29,13 +34,6 @@ ATTEMPTS = 5  # An index that is being replaced is opened so many times.
 EXAMPLE_LINE = "coal<TAB><a.txt,4>;<total,4>."
 
 
-def lacking_rules(problem: UnusableRules) -> InputError:
-    return InputError(
-        f"queries on this index need the rules for words in mapper.py, but {problem}:"
-        " put back the mapper.py that built it"
-    )
-
-
 class Index:
     def __init__(
         self, location: str, start: str, on_progress: Callable[[str], None], distrusts: str = ""
@@ -52,7 +50,7 @@ class Index:
                 self.segments = self.open(distrusts)
                 return
             except UnusableRules as problem:
-                raise lacking_rules(problem) from None
+                raise self.lacking_rules(problem) from None
             except (Damaged, FileNotFoundError, Stale) as error:
                 # Old settings with new parts look like damage, so see whether it is the same run.
                 if self.description.run_id == failed_run or attempt == ATTEMPTS - 1:
@@ -75,11 +73,18 @@ class Index:
 
     def read_description(self) -> Description:
         try:
-            return metadata.parse(self.place.description)
+            description = metadata.parse(self.place.description)
         except ValueError as error:
             raise InputError(
                 f"{self.location} is damaged ({metadata.FILE}: {error}): {locating.rebuild()}"
             ) from None
+        return description._replace(settings=with_files_at_hand(description.settings))
+
+    def lacking_rules(self, problem: UnusableRules) -> InputError:
+        return InputError(
+            f"queries on {self.location} need the rules for words that mapper.py had when it was"
+            f" built, but {problem}: restore them, or build it again: {self.rebuilding()}"
+        )
 
     def damaged(self, error: Exception) -> InputError:
         if isinstance(error, NotInLayout) and REDUCER in self.description.settings.edited:
@@ -148,9 +153,11 @@ class Index:
     def cache_key(self, of_files: Stamps) -> str:
         """It changes with a new run, a local file that is touched, and a remote one's rights."""
         stamps: list[object] = [*of_files.values(), self.place.rights]
+        settings = self.description.settings
         if self.description.fields:  # They are analysed here, so the rules are a part of the cache.
-            stamps.append(checksum_if_edited(MAPPER))
-            if self.description.settings.stemmer:
+            is_unchecked = has_only_whole_checksum(settings)
+            stamps.append(checksum_if_edited(MAPPER) if is_unchecked else None)
+            if settings.stemmer:
                 from invindex.analysis import snowball
 
                 stamps.append(snowball.version())
@@ -170,6 +177,8 @@ class Index:
                 return segments
         from invindex.cache.compiler import write_cache
 
+        if self.description.fields:
+            refuse_other_rules(self.description.settings)
         with ExitStack() as stack:
             stack.callback(self.on_progress, "")
             self.on_progress("building the cache: fetching the parts")

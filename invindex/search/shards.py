@@ -7,12 +7,13 @@ from functools import partial
 from typing import Iterable, Iterator
 
 from invindex.analysis.analyzer import Analyzer, needs_rules
+from invindex.analysis.edited_rules import has_only_whole_checksum, refuse_other_rules
 from invindex.analysis.rules import UnusableRules
 from invindex.cache.segments import Segment
 from invindex.errors import InputError
 from invindex.formats.metadata import Description
 from invindex.scripts import MAPPER, checksum_if_edited
-from invindex.search.index import Index, lacking_rules
+from invindex.search.index import Index
 from invindex.search.query_words import Words
 
 ANALYSIS = "tokens token_pattern delete keep_case fold_accents min_length stem stemmer ngram"
@@ -55,7 +56,8 @@ def notes_on_analysis(description: Description) -> Iterator[str]:
                 f"the index was stemmed by snowballstemmer {description.stemmer_version}, and this"
                 f" is {snowball.version()}: some words may be missed until it is built again"
             )
-    if needs_rules(settings) and settings.mapper_checksum != checksum_if_edited(MAPPER):
+    may_differ = needs_rules(settings) and has_only_whole_checksum(settings)
+    if may_differ and settings.mapper_checksum != checksum_if_edited(MAPPER):
         yield (
             "mapper.py is not the one that built this index, and its rules for words apply to the"
             " query: some words may be missed until the index is built again"
@@ -82,9 +84,10 @@ class Shards:
         """Make a new one each time, since a stemmer cannot be shared between threads."""
         description = self.indexes[0].description
         try:
+            refuse_other_rules(description.settings)
             analyzer = Analyzer(description.settings, description.lists)
         except UnusableRules as problem:
-            raise lacking_rules(problem) from None
+            raise self.indexes[0].lacking_rules(problem) from None
         why_no_phrases = None
         if self.without_positions:
             why_no_phrases = partial(self.without_positions.rebuilding, with_positions=True)

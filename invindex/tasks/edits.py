@@ -1,7 +1,7 @@
-"""Decides what becomes of an edit to one of the shipped scripts.
+"""An edit to one of the shipped scripts applies, or the run is refused.
 
 An edited script runs exactly as it is written, as --mapper or --reducer would run it. If an option
-needs the package's own task, that task runs, and takes only the rules for words from mapper.py.
+needs the package's own task, that task can take over the rules for words, and no other edit.
 """
 
 from __future__ import annotations
@@ -9,70 +9,84 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from invindex import options
-from invindex.analysis.analyzer import uses_to_term
-from invindex.analysis.rules import NO_RULES, UnusableRules, borrowed_rules
+from invindex.analysis.edited_rules import with_edited_rules
+from invindex.analysis.rules import UnusableRules, borrowed_rules
 from invindex.analysis.tokenizers import has_default_words
 from invindex.errors import InputError
+from invindex.fingerprints import IN_WORD, TO_TERM, WORDS, has_edit, parse
 from invindex.formats.layouts import choose_layout, needs_of
-from invindex.scripts import COMBINER, MAPPER, PATHS, REDUCER, STOPWORDS, checksum
-from invindex.settings import DEFAULTS, Settings
+from invindex.scripts import COMBINER, MAPPER, PATHS, REDUCER, STOPWORDS, read_script
+from invindex.settings import DEFAULTS, PRESETS, Settings
 
 
 class Decision(NamedTuple):
     settings: Settings
-    message: str  # This tells the user in one line.
-    is_lost: bool  # Some of the edits do not apply.
+    notes: list[str]
 
 
-def decide(script: str, settings: Settings) -> Decision:
+def decide(script: str, settings: Settings, side_files: tuple[str, ...] = ()) -> Decision:
     """The script has been edited, and no option names another in its place."""
     obstacle = OBSTACLES[script](settings)
-    if obstacle and script != MAPPER:
-        return Decision(settings, f"the edits to {script} do not apply under {obstacle}", True)
+    if not obstacle:
+        note = f"{script} has been edited, so it runs exactly as written"
+        return Decision(as_written(script, settings, side_files), [note])
+    if script == MAPPER:
+        return with_borrowed_rules(settings, obstacle, side_files)
+    if has_edit(script):
+        raise would_discard(obstacle, f"your edit to {script}")
+    return Decision(settings, [])
+
+
+def would_discard(option: str, edit: str) -> InputError:
+    return InputError(f"{option} would discard {edit}: leave the option out, or undo the edit")
+
+
+def as_written(script: str, settings: Settings, side_files: tuple[str, ...]) -> Settings:
     settings = settings._replace(edited=(*settings.edited, script))
     if script == MAPPER:
-        settings = settings._replace(mapper_checksum=checksum(MAPPER))
-    if obstacle:
-        return with_borrowed_rules(settings, obstacle)
-    if script == MAPPER:
-        settings = settings._replace(mapper=PATHS[MAPPER])
-    elif script == REDUCER:
-        settings = settings._replace(reducer=PATHS[REDUCER])
-    else:
-        settings = settings._replace(combiner=PATHS[COMBINER])
-    return Decision(settings, f"{script} has been edited, so it runs exactly as written", False)
+        return with_edited_rules(settings._replace(mapper=PATHS[MAPPER]), side_files)
+    if script == REDUCER:
+        return settings._replace(reducer=PATHS[REDUCER])
+    return settings._replace(combiner=PATHS[COMBINER])
 
 
-def with_borrowed_rules(settings: Settings, obstacle: str) -> Decision:
+def with_borrowed_rules(settings: Settings, obstacle: str, side_files: tuple[str, ...]) -> Decision:
+    is_python = parse(read_script(MAPPER))  # If it is not, loading it names the line.
+    if is_python and has_edit(MAPPER):
+        edit = "your edit to mapper.py, which goes beyond the rules for words in sections 2 and 3"
+        raise would_discard(obstacle, edit)
     try:
-        rules = borrowed_rules()
+        borrowed_rules(side_files)
     except UnusableRules as problem:
         raise InputError(
             f"{obstacle} needs invindex's own task, which takes its rules for words from mapper.py,"
             f" but {problem}: leave the option out, and the script runs as written"
         ) from None
-    used = []
-    if has_default_words(settings):
-        used.append("in_word()")
-    if uses_to_term(settings):
-        used.append("to_term()")
-    if not used:
-        return Decision(settings, f"the edits to mapper.py do not apply under {obstacle}", True)
-    script = "the edited mapper.py"
-    if has_default_words(settings) and rules.split_run is NO_RULES.split_run:
-        script += " (without its Unicode section, Chinese and Thai are not cut into words)"
-    message = (
-        f"{obstacle} needs invindex's own task, which uses {' and '.join(used)} of {script};"
-        " other edits do not apply"
-    )
-    return Decision(settings, message, True)
+    cuts_words = has_edit(WORDS) or has_edit(IN_WORD)
+    if cuts_words and not has_default_words(settings):
+        option = option_for(settings, ["tokens", "token_pattern"])
+        raise would_discard(option, "your edit to what a word is in mapper.py")
+    if has_edit(TO_TERM) and settings.keep_case:
+        option = option_for(settings, ["keep_case"])
+        raise would_discard(option, "your edit to to_term() in mapper.py")
+    if not (cuts_words or has_edit(TO_TERM)):
+        return Decision(settings, [])
+    settings = with_edited_rules(settings._replace(edited=(*settings.edited, MAPPER)), side_files)
+    return Decision(settings, [f"your rules for words in mapper.py apply under {obstacle} too"])
+
+
+def option_for(settings: Settings, fields: list[str]) -> str:
+    """Return the option that has set one of these fields."""
+    start = PRESETS.get(settings.preset or "", DEFAULTS)
+    for option in options.OPTIONS:
+        if option.field in fields and options.arguments_for(option, settings, start):
+            return option.name
+    return "--preset"
 
 
 def mapper_obstacle(settings: Settings) -> str | None:
     """Return the first option that only the package's task can serve."""
-    with open(PATHS[MAPPER], "rb") as file:
-        reads_stop_list = STOPWORDS.encode() in file.read()
-    if reads_stop_list:  # The script finds the chosen list under the usual name.
+    if STOPWORDS.encode() in read_script(MAPPER):  # It finds the chosen list under that name.
         settings = settings._replace(stopwords=None, stop_list=DEFAULTS.stop_list)
     groups = [options.RECORDS, options.KEPT, options.ANALYSIS]
     return first_option(settings, groups) or job_obstacle(settings)
@@ -95,15 +109,18 @@ def combiner_obstacle(settings: Settings) -> str | None:
     if settings.reducer and REDUCER not in settings.edited:
         return "--reducer"
     if not choose_layout(settings).is_key_and_value:
-        return "a layout without a tab"
+        return f"{option_for(settings, ['layout', 'line', 'posting', 'separator'])}, with no tab,"
     return job_obstacle(settings)
 
 
 def job_obstacle(settings: Settings) -> str | None:
     if settings.partition == "doc":
         return "--partition doc"
-    if any(needs_of(settings, choose_layout(settings))):
-        return first_option(settings, [options.OUTPUT])
+    needs = needs_of(settings, choose_layout(settings))
+    if needs.order:
+        return "--sort-terms"
+    if any(needs):
+        return option_for(settings, ["line", "posting"])
     return None
 
 

@@ -168,7 +168,6 @@ def routed_records(terms: Iterable[tuple[bytes, bytes]], reducers: int) -> Itera
 
 def from_command_line(arguments: list[str], messenger: Messenger) -> tuple[Settings, list[str]]:
     from invindex.options import MAPPER_GROUPS, Parser
-    from invindex.tasks.edits import decide
 
     usage = "./mapper.py [OPTIONS] [FILE_OR_FOLDER...]"
     parser = Parser(MAPPER, usage, DESCRIPTION, MAPPER_GROUPS)
@@ -178,8 +177,11 @@ def from_command_line(arguments: list[str], messenger: Messenger) -> tuple[Setti
     parsed = parser.parse(arguments)
     settings = parser.settings(parsed)
     if is_edited(MAPPER):
-        settings, message, _ = decide(MAPPER, settings)
-        write(f"Note: {message}")
+        from invindex.tasks.edits import decide
+
+        settings, notes = decide(MAPPER, settings)
+        for note in notes:
+            write(f"Note: {note}")
     if (settings.stopwords or settings.only_terms) and not settings.mapper:
         for note in notes_on_lists(settings, read_lists(settings)):
             messenger.say(note)

@@ -118,7 +118,6 @@ def from_command_line(
 ) -> tuple[Settings, Iterator[bytes]]:
     """The first record shows whether there are positions. It is given back with the others."""
     from invindex.options import REDUCER_GROUPS, Parser
-    from invindex.tasks.edits import decide
 
     parser = Parser(REDUCER, "./reducer.py [OPTIONS]", DESCRIPTION, REDUCER_GROUPS)
     parsed = parser.parse(arguments)
@@ -134,8 +133,11 @@ def from_command_line(
     settings = parser.settings(parsed, has_positions(first))
     refuse_added_tab(settings)
     if is_edited(REDUCER):
-        settings, message, _ = decide(REDUCER, settings)
-        write(f"Note: {message}")
+        from invindex.tasks.edits import decide
+
+        settings, notes = decide(REDUCER, settings)
+        for note in notes:
+            write(f"Note: {note}")
     return settings, chain([first], records)
 
 

@@ -11,13 +11,14 @@ from support import (
     LOCAL,
     ROOT,
     SAMPLE,
+    apply_example,
     five_files,
     fresh_copy,
     index_text,
     parts,
     run,
     shell,
-    write,
+    walkthroughs_examples,
 )
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -83,30 +84,16 @@ def test_the_other_pages_with_jobs(engine, tmp_path, page):
     replay(f"docs/{page}", fresh_copy(tmp_path), engine.env)
 
 
-def apply_diff(diff, folder):
-    for script, hunk in re.findall(r"(?m)^--- (\S+), .*\n((?:(?!--- ).*\n)+)", diff):
-        lines = hunk.splitlines(True)
-        old = "".join(line[1:] for line in lines if line[0] != "+")
-        new = "".join(line[1:] for line in lines if line[0] != "-")
-        text = (folder / script).read_text("utf-8")
-        assert text.count(old) == 1
-        write(folder, {script: text.replace(old, new)})
-
-
 def test_the_walkthrough(tmp_path):
     if shutil.which("hadoop"):
         pytest.skip("this machine has a Hadoop of its own")
     folder = fresh_copy(tmp_path)
-    start, *examples = (ROOT / "docs/walkthrough.md").read_text("utf-8").split("\n### ")
+    start, _, _ = (ROOT / "docs/walkthrough.md").read_text("utf-8").partition("\n### ")
     type_in(commands_in(start), folder, {})
+    examples = walkthroughs_examples()
     assert len(examples) == 5
-    for example in examples:
-        five_files(folder)
-        language, code = re.search(r"```(diff|python)\n(.*?)```", example, re.S).groups()
-        if language == "diff":
-            apply_diff(code, folder)
-        else:
-            write(folder, {"mapper.py": code})
+    for example in examples.values():
+        apply_example(example, five_files(folder))
         assert commands_in(example)
         type_in(commands_in(example), folder, {})
 

@@ -1,7 +1,10 @@
-"""Any edit to a script takes effect, in the pipe and on both engines, or one line says why not."""
+"""Any edit to a script takes effect, in the pipe and on both engines, or the run is refused."""
 
 import json
+import re
+import shutil
 import sys
+import zlib
 
 import pytest
 import reference
@@ -9,16 +12,18 @@ from support import (
     AWKWARD_NAMES,
     LOCAL,
     ROOT,
+    apply_example,
     counters,
     error_line,
     fresh_copy,
     index_text,
     run,
     shell,
+    walkthroughs_examples,
     write,
 )
 
-from invindex import scripts
+from invindex import fingerprints, scripts
 
 TEXT = {"a.txt": "Big dog\nbig cat", "sub/b.txt": "the cat"}
 PLAIN = reference.frequencies(TEXT)
@@ -52,6 +57,16 @@ UPPER = ("mapper.py", TERM, "    term = word.upper()\n")
 APOSTROPHE = ("mapper.py", '[0] in "LMN"', '[0] in "LMN" or character == "\'"')
 REVERSED = ("reducer.py", "key=as_bytes", "reverse=True")
 TOP_K = ("mapper.py", "in counts.items():", "in Counter(counts).most_common(2):")
+THRESHOLD = (
+    "reducer.py",
+    "    print(index_line(",
+    "    if len(postings) > 1:\n        print(index_line(",
+)
+WORDS = (
+    "mapper.py",
+    "    chunks = line.translate(ASCII_GAPS).split()\n",
+    '    return re.findall(r"[\\w\']{3,}", line)\n',
+)
 DOUBLED = ("combiner.py", "+= int(count)", "+= 2 * int(count)")
 
 
@@ -85,8 +100,12 @@ def hits(project, query):
     return sorted(line.split("\t")[0] for line in done.stdout.splitlines())
 
 
-def lines_about_edits(done):
-    return [line for line in done.stderr.splitlines() if " edit" in line]
+def notes(done):
+    return [line for line in done.stderr.splitlines() if line.startswith("Note:")]
+
+
+def edit_again(project, script, old, new):
+    write(project, {script: (project / script).read_text("utf-8").replace(old, new)})
 
 
 def lines_of(**postings):
@@ -104,6 +123,13 @@ def test_the_stored_checksum_is_that_of_the_script(script):
     assert scripts.SHIPPED[script] == found, (
         f"once the package's tasks do the same as {script}, put {found} into invindex/scripts.py"
     )
+
+
+@pytest.mark.parametrize("part", fingerprints.SHIPPED)
+def test_the_stored_fingerprint_is_that_of_the_part_on_every_python(python, part):
+    program = f"from invindex.fingerprints import fingerprint; print(fingerprint({part!r}))"
+    found = run(python, "-c", program, cwd=ROOT).stdout.strip()
+    assert fingerprints.SHIPPED[part] == found, f"put {found} into invindex/fingerprints.py"
 
 
 FIVE_EDITS = {
@@ -127,9 +153,7 @@ def test_an_edit_shows_in_the_launcher(engine, tmp_path, edit, expected):
     pasted = launch(engine, project, "--dry-run").stdout
     done = launch(engine, project)
     assert index_text(project / "out") == expected
-    assert lines_about_edits(done) == [
-        f"Note: {edit[0]} has been edited, so it runs exactly as written"
-    ]
+    assert notes(done) == [f"Note: {edit[0]} has been edited, so it runs exactly as written"]
     assert counters(project / "out")["FILES"] == 2
     run("rm", "-r", project / "out")
     assert (shell(pasted).stdout or index_text(project / "out")) == expected
@@ -181,14 +205,91 @@ def test_search_says_that_the_line_was_changed(tmp_path):
     assert "reducer.py has changed the line" in message and "damaged" not in message
 
 
-def test_search_says_when_the_mapper_is_not_the_one_that_built_the_index(tmp_path):
+@pytest.mark.parametrize("options", [[], ["--field=first=^(\\w+)"]])
+@pytest.mark.parametrize("edit", [UPPER, APOSTROPHE, WORDS, REPLACED])
+def test_search_refuses_once_the_rules_have_changed(tmp_path, edit, options):
     project = edited(tmp_path)
-    launch(LOCAL, project)
-    write(project, {"mapper.py": (ROOT / "mapper.py").read_text("utf-8").replace(*UPPER[1:])})
-    assert "mapper.py is not the one that built" in search(project, "dog").stderr
-    write(project, {"mapper.py": SIX_LINES})
-    assert "put back the mapper.py that built it" in error_line(search(project, "dog"))
-    assert search(project, "--stats").stdout.startswith("documents\t2\n")
+    launch(LOCAL, project, *options)
+    script = (edited(tmp_path / "other", edit) / "mapper.py").read_bytes()
+    write(project, {"mapper.py": script})
+    _, _, advice = error_line(search(project, "dog")).partition("restore them, or build it again: ")
+    if not options:
+        assert search(project, "--stats").stdout.startswith("documents\t2\n")
+    if edit != REPLACED or not options:
+        shell(advice, cwd=project)
+        assert hits(project, "dog") == ["a.txt"]
+        write(project, {"mapper.py": (ROOT / "mapper.py").read_bytes()})
+        assert search(project, "dog").returncode == (0 if edit == REPLACED else 2)
+
+
+@pytest.mark.parametrize(
+    ("options", "edit"),
+    [([], TOP_K), ([], NAME), ([], comment_in("mapper.py")), (["--preset=frequencies"], UPPER)],
+)
+def test_other_edits_make_no_difference_to_a_search(tmp_path, options, edit):
+    project = edited(tmp_path)
+    launch(LOCAL, project, *options)
+    before = search(project, "Dog").stdout
+    write(project, {"mapper.py": (edited(tmp_path / "other", edit) / "mapper.py").read_bytes()})
+    after = search(project, "Dog")
+    assert before and (after.stdout, after.stderr) == (before, "")
+
+
+def test_an_index_that_has_the_checksum_of_a_whole_script_still_opens(tmp_path):
+    project = edited(tmp_path, UPPER)
+    launch(LOCAL, project, "--stem")
+    stored = json.loads((project / "out/.invindex/index.json").read_text())
+    del stored["settings"]["edited_rules"]
+    stored["settings"]["mapper_checksum"] = (
+        f"{zlib.crc32((project / 'mapper.py').read_bytes()):08x}"
+    )
+    write(project, {"out/.invindex/index.json": json.dumps(stored)})
+    assert hits(project, "dog") == ["a.txt"] and not search(project, "dog").stderr
+    edit_again(project, "mapper.py", "import os\n", "# Mine.\nimport os\n")
+    assert hits(project, "dog") == ["a.txt"] and "is not the one" in search(project, "dog").stderr
+
+
+LEMMAS = 'dict(line.split() for line in open("lemmas.txt"))'
+READS_LEMMAS = {
+    "when it starts": [
+        ("mapper.py", "# ---- 1.", f"LEMMAS = {LEMMAS}\n# ---- 1."),
+        ("mapper.py", TERM, "    term = LEMMAS.get(fold_case(word), fold_case(word))\n"),
+    ],
+    "for each word": [
+        ("mapper.py", TERM, f"    term = {LEMMAS}.get(fold_case(word), fold_case(word))\n")
+    ],
+}
+
+
+@pytest.mark.parametrize("options", [[], ["--positions"]])
+@pytest.mark.parametrize("edits", READS_LEMMAS.values(), ids=READS_LEMMAS)
+def test_rules_that_read_a_file_give_the_same_hits_from_any_folder(tmp_path, edits, options):
+    project = edited(tmp_path, *edits, files={"a": "Mice", "b": "a mouse", "c": "cat"})
+    lemmas = write(tmp_path, {"data/lemmas.txt": "mice mouse\n"}) / "data/lemmas.txt"
+    launch(LOCAL, project, "--file", lemmas, *options)
+    command = [project / "search.py", project / "out", "mice"]
+
+    def found():
+        return sorted(line[0] for line in run(*command, cwd="/").stdout.splitlines())
+
+    assert found() == ["a", "b"]
+    moved = lemmas.rename(tmp_path / "moved")
+    assert f"{project}/lemmas.txt, which is missing" in error_line(run(*command, check=False))
+    moved.rename(project / "lemmas.txt")
+    assert found() == ["a", "b"]
+    write(project, {"lemmas.txt": "mice rat\n"})
+    assert "lemmas.txt has" in error_line(run(*command, check=False))
+
+
+def test_a_students_own_offsets_reach_her_own_reducer(engine, tmp_path):
+    mapper = "import sys\nfor word in sys.stdin.read().split():\n    print(f'{word}\\ta.txt 1 4')\n"
+    prints = "    print(term, *(record[1] for record in records), sep='\\t')\n    return\n"
+    start = "    counts: dict[str, int] = defaultdict(int)\n"
+    edits = [("mapper.py", None, mapper), ("reducer.py", start, prints + start)]
+    project = edited(tmp_path, *edits, files={"a.txt": "cat"})
+    piped = shell("python3 mapper.py <in/a.txt | sort | ./reducer.py", cwd=project)
+    launch(engine, project)
+    assert piped.stdout == index_text(project / "out") == "cat\ta.txt 1 4\n"
 
 
 def test_a_top_k_edit_sees_the_whole_of_a_large_file(tmp_path):
@@ -260,61 +361,150 @@ def test_a_file_that_an_edit_opens_is_named_with_file(engine, tmp_path):
     [
         (UPPER, "CAFÉ COAL DON L T ÉTÉ", '"coal caf*"', "tea"),
         (APOSTROPHE, "café coal don't l'été", "\"don't l'été\"", "don"),
+        (WORDS, "café coal don't l'été", '"café don\'t"', "don"),
     ],
 )
 def test_the_rules_for_words_apply_under_positions(engine, tmp_path, edit, terms, hit, miss):
     project = edited(tmp_path, edit, files={"a": "coal café don't l'été"})
-    (line,) = lines_about_edits(launch(engine, project, "--quiet", "--positions"))
-    assert "--positions" in line and "in_word() and to_term()" in line
-    assert line.endswith("other edits do not apply")
+    assert notes(launch(engine, project, "--positions")) == [
+        "Note: your rules for words in mapper.py apply under --positions too"
+    ]
     lines = index_text(project / "out").splitlines()
     assert [json.loads(line)["term"] for line in lines] == terms.split()
     assert (hits(project, hit), hits(project, miss)) == (["a"], [])
+    assert "[" in search(project, "--snippets", hit).stdout
+
+
+def test_an_edited_words_function_keeps_the_positions_of_chinese_pairs(tmp_path):
+    documents = {"a": "用 Hadoop 建立倒排索引。哈哈哈\nthe café"}
+    same = ("mapper.py", "line.translate(ASCII_GAPS)", "line.strip().translate(ASCII_GAPS)")
+    project = edited(tmp_path, same, files=documents)
+    launch(LOCAL, project, "--positions")
+    lines = map(json.loads, index_text(project / "out").splitlines())
+    found = {line["term"]: {"a": line["postings"][0]["positions"]} for line in lines}
+    assert found == reference.positions(documents, set())
+
+
+# The edits of the walkthrough and some others, each with a pattern that only its output has.
+SIGNS_OF_EDITS = {
+    "Line numbers in the postings": r"a\.txt@2",
+    "Bigrams": "big dog",
+    "Another name for each document": "doc-A",
+    "Your own line of the index": "times, in",
+    "A mapper of six lines": "cat!",
+    THRESHOLD: r"(?s)\A(?!.*dog).*cat",
+    TOP_K: r"(?s)\A(?!.*don).*big",
+    DOUBLED: "big.*[,:]4",
+    UPPER: "BIG",
+    APOSTROPHE: "don't",
+    WORDS: "don't",
+}
+# Each group of options, and the parts of the scripts that its work takes the place of.
+JOB = {"map", "combine", "reduce"}
+REPLACED_BY_OPTIONS = {
+    "--exclude=x --encoding=cp1252 --skip-unreadable": set(),
+    "--reducers=2 --overwrite": set(),
+    "--input=lines --line-id={file}": {"map"},
+    "--store": {"map"},
+    "--stem": {"map"},
+    "--keep-case": {"map", "to_term"},
+    "--tokens=letters": {"map", "words"},
+    "--token-pattern=[a-z]+": {"map", "words"},
+    "--preset=totals": {"map", "words", "to_term", "reduce"},
+    "--sort-postings=count": {"reduce"},
+    "--line={term}:{postings}": {"combine", "reduce"},
+    "--positions": JOB,
+    "--sort-terms=total": JOB,
+    "--partition=doc --reducers=2": JOB,
+}
+PART_OF_EDIT = {
+    "Your own line of the index": "reduce",
+    THRESHOLD: "reduce",
+    DOUBLED: "combine",
+    UPPER: "to_term",
+    APOSTROPHE: "words",
+    WORDS: "words",
+}
+
+
+@pytest.mark.parametrize("edit", SIGNS_OF_EDITS, ids=lambda edit: "".join(edit)[:40])
+def test_under_any_option_an_edit_applies_or_is_refused(tmp_path, edit):
+    files = {"a.txt": "big dog\nbig cat! dog don't", "b.txt": "cat"}
+    if isinstance(edit, str):
+        project = edited(tmp_path, files=files)
+        apply_example(walkthroughs_examples()[edit], project)
+    else:
+        project = edited(tmp_path, edit, files=files)
+    part = PART_OF_EDIT.get(edit, "map")
+    script = {"combine": "combiner.py", "reduce": "reducer.py"}.get(part, "mapper.py")
+    for options, replaced in REPLACED_BY_OPTIONS.items():
+        done = launch(LOCAL, project, *options.split(), check=False)
+        if part in replaced:
+            assert script in error_line(done) and re.match(r"[\w-]+", options)[0] in done.stderr
+            assert done.stderr.count("\n") == 1 and not (project / "out").exists()
+        else:
+            assert done.returncode == 0, (options, done.stderr)
+            assert re.search(SIGNS_OF_EDITS[edit], index_text(project / "out")), options
+            shutil.rmtree(project / "out")
 
 
 @pytest.mark.parametrize(
-    ("edit", "options", "said", "index"),
-    [
-        (UPPER, ["--preset=doclist"], "edits to mapper.py do not apply", "Cat\ta,\n"),
-        (UPPER, ["--preset=stems"], "uses to_term() of", "CAT a\t1\n"),
-        (LINE, ["--layout=counts"], "reducer.py do not apply under --layout", "cat\t1\n"),
-        (LINE, ["--preset=frequencies"], "runs exactly as written", "cat → 1/1\n"),
-        (DOUBLED, ["--line={term} {total}"], "combiner.py do not apply", "cat 1\n"),
-        (comment_in("run_streaming.sh"), [], "run_streaming.sh has been edited", lines_of(cat="a")),
-    ],
+    ("edit", "command"),
+    [(TOP_K, "./mapper.py --stem in"), (THRESHOLD, "./mapper.py in | ./reducer.py --line={term}")],
 )
-def test_one_line_says_what_becomes_of_an_edit(tmp_path, edit, options, said, index):
-    project = edited(tmp_path, edit, files={"a": "Cat"})
-    (line,) = lines_about_edits(launch(LOCAL, project, *options))
-    assert said in line
-    assert index_text(project / "out") == index
-    if edit[0] == "reducer.py":
-        done = shell(f"./mapper.py in | ./reducer.py {options[0]}", cwd=project)
-        assert said in done.stderr and done.stdout == index
+def test_a_pipe_refuses_such_an_option_too(tmp_path, edit, command):
+    done = shell(command, cwd=edited(tmp_path, edit), check=False)
+    assert f"would discard your edit to {edit[0]}" in error_line(done) and not done.stdout
+
+
+def test_a_preset_that_keeps_the_line_keeps_the_reducer(tmp_path):
+    project = edited(tmp_path, LINE, files={"a": "Cat"})
+    launch(LOCAL, project, "--preset=frequencies")
+    assert index_text(project / "out") == "cat → 1/1\n"
+
+
+def test_comments_imports_and_unused_names_are_no_edits_to_discard(tmp_path):
+    added = '"""Mine."""\nimport json, os.path\nfor line in "ab":\n    name = line\nimport os\n'
+    edits = [(script, "import os\n", added) for script in scripts.SCRIPTS]
+    edits.append(("mapper.py", "import Counter, defaultdict", "import Counter, deque, defaultdict"))
+    edits.append(("run_streaming.sh", "-numReduceTasks 1", "-numReduceTasks 1  # Mine."))
+    project = edited(tmp_path, *edits, files={"a": "Cats"})
+    assert not notes(launch(LOCAL, project, "--preset=stems", "--partition=doc"))
+    assert index_text(project / "out") == "cat a\t1\n"
+
+
+COUNTS_WORDS = "    global seen\n    seen += 1\n    term = fold_case(word) if seen < 99 else ''\n"
 
 
 @pytest.mark.parametrize(
-    ("edit", "cause"),
+    ("edits", "cause"),
     [
-        (REPLACED, "does not have both in_word() and to_term()"),
-        (BIGRAMS, "depends on the words that came before"),
-        (("mapper.py", "def in_word(", "def in_word(("), "mapper.py, line "),
-        (("mapper.py", 'if __name__ == "__main__":\n    main()', "main()"), "__main__"),
-        (("mapper.py", "def to_term(word: str)", "def to_term(word, more)"), "TypeError"),
+        ([BIGRAMS], "depends on the words that came before"),
+        (
+            [("mapper.py", TERM, COUNTS_WORDS), ("mapper.py", "# ---- 1.", "seen = 0\n# ---- 1.")],
+            "depends on the words that came before",
+        ),
+        ([("mapper.py", "def in_word(", "def in_word((")], "mapper.py, line "),
+        ([("mapper.py", "def to_term(word: str)", "def to_term(word, more)")], "TypeError"),
+        ([("mapper.py", 'if __name__ == "__main__":\n    main()', "main()")], "would discard"),
+        ([("mapper.py", "# ---- 1.", "sys.stdin.readline()\n# ---- 1.")], "would discard"),
+        ([("mapper.py", "    main()\n", "    main()\nreport_counters('')\n")], "would discard"),
+        ([("mapper.py", "# ---- 1.", "from cmath import exp as len\n# ---- 1.")], "would discard"),
     ],
 )
-def test_an_option_is_refused_if_the_rules_cannot_be_borrowed(tmp_path, edit, cause):
-    done = launch(LOCAL, edited(tmp_path, edit), "--positions", check=False)
+def test_an_option_is_refused_if_the_rules_cannot_be_borrowed(tmp_path, edits, cause):
+    done = launch(LOCAL, edited(tmp_path, *edits), "--positions", check=False)
     assert cause in error_line(done) and "leave the option out" in done.stderr
     assert done.stderr.count("\n") == 1
 
 
-def test_two_functions_are_all_that_an_option_needs(tmp_path):
-    rules = "def in_word(c):\n    return c.isalpha()\ndef to_term(w):\n    return w[:2].upper()\n"
-    script = ("mapper.py", None, rules + 'if __name__ == "__main__":\n    pass\n')
-    project = edited(tmp_path, script, files={"a": "The cat-dog été"})
-    (line,) = lines_about_edits(launch(LOCAL, project, "--ngram=2", "--layout=counts"))
-    assert "without its Unicode section" in line
+def test_three_functions_can_replace_sections_2_and_3(tmp_path):
+    text = (ROOT / "mapper.py").read_text("utf-8")
+    sections = text[text.index("# ---- 2.") : text.index("# ---- 4.")]
+    rules = "def words(line):\n    return line.split('-')\nfold_case = str.lower\n"
+    rules += "def to_term(word):\n    return word[:2].upper()\n"
+    project = edited(tmp_path, ("mapper.py", sections, rules), files={"a": "The-cat-dog-été x"})
+    launch(LOCAL, project, "--ngram=2", "--layout=counts")
     assert index_text(project / "out") == "CA DO\t1\nDO ÉT\t1\n"
 
 
