@@ -171,7 +171,7 @@ real_folder() {
 hand_over() {
   for program in "$here/invindex/__main__.py" "$here/__main__.py"; do
     if [ -f "$program" ]; then
-      exec python3 -X utf8 "$program" "$@" # It never returns.
+      exec python3 -X utf8 "$program" --script run_streaming.sh "$0" "$@" # It never returns.
     fi
   done
 }

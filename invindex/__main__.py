@@ -7,10 +7,15 @@ import sys
 def main() -> None:
     if sys.version_info < (3, 8):  # noqa: UP036
         sys.exit("invindex: Python 3.8 or later is needed, and this is " + sys.version.split()[0])
-    if sys.argv[1:2] == ["--script"]:
+    arguments = sys.argv[1:]
+    script = None
+    if arguments[:2] == ["--script", "run_streaming.sh"]:
+        script = arguments[2]
+        arguments = arguments[3:]
+    elif arguments[:1] == ["--script"]:
         from invindex.tasks import entry
 
-        sys.exit(entry.main(sys.argv[2:]))
+        sys.exit(entry.main(arguments[1:]))
     from invindex.errors import InputError, refuse_windows
 
     try:
@@ -19,7 +24,7 @@ def main() -> None:
         sys.exit("invindex: " + str(error))
     from invindex.launch import launcher
 
-    sys.exit(launcher.main(sys.argv[1:]))
+    sys.exit(launcher.main(arguments, script))
 
 
 def make_importable() -> None:

@@ -19,7 +19,7 @@ SHIPPED = {
     MAPPER: "e2c6cdae",
     COMBINER: "dedac141",
     REDUCER: "fab3d392",
-    LAUNCHER: "8662c211",
+    LAUNCHER: "1c156e80",
 }
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))

@@ -162,6 +162,12 @@ class Engine:
 LOCAL = Engine("--local")
 
 
+def need_choice_of_engine(engine):
+    """The job in run_streaming.sh has no --local."""
+    if engine is LOCAL and shutil.which("hadoop"):
+        pytest.skip("this machine has a Hadoop of its own")
+
+
 def python_wrapper(folder, script):
     """A --python that runs some shell first, with the name of the task's script in $script."""
     script = f"[[ $* =~ [a-z]+\\.py ]] && script=${{BASH_REMATCH[0]}}\n{script}"

@@ -25,16 +25,20 @@ from invindex.launch.explain import TaskError
 from invindex.launch.job import Job, Result, StartAgain, StartAgainUnbundled
 from invindex.launch.local import Local
 from invindex.launch.output_checks import check_output
+from invindex.launch.own_scripts import run_job_if_edited
 from invindex.launch.processes import Interrupted, ignore_stop_signals, raise_on_stop_signals
 from invindex.launch.staging import LocalStaging, RemoteStaging, Staging
 from invindex.launch.summary import account, judge_split_files, refuse_empty_result, summary
 from invindex.tasks.sources import STORE_FILES
 
 
-def main(argv: list[str]) -> int:
+def main(argv: list[str], script: str | None = None) -> int:
+    """`script` is the run_streaming.sh that has handed over, if one has."""
     raise_on_stop_signals()
     console = Console()
     try:
+        if script:
+            run_job_if_edited(script, argv, console)
         with ExitStack() as cleanup:
             cleanup.callback(console.end_progress)
             try:

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import os
 import shlex
+import signal
 
 from invindex import options
+from invindex.console import Console
 from invindex.errors import InputError
 from invindex.formats.layouts import choose_layout, needs_of
 from invindex.launch.programs import Command, command_of
-from invindex.scripts import COMBINER, MAPPER, REDUCER, is_edited
+from invindex.scripts import COMBINER, LAUNCHER, MAPPER, PATHS, REDUCER, is_edited
 from invindex.settings import DEFAULTS, NO_REDUCER, Settings, is_map_only
 from invindex.tasks.commands import own_scripts
+
+# The package answers these by itself, and starts no job.
+NOT_FOR_A_JOB = {"-h", "--help", "--version", "--as-written"}
 
 
 def with_own_scripts(settings: Settings) -> Settings:
@@ -65,6 +70,26 @@ def refuse_ignored(script: str, ignored: list[str]) -> None:
     if ignored:
         option = shlex.quote(ignored[0])
         raise InputError(f"your {script} would not know of {option}: leave one of them out")
+
+
+def run_job_if_edited(script: str, argv: list[str], console: Console) -> None:
+    """If the job in that run_streaming.sh has been edited, it takes the place of this process."""
+    PATHS[LAUNCHER] = os.path.abspath(script)
+    if not is_edited(LAUNCHER) or not NOT_FOR_A_JOB.isdisjoint(argv):
+        return
+    from invindex.fingerprints import has_edit
+    from invindex.tasks.edits import would_discard
+
+    if not has_edit(LAUNCHER):
+        return
+    name = os.path.basename(script)
+    for word in argv:
+        if word.startswith("-"):
+            raise would_discard(word.partition("=")[0], f"your edit to the job in {name}")
+    console.write(f"Note: the job in {name} has been edited, so it runs exactly as written")
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    os.execvp("bash", ["bash", script, "--as-written", *argv])
 
 
 def with_edits(settings: Settings, side_files: list[str]) -> tuple[Settings, list[str]]:

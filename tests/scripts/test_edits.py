@@ -17,6 +17,7 @@ from support import (
     error_line,
     fresh_copy,
     index_text,
+    need_choice_of_engine,
     run,
     shell,
     walkthroughs_examples,
@@ -455,6 +456,31 @@ def test_under_any_option_an_edit_applies_or_is_refused(tmp_path, edit):
 def test_a_pipe_refuses_such_an_option_too(tmp_path, edit, command):
     done = shell(command, cwd=edited(tmp_path, edit), check=False)
     assert f"would discard your edit to {edit[0]}" in error_line(done) and not done.stdout
+
+
+JOB_EDITS = {
+    "section 1": ("-reducer reducer.py", "-reducer cat"),
+    "section 2": ("| python3 reducer.py", "| cat"),
+}
+
+
+@pytest.mark.parametrize("name", ["run_streaming.sh", "my job.sh"])
+def test_an_edited_job_runs_and_takes_no_option(engine, tmp_path, name):
+    need_choice_of_engine(engine)
+    old, new = JOB_EDITS["section 2" if engine is LOCAL else "section 1"]
+    project = edited(tmp_path, files={"a": "cat"})
+    write(project, {name: (project / "run_streaming.sh").read_text("utf-8").replace(old, new)})
+    done = engine.run("bash", name, "in", "out", "--reducers=2", cwd=project, check=False)
+    assert f"--reducers would discard your edit to the job in {name}" in error_line(done)
+    assert "--stem" in engine.run("bash", name, "--help", cwd=project).stdout
+    engine.run("bash", name, "in", "out", cwd=project)
+    assert index_text(project / "out") == "cat\ta 1\n"
+
+
+def test_a_line_at_the_end_of_run_streaming_sh_runs(tmp_path):
+    need_choice_of_engine(LOCAL)
+    project = edited(tmp_path, ("run_streaming.sh", 'main "$@"\n', 'main "$@"\nls "$output"\n'))
+    assert "part-00000" in run("bash", "run_streaming.sh", "./in", "./out", cwd=project).stdout
 
 
 def test_a_preset_that_keeps_the_line_keeps_the_reducer(tmp_path):

@@ -2,19 +2,27 @@
 
 import gzip
 import os
-import shutil
 
 import pytest
 import reference
-from support import AWKWARD_NAMES, LOCAL, ROOT, SAMPLE, error_line, five_files, index_text, write
+from support import (
+    AWKWARD_NAMES,
+    LOCAL,
+    ROOT,
+    SAMPLE,
+    error_line,
+    five_files,
+    index_text,
+    need_choice_of_engine,
+    write,
+)
 
 DOCUMENTS = {name: f"cat w{n} café" for n, name in enumerate(AWKWARD_NAMES) if "$" not in name}
 DOCUMENTS.update({"a.txt": "The cat\r\n索引", "sub/a.txt": "cat", "empty": ""})
 
 
 def launch(engine, folder, *arguments, **options):
-    if engine is LOCAL and shutil.which("hadoop"):
-        pytest.skip("this machine has a Hadoop of its own")
+    need_choice_of_engine(engine)
     return engine.run("bash", folder / "run_streaming.sh", *arguments, **options)
 
 
