@@ -234,6 +234,9 @@ def read_stopwords() -> set[str]:
             sys.exit("mapper.py: stopwords.txt is not UTF-8 text: save it as UTF-8")
         if re.match(r"#\S*[ \t]+\S", line):  # A line such as "# articles" is a comment.
             continue
+        fields = line.split("\t")
+        if len(fields) == 2 and re.search("[0-9]", fields[1]):  # A job wrote it, as the<TAB>4002.
+            line = fields[0]
         for word in re.findall(r"[^\s,;]+", line):  # Spaces, commas and semicolons separate words.
             stopwords.add(fold_case(word))
     return stopwords

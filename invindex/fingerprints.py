@@ -33,7 +33,7 @@ NAMES_OF_RULE = {
 }
 # The package's tasks stand in only for parts with these fingerprints. A test prints the new ones.
 SHIPPED = {
-    MAPPER: "018736b2",
+    MAPPER: "a75638f1",
     COMBINER: "720cc348",
     REDUCER: "2c78b628",
     LAUNCHER: "e944ab18",

@@ -16,7 +16,7 @@ STOPWORDS = "stopwords.txt"
 SCRIPTS = (MAPPER, COMBINER, REDUCER)
 # A script with another checksum has been edited. A test prints the new ones.
 SHIPPED = {
-    MAPPER: "e2c6cdae",
+    MAPPER: "4eb9b447",
     COMBINER: "dedac141",
     REDUCER: "fab3d392",
     LAUNCHER: "1c156e80",

@@ -1,13 +1,15 @@
-"""Reads the stop list, and the list of --only-terms."""
+"""Reads the stop list, and the list of --only-terms. Either may be the output of a job."""
 
 from __future__ import annotations
 
+import json
 import os
 import re
-from typing import Iterable
+from typing import Iterable, Iterator
 
 from invindex.errors import InputError
 from invindex.inputs.decoding import read_utf8_lines
+from invindex.inputs.walking import parts_in
 from invindex.scripts import FOLDER, STOPWORDS
 from invindex.settings import Settings, WordLists
 
@@ -16,6 +18,9 @@ LUCENE_STOPWORDS = (
     " there these they this to was will with"
 )
 COMMENT = re.compile(r"#\S*[ \t]+\S")
+JSON_TERM = re.compile(r'\{"term": ("(?:[^"\\]|\\.)*"), "df": ')
+# A stop list is a table of counts if all its lines have one of these forms.
+TABLES_OF_COUNTS = (r"\s*([^\s,;]+?):?[\s,;]+\d+\s*", r"\s*\d+\s+(\S+)\s*")
 
 
 def stop_list_path(settings: Settings) -> str | None:
@@ -36,18 +41,42 @@ def read_stopwords(settings: Settings) -> tuple[str, ...]:
     path = stop_list_path(settings)
     if not path:
         return ()
+    lines = [line for line in read_list(path, "the stop list") if not COMMENT.match(line)]
+    if settings.stopwords:  # stopwords.txt must be read as mapper.py reads it.
+        lines = without_column_of_counts(lines)
     words: set[str] = set()
-    for line in read_list(path, "the stop list"):
-        if not COMMENT.match(line):
-            words.update(line.split())  # Under --tokens whitespace, a word can hold a comma.
-            words.update(re.findall(r"[^\s,;]+", line))
+    for line in keys_of(lines, path):
+        words.update(line.split())  # Under --tokens whitespace, a word can hold a comma.
+        words.update(re.findall(r"[^\s,;]+", line))
     return tuple(sorted(words))
+
+
+def without_column_of_counts(lines: list[str]) -> list[str]:
+    rows = list(filter(str.strip, lines))
+    for form in TABLES_OF_COUNTS:
+        matches = [match for row in rows if (match := re.fullmatch(form, row))]
+        if len(matches) == len(rows) and not all(match[1].isdecimal() for match in matches):
+            return [match[1] for match in matches]
+    return lines
+
+
+def keys_of(lines: list[str], path: str) -> Iterator[str]:
+    """A job writes a word, a tab and its counts. In another file, a tab may separate words."""
+    is_output = os.path.isdir(path) or re.match(r"part-(\w-)?\d", os.path.basename(path))
+    for line in lines:
+        key, *values = line.split("\t")
+        if term := JSON_TERM.match(line):
+            yield json.loads(term[1], strict=False)
+        elif is_output or (len(values) == 1 and re.search("[0-9]", values[0])):
+            yield key
+        else:
+            yield line
 
 
 def read_only_terms(settings: Settings) -> tuple[str, ...] | None:
     if not settings.only_terms:
         return None
-    lines = read_list(settings.only_terms, "--only-terms")
+    lines = keys_of(read_list(settings.only_terms, "--only-terms"), settings.only_terms)
     terms = {" ".join(line.split()) for line in lines if line.strip()}
     if not terms:
         raise InputError(f"--only-terms {settings.only_terms} lists no term")
@@ -56,11 +85,12 @@ def read_only_terms(settings: Settings) -> tuple[str, ...] | None:
 
 def read_list(path: str, what: str) -> list[str]:
     try:
-        return read_utf8_lines(path)
+        files = parts_in(path) if os.path.isdir(path) else [path]
+        return [line for file in files for line in read_utf8_lines(file)]
     except OSError as error:
         raise InputError(f"cannot read {what} {path}: {error.strerror}") from None
 
 
-def write_stop_list(path: str, words: Iterable[str]) -> None:
+def write_list(path: str, words: Iterable[str]) -> None:
     with open(path, "w", encoding="utf-8") as file:
         file.writelines(f"{word}\n" for word in words)

@@ -12,7 +12,7 @@ from invindex.errors import InputError
 from invindex.formats.parsing import WHITE_SPACE, Entry, LineParser
 from invindex.inputs.streams import as_stream, blocks_of
 from invindex.inputs.unpacking import unpack
-from invindex.inputs.walking import is_hidden
+from invindex.inputs.walking import parts_in
 
 
 class Output:
@@ -79,11 +79,7 @@ def files_of(path: str) -> list[str]:
         if "://" in path and not os.path.exists(path):
             raise InputError(f"{path} is not on the local disk: fetch it with hadoop fs -get")
         return [path]
-    names = sorted(name for name in os.listdir(path) if not is_hidden(name))
-    parts = [name for name in names if name.startswith("part-")] or names
-    if not parts:
-        raise InputError(f"{path} holds no part")
-    return [os.path.join(path, name) for name in parts]
+    return parts_in(path)
 
 
 def read_lines(path: str) -> Iterator[str]:

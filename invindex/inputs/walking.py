@@ -42,6 +42,15 @@ def walk(top: str, root: str, omit: Callable[[str, bool], bool]) -> Iterator[str
                 raise InputError(f"{entry.path} is not a regular file: leave it out with --exclude")
 
 
+def parts_in(folder: str) -> list[str]:
+    """Return the files of a job's output. If none is named as a part is, all of them count."""
+    names = sorted(name for name in os.listdir(folder) if not is_hidden(name))
+    parts = [name for name in names if name.startswith("part-")] or names
+    if not parts:
+        raise InputError(f"{folder} holds no part")
+    return [os.path.join(folder, name) for name in parts]
+
+
 def shipped_files(top: str) -> list[str]:
     """Return the files of one --file, which may be a folder. Python's own caches are left out."""
     return sorted(walk(top, top, lambda name, _: os.path.basename(name) == "__pycache__"))

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 import shutil
+import tempfile
 from contextlib import ExitStack
 
 from invindex.analysis.list_checks import notes_on_lists
-from invindex.analysis.word_lists import read_lists, stop_list_path
+from invindex.analysis.word_lists import read_lists, stop_list_path, write_list
 from invindex.console import Console
 from invindex.errors import InputError
 from invindex.hadoop.installation import Hadoop, find_hadoop, temporary_folder
+from invindex.hadoop.paths import as_argument, glob_escape
 from invindex.inputs import extras, locations
 from invindex.inputs.batches import Planner, numbered
-from invindex.inputs.decoding import UNREADABLE, decode
 from invindex.inputs.kinds import input_kind
 from invindex.inputs.listing import Input, find_input
 from invindex.inputs.selection import Selection
@@ -25,7 +26,7 @@ from invindex.launch.processes import cores
 from invindex.launch.programs import Command
 from invindex.launch.properties import unused_without_hadoop
 from invindex.messages import counted
-from invindex.settings import Settings, runs_for_each_file
+from invindex.settings import Settings, WordLists, runs_for_each_file
 from invindex.streaming.properties import only_for_hadoop
 from invindex.tasks.commands import PYTHON_NAMES
 
@@ -44,13 +45,13 @@ def check(request: Request, console: Console, cleanup: ExitStack) -> Job:
     check_extras(request, source)
     if runs_for_each_file(request.settings):
         source = source._replace(files=numbered(source.files))
-    settings, list_files = fetch_lists(source.selection.settings, hadoop, work)
+    settings, lists = fetch_lists(source.selection.settings, hadoop, work)
     job = Job(
         id=os.urandom(16).hex(),
         request=request,
         settings=settings,
-        lists=read_lists(list_files),
-        list_files=list_files,
+        lists=lists,
+        list_files=write_lists(settings, lists, work),
         source=source,
         output=location,
         passes=plan_passes(request, has_network=bool(hadoop)),
@@ -124,44 +125,45 @@ def check_extras(request: Request, source: Input) -> None:
             extras.require(package, purpose)
 
 
-def fetch_lists(settings: Settings, hadoop: Hadoop | None, work: str) -> tuple[Settings, Settings]:
-    """Return the settings with where their word lists are, and with local copies of them."""
-    copies = settings._replace(stopwords=None)
-    if stop_list := stop_list_path(settings):
-        copies = copies._replace(stopwords=f"{work}/{STOP_LIST}")
-        location = fetch_list(stop_list, "the stop list", f"{work}/{STOP_LIST}", hadoop)
-        if settings.stopwords:
-            settings = settings._replace(stopwords=location)
+def fetch_lists(settings: Settings, hadoop: Hadoop | None, work: str) -> tuple[Settings, WordLists]:
+    """Return the settings with where their word lists are, and the lists."""
+    local = settings
+    if settings.stopwords:
+        location, path = fetch_list(settings.stopwords, "the stop list", hadoop, work)
+        settings = settings._replace(stopwords=location)
+        local = local._replace(stopwords=path)
     if settings.only_terms:
-        copies = copies._replace(only_terms=f"{work}/{ONLY_TERMS}")
-        location = fetch_list(settings.only_terms, "--only-terms", f"{work}/{ONLY_TERMS}", hadoop)
+        location, path = fetch_list(settings.only_terms, "--only-terms", hadoop, work)
         settings = settings._replace(only_terms=location)
-    return settings, copies
+        local = local._replace(only_terms=path)
+    return settings, read_lists(local)
 
 
-def fetch_list(typed: str, what: str, copy: str, hadoop: Hadoop | None) -> str:
-    """Copy a list to the local disk, and return its location."""
+def fetch_list(typed: str, what: str, hadoop: Hadoop | None, work: str) -> tuple[str, str]:
+    """Return the location of a list, and a path on the local disk that has it."""
     if os.path.exists(typed):
         location = os.path.abspath(typed)
     else:
         location = locations.candidates(typed, hadoop)[0]
-    try:
-        if hadoop and not locations.is_local(location):
-            content = hadoop.fs.read(location)
-        else:
-            with open(location, "rb") as file:
-                content = file.read()
-    except OSError as error:
-        raise InputError(f"cannot read {what} {location}: {error.strerror}") from None
-    if content is None:
+    if not hadoop or locations.is_local(location):
+        return location, location
+    copy = f"{tempfile.mkdtemp(dir=work)}/{os.path.basename(location.rstrip('/'))}"
+    if not hadoop.fs.run_if_found("-get", glob_escape(location), as_argument(copy)):
         raise InputError(
             f"cannot read {what} {location}: it is neither there nor on the local disk"
         )
-    if UNREADABLE in "".join(decode([content], "utf-8")):
-        raise InputError(f"{what} {location} is not UTF-8 text: save it as UTF-8")
-    with open(copy, "wb") as written:
-        written.write(content)
-    return location
+    return location, copy
+
+
+def write_lists(settings: Settings, lists: WordLists, work: str) -> Settings:
+    """Return the settings with a plain copy of each list, which a task can be given."""
+    if stop_list_path(settings):
+        settings = settings._replace(stopwords=f"{work}/{STOP_LIST}")
+        write_list(f"{work}/{STOP_LIST}", lists.stopwords)
+    if lists.only_terms:
+        settings = settings._replace(only_terms=f"{work}/{ONLY_TERMS}")
+        write_list(f"{work}/{ONLY_TERMS}", lists.only_terms)
+    return settings
 
 
 def find_input_and_output(request: Request, hadoop: Hadoop | None) -> tuple[Input, str]:

@@ -10,7 +10,7 @@ from importlib.util import MAGIC_NUMBER, find_spec
 from typing import TYPE_CHECKING
 
 from invindex.analysis import snowball
-from invindex.analysis.word_lists import write_stop_list
+from invindex.analysis.word_lists import write_list
 from invindex.inputs import extras
 from invindex.inputs.kinds import input_kind
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job
@@ -61,7 +61,7 @@ def copy_own_files(job: Job, folder: str) -> None:
                 mended.write(original.read().replace(b"\r\n", b"\n"))
         os.chmod(copy, 0o755)
     if runs_edited_mapper(settings):
-        write_stop_list(f"{own}/{STOPWORDS}", job.lists.stopwords)
+        write_list(f"{own}/{STOPWORDS}", job.lists.stopwords)
     elif MAPPER in settings.edited:  # Our task then loads it from the task's folder.
         for path in job.request.side_files:
             copy = f"{folder}/{os.path.basename(path)}"

@@ -7,7 +7,7 @@ import tempfile
 from contextlib import ExitStack
 from typing import Iterable, Iterator
 
-from invindex.analysis.word_lists import read_stopwords, write_stop_list
+from invindex.analysis.word_lists import read_stopwords, write_list
 from invindex.inputs.documents import Source
 from invindex.inputs.listing import Input
 from invindex.inputs.recoding import as_hadoops_lines, as_utf8, needs_recoding
@@ -40,7 +40,7 @@ def program_in_pipe(settings: Settings, stack: ExitStack) -> Program:
     path = settings.mapper
     if settings.stopwords or settings.stop_list != DEFAULTS.stop_list:
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="invindex-"))
-        write_stop_list(f"{folder}/{STOPWORDS}", read_stopwords(settings))
+        write_list(f"{folder}/{STOPWORDS}", read_stopwords(settings))
         path = f"{folder}/{MAPPER}"
         os.symlink(settings.mapper, path)
     return Program(MAPPER, [*interpreter_of(path), path])

@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from support import ROOT, pipe, run, terms, write
+import reference
+from support import LOCAL, ROOT, index_text, pipe, run, terms, write
 
 
 @pytest.mark.parametrize(
@@ -103,3 +104,35 @@ def test_stop_words_that_can_never_match_are_named(tmp_path):
     done = pipe("/dev/stdin", "--stopwords", stop_list, stdin=b"I don't")
     assert done.stderr.count("\n") == 1 and "never match" in done.stderr
     assert ": don't." in done.stderr
+
+
+@pytest.mark.parametrize(
+    "layout", [[], ["--layout=counts", "--compress"], ["--layout=doclist"], ["--positions"]]
+)
+def test_a_jobs_output_is_a_list_of_its_terms(engine, tmp_path, layout):
+    listed = tmp_path / "list"
+    LOCAL.launch(*layout, "--reducers=2", write(tmp_path / "a", {"x": "red fox red"}), listed)
+    source = write(tmp_path / "in", {"d": "red 2 1 x fox hen total"})
+    for option, kept in (("--stopwords", "2 1 x hen total"), ("--only-terms", "red fox")):
+        engine.launch(option, listed, "--overwrite", source, tmp_path / "out")
+        expected = reference.frequencies({"d": kept})
+        assert index_text(tmp_path / "out") == pipe(source, option, listed).stdout == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("red\t4002\r\n7\t12\r\n", "12 4002 fox"),
+        ("red\t<12,7>;<total,7>.\n", "12 4002 7 fox"),
+        ("red,4002\nfox,12\n", "12 4002 7"),
+        ("4002\tred\n12\t7\n", "12 4002 fox"),
+        ("   4002 red\n     12 fox\n", "12 4002 7"),
+        ("red\tfox\n", "12 4002 7"),
+        ("red\t7\t12\n", "4002 fox"),
+        ("7 12\n", "4002 fox red"),
+        ("fox\nred 7\n", "12 4002"),
+    ],
+)
+def test_counts_in_a_stop_list_are_no_stop_words(tmp_path, text, kept):
+    stop_list = write(tmp_path, {"stop.txt": text}) / "stop.txt"
+    assert sorted(terms("red fox 4002 12 7", "--stopwords", stop_list)) == kept.split()

@@ -123,7 +123,9 @@ def test_a_script_imports_only_the_standard_library(script):
     assert imported and set(imported) <= sys.stdlib_module_names
 
 
-@pytest.mark.parametrize("text", ["\ufeffRED\r\nCafé \r\n", "# blue\nred, café", "red;café\r"])
+@pytest.mark.parametrize(
+    "text", ["\ufeffRED\r\nCafé \r\n", "# blue\nred, café", "red;café\r", "red\t<blue,2>\ncafé\t1"]
+)
 def test_the_bare_mapper_reads_a_stop_list_as_people_save_it(tmp_path, text):
     write(tmp_path, {"mapper.py": (ROOT / "mapper.py").read_bytes(), "stopwords.txt": text})
     done = run(sys.executable, tmp_path / "mapper.py", stdin=b"red blue caf\xc3\xa9")
