@@ -76,7 +76,7 @@ def parse(argv: list[str]) -> Request:
     option("--quiet", action="store_true", help="say nothing unless it fails")
     option("--python", metavar="PATH", help="Python 3.8+ on the workers (default: python3)")
     option("-D", metavar="key=value", action="append", default=[], help="a Hadoop property")
-    option("--file", action="append", default=[], help="a file that your own scripts open")
+    option("--file", action="append", default=[], help="a file or folder for your own scripts")
 
     given = parser.parse(argv)
     if given.as_written:  # run_streaming.sh hands over only if it stands in another place.

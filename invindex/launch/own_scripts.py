@@ -108,8 +108,8 @@ def with_edits(settings: Settings, side_files: list[str]) -> tuple[Settings, lis
 def side_files_of(given: list[str]) -> list[str]:
     paths = list(dict.fromkeys(map(os.path.abspath, given)))
     for path in paths:
-        if not os.path.isfile(path):
-            raise InputError(f"{path} is not a file")
+        if not (os.path.isfile(path) or os.path.isdir(path)):
+            raise InputError(f"{path} is not a file or a folder")
     refuse_same_names(paths)
     return paths
 

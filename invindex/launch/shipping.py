@@ -13,6 +13,7 @@ from invindex.analysis import snowball
 from invindex.analysis.word_lists import write_list
 from invindex.inputs import extras
 from invindex.inputs.kinds import input_kind
+from invindex.inputs.walking import shipped_files
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job
 from invindex.launch.own_scripts import own_files
 from invindex.launch.programs import has_windows_line_ends
@@ -54,19 +55,28 @@ def copy_own_files(job: Job, folder: str) -> None:
     commands = job.request.commands
     scripts = [command.script for command in commands.values()]
     for path in own_files(commands, job.request.side_files):
-        os.makedirs(own, exist_ok=True)
-        copy = shutil.copyfile(path, f"{own}/{os.path.basename(path)}")
+        copy = copy_into(own, path)
         if path in scripts and has_windows_line_ends(path):  # A shell would take each CR for text.
             with open(path, "rb") as original, open(copy, "wb") as mended:
                 mended.write(original.read().replace(b"\r\n", b"\n"))
-        os.chmod(copy, 0o755)
     if runs_edited_mapper(settings):
         write_list(f"{own}/{STOPWORDS}", job.lists.stopwords)
     elif MAPPER in settings.edited:  # Our task then loads it from the task's folder.
         for path in job.request.side_files:
-            copy = f"{folder}/{os.path.basename(path)}"
-            if not os.path.exists(copy):
-                shutil.copyfile(path, copy)
+            if not os.path.exists(f"{folder}/{os.path.basename(path)}"):
+                copy_into(folder, path)
+
+
+def copy_into(folder: str, top: str) -> str:
+    """Copy a file or a folder. As on Hadoop, every file can then be run."""
+    target = f"{folder}/{os.path.basename(top)}"
+    os.makedirs(target if os.path.isdir(top) else folder, exist_ok=True)
+    for path in shipped_files(top):
+        copy = target + path[len(top) :]
+        os.makedirs(os.path.dirname(copy), exist_ok=True)
+        shutil.copyfile(path, copy)
+        os.chmod(copy, 0o755)
+    return target
 
 
 def ship(job: Job, folder: str) -> list[str]:

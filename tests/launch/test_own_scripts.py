@@ -304,3 +304,14 @@ def test_the_printed_pipe_combines_each_file_under_the_old_variable(tmp_path, ou
     options = ["--dry-run", "--mapper=tr ' ' '\\n'", *scripts(tmp_path, combiner=combiner)]
     printed = LOCAL.launch(*options, write(tmp_path / "in", documents), out).stdout
     assert shell(printed).stdout == reference.frequencies(documents)
+
+
+def test_a_folder_is_shipped(engine, tmp_path, out):
+    mapper = (
+        "from lib import tag\nprint(input(), tag.TAG + open('lib/my data/_x').read(), sep='\\t')"
+    )
+    files = {"m.py": mapper, "lib/tag.py": "TAG = 'a'", "lib/my data/_x": "b", "in/a": "cat"}
+    write(tmp_path, files)
+    options = ["--mapper=m.py", "--reducer=cat", "--file=lib/", "in", out]
+    engine.launch(*options, cwd=tmp_path)
+    assert index_text(out) == "cat\tab\n"
