@@ -117,6 +117,7 @@ OPTIONS = [
     Option(OUTPUT, "--separator", "S", r"between postings; \t is a tab and \n a line end"),
     Option(OUTPUT, "--idf", "EXPR", "from docs and df (default: log10(docs/df))"),
     Option(OUTPUT, "--weight", "EXPR", "from tf, idf, docs, df and length (default: tf*idf)"),
+    Option(OUTPUT, "--where", "EXPR", "keep only such terms, as in 'df>=2 and total<=4000'"),
     Option(OUTPUT, "--round", None, "half-up is Java's String.format", ["half-even", "half-up"]),
     Option(OUTPUT, "--sort-postings", None, "count is descending", orders.POSTING_ORDERS),
     Option(OUTPUT, "--sort-terms", None, "the order within each part", orders.TERM_ORDERS),
@@ -127,7 +128,7 @@ VALUE = "\0"  # This goes before a value that argparse would take for an option.
 
 
 class Once(argparse.Action):
-    """A second pattern, list or field would silently take the place of the first."""
+    """A second pattern, list, field or condition would silently take the place of the first."""
 
     def __call__(
         self,
@@ -149,7 +150,7 @@ def declare(section: argparse._ArgumentGroup, option: Option, meaning: str) -> N
     action: str | type[Once] = "store"
     if isinstance(default, tuple):
         action = "append"
-    elif option.metavar in ("RE", "FILE", "F"):
+    elif option.metavar in ("RE", "FILE", "F") or option.name == "--where":
         action = Once
     section.add_argument(
         option.name,

@@ -65,6 +65,7 @@ class Settings(NamedTuple):
     separator: str | None = None
     idf: str = "log10(docs/df)"
     weight: str = "tf*idf"
+    where: str | None = None
     round: str = "half-even"
     sort_postings: str = "name"
     sort_terms: str = "term"

@@ -1,4 +1,4 @@
-"""--idf and --weight: arithmetic, parsed into functions. Nothing else in the text can run."""
+"""--idf, --weight and --where, parsed into functions. Nothing else in the text can run."""
 
 from __future__ import annotations
 
@@ -26,11 +26,25 @@ OPERATORS: dict[type, Callable[[float, float], float]] = {
     ast.FloorDiv: operator.floordiv,
     ast.Pow: math.pow,
 }
-NAMES = {"--idf": ("docs", "df"), "--weight": ("tf", "idf", "docs", "df", "length")}
+COMPARISONS: dict[type, Callable[[float, float], bool]] = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.GtE: operator.ge,
+    ast.Gt: operator.gt,
+}
+NAMES = {
+    "--idf": ("docs", "df"),
+    "--weight": ("tf", "idf", "docs", "df", "length"),
+    "--where": ("df", "total", "docs", "idf"),
+}
 LONGEST = 500  # A formula has at most so many characters.
 
 
 class Formula:
+    IF_NO_FORMULA = "it is not arithmetic"
+
     def __init__(self, option: str, text: str) -> None:
         self.option = option
         self.text = text
@@ -38,12 +52,15 @@ class Formula:
         if len(text) > LONGEST:
             raise InputError(f"{option} has over {LONGEST} characters")
         try:
-            self.function = self.compiled(ast.parse(text.strip(), mode="eval").body)
+            self.function = self.as_function(ast.parse(text.strip(), mode="eval").body)
         except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError):
-            raise self.error("it is not arithmetic") from None
+            raise self.error(self.IF_NO_FORMULA) from None
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.option} {self.text!r}: {problem}")
+
+    def as_function(self, node: ast.expr) -> Term:
+        return self.compiled(node)
 
     def compiled(self, node: ast.expr) -> Term:
         if isinstance(node, ast.Constant) and isinstance(node.value, (int, float)):
@@ -79,3 +96,35 @@ class Formula:
         raise self.error(
             f"it has no value for the term '{term.decode()}' ({given}), as with log(0) or 1/0"
         )
+
+
+class Condition(Formula):
+    IF_NO_FORMULA = (
+        "it takes < <= == != >= > with and, or and not, all in quotes, as in"
+        " 'df>=2 and total<=4000'"
+    )
+
+    def as_function(self, node: ast.expr) -> Term:
+        if isinstance(node, ast.BoolOp):
+            parts = list(map(self.as_function, node.values))
+            join = all if isinstance(node.op, ast.And) else any
+            return lambda values: join(part(values) for part in parts)
+        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+            inner = self.as_function(node.operand)
+            return lambda values: not inner(values)
+        if not isinstance(node, ast.Compare):
+            raise self.error(self.IF_NO_FORMULA)
+        # A chain, such as 2 <= df < 10, has several comparisons.
+        lefts = [node.left, *node.comparators]
+        comparisons = list(map(self.comparison, lefts, node.ops, node.comparators))
+        return lambda values: all(comparison(values) for comparison in comparisons)
+
+    def comparison(self, left: ast.expr, sign: ast.cmpop, right: ast.expr) -> Term:
+        compare = COMPARISONS.get(type(sign))
+        # Python reads df>1 & df<5 as df > (1 & df) < 5.
+        has_bits = isinstance(right, ast.BinOp) and isinstance(right.op, (ast.BitAnd, ast.BitOr))
+        if not compare or has_bits:
+            raise self.error(self.IF_NO_FORMULA)
+        one = self.compiled(left)
+        other = self.compiled(right)
+        return lambda values: compare(one(values), other(values))

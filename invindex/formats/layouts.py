@@ -97,10 +97,11 @@ def choose_layout(settings: Settings) -> Layout:
 class Needs(NamedTuple):
     """What a line takes that the reducer of its term cannot know."""
 
-    collection: bool  # It takes the number of documents, or a term's df over all parts.
+    collection: bool  # It takes the number of documents, or a term's counts over all parts.
     lengths: bool
     norms: bool
     order: bool
+    late_condition: bool  # --where takes the number of documents, which the second pass has.
 
     @property
     def by_document(self) -> bool:
@@ -112,15 +113,27 @@ def needs_of(settings: Settings, layout: Layout) -> Needs:
     used = layout.fields
     norms = not used.isdisjoint({"norm", "norm2"})
     of_weight = formula_names("weight", settings.weight, DEFAULTS.weight, norms or "weight" in used)
-    of_idf = formula_names("idf", settings.idf, DEFAULTS.idf, "idf" in used | of_weight)
-    in_formulas = of_weight | of_idf
-    needs_df_of_all_parts = settings.partition == "doc" and "df" in in_formulas
+    of_where = condition_names(settings.where)
+    of_idf = formula_names("idf", settings.idf, DEFAULTS.idf, "idf" in used | of_weight | of_where)
+    if "idf" in of_where:
+        of_where |= of_idf
+    in_formulas = of_weight | of_idf | of_where
+    needs_all_parts = settings.partition == "doc" and not in_formulas.isdisjoint({"df", "total"})
     return Needs(
-        collection="docs" in used | in_formulas or needs_df_of_all_parts,
+        collection="docs" in used | in_formulas or needs_all_parts,
         lengths="length" in used | in_formulas,
         norms=norms,
         order=settings.sort_terms != "term",
+        late_condition="docs" in of_where,
     )
+
+
+def condition_names(condition: str | None) -> set[str]:
+    if condition is None:
+        return set()
+    from invindex.formats.formulas import Condition
+
+    return Condition("--where", condition).names
 
 
 def formula_names(field: str, formula: str, default: str, is_used: bool) -> set[str]:

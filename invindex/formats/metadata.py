@@ -19,7 +19,7 @@ PART = r"part-(r-)?\d+(\.gz)?"
 STORE_FILE = r"documents-\d{5,}\.gz"  # Such files are in FOLDER. See store.py.
 EVERYONE = "everyone"
 # These are stored only if they are set, so that release 0.8 opens every other index.
-LATER_SETTINGS = ("edited_rules", "rule_files")
+LATER_SETTINGS = ("where", "edited_rules", "rule_files")
 
 Item = TypeVar("Item")
 Json = Dict[str, object]

@@ -19,6 +19,7 @@ SKIPS = {
     "UNREADABLE_WORDS": "words dropped for a byte that is not text; see --encoding",
     "UNREADABLE_BYTES": "bytes that are not text, read as spaces; see --encoding",
     "LONG_TOKENS": "tokens that are too long to be words",
+    "DROPPED_TERMS": "terms for which --where is false",
     "LINESKIP": "lines that are not calls",
     "BAD_RECORDS": "records with no usable id or text",
     "TITLE_ROWS": "rows above a header, and repeated headers",

@@ -95,6 +95,8 @@ def judge_split_files(job: Job, result: Result) -> None:
 def refuse_empty_result(job: Job, result: Result, parts: list[str]) -> None:
     """A result with nothing in it must not replace an earlier one."""
     kept = f"so {job.output} is kept as it was"
+    if result.counters["DROPPED_TERMS"] and not result.counters["TERMS"]:
+        raise InputError(f"--where is false for every term, {kept}")
     if not result.counters["DOCUMENTS" if job.settings.reducer else "TERMS"]:
         raise InputError(f"INPUT has no document with a term, {kept}")
     if job.settings.reducer and not has_text(job, parts):
@@ -129,7 +131,7 @@ def summary(job: Job, result: Result) -> Iterator[str]:
     counters = result.counters
     notes = notes_by_kind(job, result)
     yield first_line(job, counters)
-    if not (counters["TERMS"] or job.settings.reducer):
+    if not (counters["TERMS"] or counters["DROPPED_TERMS"] or job.settings.reducer):
         yield "Note: no term was found in INPUT, so the index is empty"
     if any(counters[name] for name in [*LEFT_OUT, "ARCHIVES", "CONVERTED_FILES"]):
         yield files_line(counters)

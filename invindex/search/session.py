@@ -109,10 +109,14 @@ class Session(NamedTuple):
                 missing.append(wanted)
             elif isinstance(wanted, Choice):
                 missing += [term for term in wanted.terms if term in as_typed]
+        conditions = [index.description.settings.where for index in self.shards.indexes]
+        condition = next(filter(None, conditions), None)
         for term in missing[:MOST_SUGGESTIONS]:
             from invindex.search.suggestions import suggestion
 
             word = as_typed.get(term, term.decode())
+            if condition:
+                self.words.notes.append(f"--where '{condition}' may have left '{word}' out")
             if close := suggestion(word, term.decode(), self.shards.segments, self.words.analyzer):
                 self.words.notes.append(f"'{word}' is not in the index: did you mean '{close}'?")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Iterable
 
-from invindex.analysis.analyzer import Analyzer
+from invindex.analysis.analyzer import Analyzer, Outcome, as_term
 from invindex.analysis.sequence import Numbering
 from invindex.cache import fingerprints
 from invindex.errors import BAD_INPUT, InputError
@@ -24,11 +24,20 @@ STORE_ADVICE = "--store keeps the text in the index"
 
 
 class Reader:
-    def __init__(self, source: Rereader, highlighter: Highlighter) -> None:
+    def __init__(self, index: Index, source: Rereader, highlighter: Highlighter) -> None:
+        self.index = index
         self.source = source
         self.highlighter = highlighter
         self.analyzer = Analyzer(source.description.settings, source.description.lists)
-        self.numbering = Numbering(self.analyzer, fingerprints.of_term)
+        self.numbering = Numbering(self.analyzer, self.fingerprint_of_term)
+
+    def fingerprint_of_term(self, outcome: Outcome) -> int:
+        """Only the index can tell whether --where has left a term out."""
+        if self.source.settings.where:
+            term = as_term(outcome)
+            if not any(segment.runs(term) for segment in self.index.segments):
+                return 0
+        return fingerprints.of_term(outcome)
 
     def read(self, text: Iterable[str], reading: Reading) -> None:
         """Take in one file or record of a document."""
@@ -65,7 +74,7 @@ def read_source(
     description = index.description
     names = {name.decode("utf-8", "surrogateescape"): name for name in prints}
     source = Rereader(description, patience)
-    reader = Reader(source, highlighter)
+    reader = Reader(index, source, highlighter)
     met = set()
     if is_local(description.root):
         for document in source.documents(set(names)):

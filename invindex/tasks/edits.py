@@ -119,6 +119,8 @@ def job_obstacle(settings: Settings) -> str | None:
     needs = needs_of(settings, choose_layout(settings))
     if needs.order:
         return "--sort-terms"
+    if needs.late_condition:
+        return "--where"
     if any(needs):
         return option_for(settings, ["line", "posting"])
     return None

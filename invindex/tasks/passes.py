@@ -27,6 +27,7 @@ from invindex.formats.scores import Scores
 from invindex.formats.writer import Writer, total_count
 from invindex.tasks.keys import ROUTE_WIDTH, part_of_document, part_of_term, route
 from invindex.tasks.run import LINES, Run
+from invindex.tasks.sieve import Sieve
 
 AT_ONCE = 1 << 14  # So many records are held as objects.
 HELD_IN_MEMORY = 1 << 24  # Past so many bytes, the records of one document go to a file.
@@ -37,14 +38,25 @@ def route_terms(
 ) -> Iterator[bytes]:
     """This is the reducer of TERMS. The documents are counted while `terms` is read."""
     router = TermRouter(run)
+    sieve = late_sieve(run, counters)
     for term, postings in terms:
-        yield from router.records(term, postings)
+        records = router.records(term, postings)
+        yield from sieve.with_counts(term, postings, records) if sieve else records
     if counters["DOCUMENTS"]:
         for part in range(run.reducers):
             yield b"%s\t%d\n" % (route(part, run.reducers), counters["DOCUMENTS"])
 
 
-def reduce_routed(records: Iterator[bytes], run: Run) -> Iterator[bytes]:
+def late_sieve(run: Run, counters: Counter[str]) -> Sieve | None:
+    """Return it for the first two passes, if the second decides on --where."""
+    needs = needs_of(run.settings, choose_layout(run.settings))
+    is_third_pass = run.step == LINES and needs.by_document
+    if not needs.late_condition or is_third_pass:
+        return None
+    return Sieve(run.settings, counters)
+
+
+def reduce_routed(records: Iterator[bytes], run: Run, counters: Counter[str]) -> Iterator[bytes]:
     """This is the reducer of DOCUMENTS and of LINES."""
     documents = 0
     own_route = b""
@@ -54,6 +66,8 @@ def reduce_routed(records: Iterator[bytes], run: Run) -> Iterator[bytes]:
             break
         documents += int(record[ROUTE_WIDTH:])
         own_route = record[:ROUTE_WIDTH]
+    if sieve := late_sieve(run, counters):
+        records = sieve.kept_records(records, documents)
     if run.step == LINES:
         yield from lines(by_key(records), run, documents)
         return

@@ -57,7 +57,7 @@ def reduce(records: Iterator[bytes], run: Run, counters: Counter[str]) -> Iterat
     if run.step not in (INDEX, TERMS):
         from invindex.tasks.passes import reduce_routed
 
-        return reduce_routed(records, run)
+        return reduce_routed(records, run, counters)
     if run.is_by_document:
         records = (record[ROUTE_WIDTH:] for record in records)
     if runs_for_each_file(run.settings):
@@ -65,13 +65,25 @@ def reduce(records: Iterator[bytes], run: Run, counters: Counter[str]) -> Iterat
     is_in_pipe = not run.root  # The mapper's options are then not known.
     if run.step == TERMS or names_repeat(run.settings) or is_in_pipe:
         records = counting_names(records, run.settings, counters)
-    terms = counting_terms(by_term(records), counters)
+    terms = kept_terms(by_term(records), run.settings, counters)
     if run.step == TERMS:
         from invindex.tasks.passes import route_terms
 
         return route_terms(terms, run, counters)
     line = Writer(run.settings).line_function()
     return chain.from_iterable(starmap(line, terms))
+
+
+def kept_terms(
+    terms: Iterator[tuple[bytes, bytes]], settings: Settings, counters: Counter[str]
+) -> Iterator[tuple[bytes, bytes]]:
+    if settings.where is not None:
+        if needs_of(settings, choose_layout(settings)).late_condition:
+            return terms
+        from invindex.tasks.sieve import Sieve
+
+        terms = Sieve(settings, counters).kept_terms(terms)
+    return counting_terms(terms, counters)
 
 
 def counting_terms(

@@ -268,3 +268,97 @@ def test_real_assignments(engine, corpus, out, name, expected, options):
             float(line.split("\t")[1].split(",")[0]) for line in index_text(out).splitlines()
         ]
         assert averages == sorted(averages)
+
+
+CONDITIONS = {
+    "df>=9 and total<=14": lambda df, total: df >= 9 and total <= 14,
+    "not (7 <= df < 10) or total == df": lambda df, total: not 7 <= df < 10 or total == df,
+    "idf > 0.45 and total != 9": lambda df, total: math.log10(26 / df) > 0.45 and total != 9,
+    "df/docs >= 1/3": lambda df, total: df >= 26 / 3,
+}
+
+
+def terms_where(condition):
+    meets = CONDITIONS[condition]
+    kept = [term for term in sorted(COUNTS) if meets(len(COUNTS[term]), sum(COUNTS[term].values()))]
+    assert 0 < len(kept) < len(COUNTS)
+    return kept
+
+
+@pytest.mark.parametrize("partition", ["term", "doc"])
+@pytest.mark.parametrize("condition", CONDITIONS)
+def test_where_goes_by_the_counts_of_the_whole_collection(source, out, condition, partition):
+    kept = terms_where(condition)
+    options = ["--where", condition, "--layout=jsonl", "--reducers=3", "--partition", partition]
+    said = LOCAL.launch(*options, source, out).stderr
+    found = {term: {} for term in kept}
+    for line in lines(index_text(out)):
+        found[line["term"]].update({one["doc"]: one["tf"] for one in line["postings"]})
+    assert found == {term: COUNTS[term] for term in kept}
+    postings = sum(map(len, found.values()))
+    assert f"26 documents: {len(kept)} terms, {postings} postings" in said
+    assert f"DROPPED_TERMS={len(COUNTS) - len(kept)} " in said
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--where=df>=9 and total<=14"],
+        ["--where=df>=9 and total<=14", "--partition=doc", "--positions"],
+        ["--where=df/docs >= 1/3", "--partition=doc", "--sort-terms=total"],
+    ],
+)
+@pytest.mark.slow
+def test_where_gives_the_same_bytes_on_hadoop(hadoop, source, tmp_path, out, options):
+    hadoop.launch(*options, "--reducers=3", source, out)
+    LOCAL.launch(*options, "--reducers=3", source, tmp_path / "local")
+    assert parts(out) == parts(tmp_path / "local") and index_text(out)
+
+
+@pytest.mark.parametrize("condition", ["df>=9 and total<=14", "df/docs >= 1/3"])
+def test_lengths_count_only_the_terms_that_where_keeps(source, out, condition):
+    kept = terms_where(condition)
+    lengths = sum((Counter(COUNTS[term]) for term in kept), Counter())
+    options = ["--where", condition, *EVERYTHING[:1], "--line=[{term}, [{postings}]]"]
+    options += ["--posting=[{doc}, {length}]", "--reducers=2"]
+    pasted = LOCAL.launch("--dry-run", *options, source, out).stdout
+    LOCAL.launch(*options, source, out)
+    expected = [[term, [[name, lengths[name]] for name in sorted(COUNTS[term])]] for term in kept]
+    assert sorted(lines(index_text(out))) == lines(shell(pasted).stdout) == expected
+
+
+def test_where_in_a_pipe(source):
+    done = shell(f"./mapper.py {source} | sort | ./reducer.py --where 'df>=9 and total<=14'")
+    found = [line.split("\t")[0] for line in done.stdout.splitlines()]
+    assert found == terms_where("df>=9 and total<=14")
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        (["--where=df"], "all in quotes"),
+        (["--where="], "all in quotes"),
+        (["--where=df=2"], "=="),
+        (["--where=df>1 && total>2"], "with and, or and not"),
+        (["--where=df>1 & total>2"], "with and, or and not"),
+        (["--where=df>1 and total"], "with and, or and not"),
+        (["--where=df in (1, 2)"], "it takes <"),
+        (["--where=tf>1"], "tf is not one of df, total, docs, idf"),
+        (["--where=df>__import__('os').getpid()"], "it can use + -"),
+        (["--where=1/(df-df)>0"], "no value for the term"),
+        (["--where=log(docs-26)>0"], "no value for the term"),
+        (["--where=df>1", "--where=df<5"], "only once"),
+    ],
+)
+def test_a_bad_condition_is_one_line(source, out, options, said):
+    done = LOCAL.launch("--quiet", *options, source, out, check=False)
+    assert said in error_line(done) and done.stderr.count("\n") == 1 and not out.exists()
+
+
+def test_an_index_with_where_is_searched_with_snippets(tmp_path, out):
+    source = write(tmp_path / "in", {"a": "red fox", "b": "red hen", "c": "owl"})
+    LOCAL.launch("--where=df>1", source, out)
+    done = run(ROOT / "search.py", "--snippets", out, "red")
+    assert [line.split("\t")[2] for line in done.stdout.splitlines()] == ["[red] fox", "[red] hen"]
+    assert "--where 'df>1'" in run(ROOT / "search.py", out, "owl", check=False).stderr
+    assert "false for every term" in LOCAL.refusal("--where=df>2", "--overwrite", source, out)
