@@ -8,7 +8,7 @@ import re
 from typing import NamedTuple
 
 from invindex.errors import InputError
-from invindex.tasks.commands import interpreter_of
+from invindex.tasks.commands import interpreter_of, is_at_hand, named_interpreter
 
 # A command is cut at spaces. Quotes group, but also end a word, and nothing escapes.
 WORD = re.compile(r"""'([^']*)'?|"([^"]*)"?|([^ '"]+)""")
@@ -126,4 +126,7 @@ def flaw_of(script: str) -> str | None:
         return "no #! line"
     if has_windows_line_ends(script):
         return "Windows line ends (CRLF)"
+    named = named_interpreter(script)
+    if named and named != interpreter_of(script) and not is_at_hand(named):
+        return f"a #! line that names a Python which this machine lacks ({' '.join(named)})"
     return None

@@ -39,15 +39,37 @@ def task_command(script: str, python: str) -> list[str]:
 
 def interpreter_of(path: str) -> list[str]:
     """The #! line is not left to the system, since it may end in a CR or name another Python."""
+    named = named_interpreter(path)
+    if not named:
+        return [PYTHON_NAMES[0]] if path.endswith(".py") else []
+    line = " ".join(named)
+    if "python" not in line or "python2" in line:
+        return named
+    if "python3" not in line and is_at_hand(named) and not is_python_3(path):
+        return named  # On many older systems, "python" is Python 2.
+    return [PYTHON_NAMES[0]]
+
+
+def named_interpreter(path: str) -> list[str]:
+    """Return the words of the #! line, if there is one."""
     with open(path, "rb") as file:
         first = file.readline(1000)
-    if first.startswith(b"#!"):
-        named = os.fsdecode(first[2:])
-        if "python" not in named or "python2" in named:
-            return named.split()
-    elif not path.endswith(".py"):
-        return []
-    return [PYTHON_NAMES[0]]
+    return os.fsdecode(first[2:]).split() if first.startswith(b"#!") else []
+
+
+def is_at_hand(named: list[str]) -> bool:
+    """Whether this machine has the program of a #! line, and the one that env is to find."""
+    import shutil
+
+    programs = named[:2] if named[0].endswith("/env") else named[:1]
+    return all(shutil.which(program) for program in programs if not program.startswith("-"))
+
+
+def is_python_3(path: str) -> bool:
+    from invindex.fingerprints import parse
+
+    with open(path, "rb") as file:
+        return bool(parse(file.read()))
 
 
 def with_python(words: list[str], python: str) -> list[str]:

@@ -231,6 +231,10 @@ def test_what_hadoop_would_ignore_gets_a_note(out, options, said):
     [
         ("#!/bin/sh\r\ncat\r\n", "Windows line ends (CRLF)"),
         ("print(input())", "no #! line"),
+        (
+            "#!/no/python\nprint(input())",
+            "a #! line that names a Python which this machine lacks (/no/python)",
+        ),
         ("\ufeff#!/usr/bin/env python3\nprint(input())", "a byte-order mark before its #! line"),
     ],
 )
@@ -296,6 +300,15 @@ def test_a_process_that_keeps_the_output_open_is_named_and_ended(tmp_path, out):
 def test_a_script_for_python_2_gets_advice(tmp_path, out):
     options = scripts(tmp_path, mapper="#!/usr/bin/env python\nprint 'a'", reducer=CAT)
     assert "#!/usr/bin/env python2" in LOCAL.refusal(*options, SAMPLE, out)
+
+
+def test_only_a_script_that_is_not_python_3_runs_under_its_own_python(engine, tmp_path, out):
+    python = write(tmp_path, {"bin/python": "#!/bin/sh\necho 'two\t2'"}) / "bin/python"
+    python.chmod(0o755)
+    first = f"#!/usr/bin/env {python}\n"
+    options = scripts(tmp_path, mapper=f"{first}print 'a'", reducer=f"{first}print(input(), 3)")
+    done = engine.launch(*options, write(tmp_path / "in", {"a": ""}), out)
+    assert index_text(out) == "two\t2 3\n" and "Note" not in done.stderr
 
 
 def test_the_printed_pipe_combines_each_file_under_the_old_variable(tmp_path, out):
