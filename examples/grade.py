@@ -104,11 +104,14 @@ def compare(got: str, given: argparse.Namespace) -> dict[str, object]:
     result = json.loads(printed)
     if result["verdict"] == "error":
         raise Failed(result["error"])
-    causes = [f"{kind}: {examples[0]}" for kind, examples in result["examples"].items()]
+    causes = [f"{kind}: {examples[0]}" for kind, examples in result["examples"].items()][:1]
+    for side, lines in result["lines"].items():
+        quoted = " and ".join(f"'{line}'" for line in lines)
+        causes.append(f"{side} {quoted or 'no such line'}")
     return {
         "verdict": "right" if result["verdict"] == "same" else "wrong",
         **result["differences"],
-        "cause": "".join(causes[:1]).replace(f"{got}/", ""),
+        "cause": "; ".join(causes).replace(f"{got}/", ""),
     }
 
 

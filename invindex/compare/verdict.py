@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from typing import Iterator
 
 from invindex.compare import differences
@@ -25,6 +26,9 @@ KINDS = {
 }
 EXAMPLES = 3  # So many are shown of each kind of difference.
 LONGEST_EXAMPLE = 300
+# Of a long line, this many characters are shown before its first difference, and in all.
+BEFORE_DIFFERENCE = 40
+LONGEST_LINE = 120
 
 
 class Verdict:
@@ -33,6 +37,7 @@ class Verdict:
         self.got = got
         self.found: dict[str, list[str]] = {kind: [] for kind in KINDS}
         self.shared_unfit = 0  # So many lines fit no template, but are the same on both sides.
+        self.wrong_terms: set[str] = set()
         self.compare_unfit_lines()
         self.compare_terms(may_spread)
         self.compare_postings(tolerance)
@@ -60,6 +65,8 @@ class Verdict:
         if not may_spread:
             self.found["repeated_terms"] = sorted(expected.repeated ^ got.repeated)
             self.found["scattered_terms"] = sorted(got.scattered - expected.scattered)
+        for kind in ("missing_terms", "extra_terms", "repeated_terms", "scattered_terms"):
+            self.wrong_terms.update(self.found[kind])
 
     def compare_postings(self, tolerance: float) -> None:
         expected = self.expected
@@ -69,6 +76,28 @@ class Verdict:
             if sorted(expected.lines[term]) != sorted(got.lines[term]):
                 for kind, text in comparison.differences(expected.entries(term), got.entries(term)):
                     self.found[kind].append(f"{term}: {text}")
+                    self.wrong_terms.add(term)
+
+    def first_lines(self) -> dict[str, list[str]]:
+        """Return each side's lines for the first term that differs."""
+        if not self.wrong_terms:
+            return {}
+        # A term that an example names comes first.
+        named = (item.partition(": ")[0] for items in self.found.values() for item in items)
+        term = next(filter(self.wrong_terms.__contains__, named), min(self.wrong_terms))
+        expected = self.expected.lines.get(term, [])
+        got = self.got.lines.get(term, [])
+        if self.expected.parser.has_line_for_each:  # Most of them would be right.
+            shared = set(expected) & set(got)
+            expected = [line for line in expected if line not in shared]
+            got = [line for line in got if line not in shared]
+        same = 0
+        if expected and got:
+            same = len(os.path.commonprefix([expected[0], got[0]]))  # noqa: RUF071
+        return {
+            "expected": [excerpt(line, same) for line in expected[:EXAMPLES]],
+            "got": [excerpt(line, same) for line in got[:EXAMPLES]],
+        }
 
     def examples(self, kind: str) -> list[str]:
         return [printable(item[:LONGEST_EXAMPLE]) for item in self.found[kind][:EXAMPLES]]
@@ -78,6 +107,10 @@ class Verdict:
             if items:
                 yield f"{KINDS[kind]}: {len(items):,}"
                 yield from (f"  {example}" for example in self.examples(kind))
+        lines = self.first_lines()
+        if all(lines.values()):
+            for side, of_side in lines.items():
+                yield from (f"{side.upper():8} has: {line}" for line in of_side)
         if not self.is_same:
             yield f"Different: expected {size_of(self.expected)}, got {size_of(self.got)}"
         elif self.shared_unfit:
@@ -95,8 +128,16 @@ class Verdict:
             **sizes,
             "differences": {kind: len(items) for kind, items in self.found.items()},
             "examples": {kind: self.examples(kind) for kind in KINDS if self.found[kind]},
+            "lines": self.first_lines(),
         }
         return json.dumps(described)
+
+
+def excerpt(line: str, difference: int) -> str:
+    """Shorten a long line to the part around a place in it."""
+    start = max(0, min(difference - BEFORE_DIFFERENCE, len(line) - LONGEST_LINE))
+    end = start + LONGEST_LINE
+    return printable(f"{'...' if start else ''}{line[start:end]}{'...' if line[end:] else ''}")
 
 
 def size_of(output: Output) -> str:

@@ -68,6 +68,21 @@ def test_what_it_says(tmp_path, got, said):
     assert said in done.stdout and done.returncode == (said != "Same")
 
 
+def test_the_expected_line_stands_beside_the_other(tmp_path):
+    twice = "red\t<a,1>;<total,1>.\n" + LINE
+    assert json.loads(compared(tmp_path, LINE, twice, "--json").stdout)["lines"] == {
+        "expected": [r"red\t<a,1>;<b,2>;<total,3>."],
+        "got": [r"red\t<a,1>;<total,1>.", r"red\t<a,1>;<b,2>;<total,3>."],
+    }
+    long = "red\t" + "".join(f"<d{number},1>;" for number in range(100, 900)) + "<total,800>."
+    *_, expected, got, _ = compared(
+        tmp_path, long, long.replace("d500,1", "d500,7")
+    ).stdout.splitlines()
+    assert expected.startswith("EXPECTED has: ...") and "<d500,1>" in expected
+    assert got == expected.replace("EXPECTED", "GOT     ").replace("d500,1", "d500,7")
+    assert len(got) < 150
+
+
 def test_a_tolerance_is_for_fractions_alone(tmp_path):
     options = ["--line={term} {df} {idf}"]
     assert compared(tmp_path, "a 1000 0.00010", "a 1000 1.0E-4", *options).returncode == 0

@@ -32,6 +32,11 @@ SUBMISSIONS = {
     "prints to stderr": {"reducer.py": "import sys\nwhile True: print('w', file=sys.stderr)"},
     "prints one line": {"reducer.py": "while True: print('w' * 99_999, end='')"},
     "space": {"reducer.py": REDUCER.replace(r"{word}\t{postings}", "{word} {postings}")},
+    "misplaced print": {
+        "reducer.py": REDUCER.replace(
+            "\n            postings", "\n                postings"
+        ).replace("\n            output", "\n                output")
+    },
     "=miscounts": {"reducer.py": REDUCER.replace("+= count", "= count")},
 }
 
@@ -71,6 +76,10 @@ def test_each_submission_gets_its_line_and_leaves_nothing(tmp_path):
         "prints to stderr": ("failed", "it was still running after 30 s"),
         "prints one line": ("failed", "a script wrote over 256 MB without a line end"),
         "space": ("wrong", "unfit_lines: part-0000"),
+        "misplaced print": (
+            "wrong",
+            r"repeated_terms: red; expected 'red\t<a.txt,2>;<b.txt,1>;<total,3>.'; got 'red\t<",
+        ),
         "'=miscounts": ("wrong", "differing_postings: red: a.txt: tf is 1, not 2"),
         "half": ("failed", "it has no reducer.py"),
         "late.zip": ("failed", "it is not a folder"),
