@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Run each submission in local mode, compare its output, and print a line of CSV for it.
+"""Run each submission, compare its output, and print a line of CSV for it.
 
-SUBMISSIONS has a folder for each student, with mapper.py, reducer.py and maybe combiner.py.
+SUBMISSIONS has a folder for each student, with a mapper, a reducer and maybe a combiner.
 
 The submissions run with your own rights: they can read, change and delete what you can. The limits
 here stop mistakes, not attacks, so use an account or a virtual machine that holds nothing else.
@@ -13,8 +13,10 @@ import argparse
 import csv
 import json
 import os
+import re
 import resource
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -23,6 +25,8 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 MEMORY_LIMIT = 2 << 30  # Each process may take so many bytes.
+# The name of a script shows its role, as in map1.py or IndexReducer.py.
+ROLES = {"mapper": "map", "combiner": "combin", "reducer": r"reduc|(^|_)red\d*\."}
 
 
 class Failed(Exception):
@@ -79,19 +83,65 @@ def lower_limit(kind: int, limit: int) -> None:
         resource.setrlimit(kind, (limit, limit))
 
 
-def scripts_of(folder: Path) -> list[str]:
-    """Return the options that name a submission's scripts, and ship its other files."""
+def copy_submission(folder: Path, copy: Path) -> list[Path]:
+    """Copy it without what tools have added, and return the files of the copy."""
     if not folder.is_dir():
         raise Failed("it is not a folder")
-    words = []
-    for path in sorted(folder.iterdir()):
-        if path.name in ("mapper.py", "combiner.py", "reducer.py") and path.is_file():
-            words += [f"--{path.stem}", str(path)]
-        elif path.is_file():
-            words += ["--file", str(path)]
+    files = []
+    for path in sorted(folder.rglob("*")):
+        relative = path.relative_to(folder)
+        is_from_tool = any(part.startswith((".", "__")) for part in relative.parent.parts)
+        if path.is_file() and not is_from_tool and not path.name.startswith("._"):
+            target = copy / relative
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target)
+            target.chmod(0o755)
+            files.append(target)
+    return files
+
+
+def roles_of(path: Path) -> list[str]:
+    return [role for role, sign in ROLES.items() if re.search(sign, path.name.lower())]
+
+
+def find_script(role: str, files: list[Path], top: Path, by_any_name: bool = True) -> Path | None:
+    """The usual name goes before any other. Where several files fit, none is guessed."""
+    usual = f"{role}.py"
+    fitting = [path for path in files if path == top / usual]
+    if not fitting:
+        fitting = [path for path in files if path.name.lower() == usual]
+    if not fitting and by_any_name:
+        fitting = [path for path in files if path.suffix == ".py" and roles_of(path) == [role]]
+    if len(fitting) > 1:
+        names = ", ".join(str(path.relative_to(top)) for path in fitting)
+        raise Failed(f"several files could be its {role}: {names}")
+    return fitting[0] if fitting else None
+
+
+def scripts_of(files: list[Path], top: Path) -> dict[str, Path]:
+    scripts = {}
     for role in ("mapper", "reducer"):
-        if f"--{role}" not in words:
+        script = find_script(role, files, top)
+        if not script:
             raise Failed(f"it has no {role}.py")
+        scripts[role] = script
+    # Beside a mapper.py, a file such as combine_parts.py is hardly meant as a combiner.
+    mapper = scripts["mapper"]
+    beside = [path for path in files if path.parent == mapper.parent]
+    if combiner := find_script("combiner", beside, top, mapper.name.lower() != "mapper.py"):
+        scripts["combiner"] = combiner
+    return scripts
+
+
+def options_for(scripts: dict[str, Path], top: Path) -> list[str]:
+    """Name the scripts, and ship what is beside them and what is at the top."""
+    words = [f"--{role}={path}" for role, path in scripts.items()]
+    taken = {path.name for path in scripts.values()}
+    for folder in [*(path.parent for path in scripts.values()), top]:
+        for path in sorted(folder.iterdir()):
+            if path.name not in taken:
+                taken.add(path.name)
+                words.append(f"--file={path}")
     return words
 
 
@@ -120,9 +170,14 @@ def grade(folder: Path, given: argparse.Namespace) -> dict[str, object]:
     with tempfile.TemporaryDirectory(prefix="invindex-grade-") as scratch:
         output = f"{scratch}/output"
         try:
-            words = ["--local", *given.job, *scripts_of(folder), given.input, output]
+            top = Path(scratch, "submission")
+            scripts = scripts_of(copy_submission(folder, top), top)
+            for role, path in scripts.items():
+                if path != top / f"{role}.py":
+                    notes.append(f"its {role} is {path.relative_to(top)}")
+            words = ["--local", *given.job, *options_for(scripts, top), given.input, output]
             status, _, said = run("invindex", words, given)
-            notes = [line[len("Note: ") :] for line in said if line.startswith("Note: ")]
+            notes += [line[len("Note: ") :] for line in said if line.startswith("Note: ")]
             if status:
                 raise Failed(last_message(said))
             result = compare(output, given)

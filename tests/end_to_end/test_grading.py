@@ -59,8 +59,7 @@ def test_each_submission_gets_its_line_and_leaves_nothing(tmp_path):
     write(tmp_path / "class", {"half/mapper.py": MAPPER, "late.zip": "", ".DS_Store": ""})
     job = "--job=--reducers 2 -D mapreduce.task.timeout=6000"
     done = grade(tmp_path, job, "--seconds=30", "--megabytes=5")
-    assert done.returncode == 0, done.stderr
-    rows = {row["submission"]: row for row in csv.DictReader(io.StringIO(done.stdout))}
+    rows = rows_of(done)
     expected = {
         "right": ("right", ""),
         "right, from Windows": ("right", ""),
@@ -96,6 +95,34 @@ def test_each_submission_gets_its_line_and_leaves_nothing(tmp_path):
     pids = (tmp_path / "pids").read_text().split()
     assert len(pids) >= 8 and not any(map(is_running, pids))
     assert list(Path(ENVIRONMENT["TMPDIR"]).iterdir()) == []
+
+
+def rows_of(done):
+    assert done.returncode == 0, done.stderr
+    return {row["submission"]: row for row in csv.DictReader(io.StringIO(done.stdout))}
+
+
+def test_scripts_are_found_under_other_names(tmp_path):
+    imports = "from lib import mine\nopen('top.txt')\nmine.main()"
+    submissions = {
+        "capitals": {"Mapper.py": MAPPER, "Reducer.py": REDUCER, "__MACOSX/._Mapper.py": ""},
+        "folder": {
+            "src/mapper.py": imports,
+            "src/lib/mine.py": MAPPER,
+            "src/reducer.py": REDUCER,
+            "src/test_mapper.py": "",
+            "top.txt": "",
+        },
+        "numbers": {"map1.py": MAPPER, "red1.py": REDUCER, "mapreduce.py": "", "map.txt": ""},
+        "usual": {"mapper.py": MAPPER, "reducer.py": REDUCER, "map2.py": "", "combine.py": "1/0"},
+        "chain": {"map1.py": MAPPER, "map2.py": MAPPER, "reduce.py": REDUCER},
+    }
+    for name, files in submissions.items():
+        write(tmp_path / "class" / name, files)
+    rows = rows_of(grade(tmp_path))
+    assert rows.pop("chain")["cause"] == "several files could be its mapper: map1.py, map2.py"
+    assert [row["verdict"] for row in rows.values()] == ["right"] * 4, rows
+    assert rows["numbers"]["notes"] == "its mapper is map1.py; its reducer is red1.py"
 
 
 @pytest.mark.parametrize(
