@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Run each submission, compare its output, and print a line of CSV for it.
 
-SUBMISSIONS has a folder for each student, with a mapper, a reducer and maybe a combiner.
+SUBMISSIONS has a folder for each student. Its mapper, reducer and maybe combiner run in local mode.
+If it has a run.sh, `bash run.sh INPUT OUTPUT` runs instead, with Hadoop's local runner.
 
 The submissions run with your own rights: they can read, change and delete what you can. The limits
 here stop mistakes, not attacks, so use an account or a virtual machine that holds nothing else.
@@ -21,10 +22,15 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
+from xml.sax.saxutils import escape
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 MEMORY_LIMIT = 2 << 30  # Each process may take so many bytes.
+FILES_OF_FULL_SIZE = 10  # All the files of a run may take this many times --megabytes.
 # The name of a script shows its role, as in map1.py or IndexReducer.py.
 ROLES = {"mapper": "map", "combiner": "combin", "reducer": r"reduc|(^|_)red\d*\."}
 
@@ -48,33 +54,91 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def run(module: str, words: list[str], given: argparse.Namespace) -> tuple[int, str, list[str]]:
-    """Run a command of invindex within the limits. Return its status, output and messages."""
+# ---- Running a command within the limits ----
+class Outcome(NamedTuple):
+    status: int
+    printed: str
+    said: list[str]  # These are the lines of its standard error.
+
+
+def run(
+    command: list[str],
+    scratch: Path,
+    given: argparse.Namespace,
+    variables: dict[str, str],
+    folder: Path | None = None,
+) -> Outcome:
+    """Its temporary files go into `scratch`, and so does all that it prints."""
 
     def set_limits() -> None:
         lower_limit(resource.RLIMIT_FSIZE, given.megabytes << 20)
         lower_limit(resource.RLIMIT_DATA, MEMORY_LIMIT)
         lower_limit(resource.RLIMIT_CORE, 0)
 
+    stdout = scratch / "stdout"
+    stderr = scratch / "stderr"
+    most_bytes = size_of(scratch) + FILES_OF_FULL_SIZE * (given.megabytes << 20)
+    with stdout.open("wb") as printed, stderr.open("wb") as said:
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=printed,
+            stderr=said,
+            cwd=folder,
+            env={**os.environ, **variables, "TMPDIR": str(scratch), "GRADED_IN": str(scratch)},
+            preexec_fn=set_limits,
+            start_new_session=True,
+        )
+    try:
+        deadline = time.monotonic() + given.seconds
+        while not ends_within(0.5, process):
+            if time.monotonic() > deadline:
+                raise Failed(f"it was still running after {given.seconds} s")
+            if size_of(scratch) > most_bytes:
+                raise Failed(f"it wrote over {FILES_OF_FULL_SIZE * given.megabytes} MB in all")
+    finally:
+        stop(process, f"GRADED_IN={scratch}\0")
+    return Outcome(process.returncode, text_of(stdout), text_of(stderr).splitlines())
+
+
+def run_invindex(
+    module: str, words: list[str], scratch: Path, given: argparse.Namespace
+) -> Outcome:
     search_path = filter(None, [str(CHECKOUT), os.environ.get("PYTHONPATH")])
-    with subprocess.Popen(
-        [sys.executable, "-X", "utf8", "-m", module, *words],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        encoding="utf-8",
-        errors="replace",
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(search_path)},
-        preexec_fn=set_limits,
-    ) as process:
-        try:
-            printed, said = process.communicate(timeout=given.seconds)
-        except subprocess.TimeoutExpired:
-            raise Failed(f"it was still running after {given.seconds} s") from None
-        finally:
-            process.terminate()  # The launcher then ends every script, and removes their files.
-            process.wait()
-    return process.returncode, printed, said.splitlines()
+    command = [sys.executable, "-X", "utf8", "-m", module, *words]
+    return run(command, scratch, given, {"PYTHONPATH": os.pathsep.join(search_path)})
+
+
+def ends_within(seconds: float, process: subprocess.Popen[bytes]) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(seconds)
+    return process.returncode is not None
+
+
+def stop(process: subprocess.Popen[bytes], variable: str) -> None:
+    """End a process and all that it has started, which Linux shows by an inherited variable."""
+    process.terminate()  # The launcher then ends its scripts by itself.
+    ends_within(5, process)
+    with suppress(OSError):
+        os.killpg(process.pid, signal.SIGKILL)
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if os.fsencode(variable) in (folder / "environ").read_bytes():
+                os.kill(int(folder.name), signal.SIGKILL)
+    process.wait()
+
+
+def size_of(top: Path) -> int:
+    size = 0
+    for folder, _, names in os.walk(top):
+        for name in names:
+            with suppress(OSError):  # It may just have been removed.
+                size += 512 * os.lstat(f"{folder}/{name}").st_blocks
+    return size
+
+
+def text_of(path: Path) -> str:
+    return path.read_text("utf-8", errors="replace")
 
 
 def lower_limit(kind: int, limit: int) -> None:
@@ -83,6 +147,7 @@ def lower_limit(kind: int, limit: int) -> None:
         resource.setrlimit(kind, (limit, limit))
 
 
+# ---- A submission of one job ----
 def copy_submission(folder: Path, copy: Path) -> list[Path]:
     """Copy it without what tools have added, and return the files of the copy."""
     if not folder.is_dir():
@@ -145,10 +210,92 @@ def options_for(scripts: dict[str, Path], top: Path) -> list[str]:
     return words
 
 
-def compare(got: str, given: argparse.Namespace) -> dict[str, object]:
+def run_scripts(
+    files: list[Path], top: Path, output: Path, given: argparse.Namespace, notes: list[str]
+) -> None:
+    scripts = scripts_of(files, top)
+    for role, path in scripts.items():
+        if path != top / f"{role}.py":
+            notes.append(f"its {role} is {path.relative_to(top)}")
+    words = ["--local", *given.job, *options_for(scripts, top), given.input, str(output)]
+    status, _, said = run_invindex("invindex", words, output.parent, given)
+    notes += [line[len("Note: ") :] for line in said if line.startswith("Note: ")]
+    if status:
+        raise Failed(last_message(said))
+
+
+# ---- A submission with its own run.sh ----
+def find_run_sh(files: list[Path], top: Path) -> Path | None:
+    """An unpacked archive may have added a folder around everything."""
+    common = Path(os.path.commonpath([path.parent for path in files] or [top]))
+    return common / "run.sh" if common / "run.sh" in files else None
+
+
+def local_runner(scratch: Path) -> dict[str, str]:
+    """Return the variables under which Hadoop leaves your cluster alone, and runs jobs here."""
+    search_path = os.environ.get("PATH", os.defpath)
+    if os.environ.get("HADOOP_HOME"):
+        search_path = f"{os.environ['HADOOP_HOME']}/bin{os.pathsep}{search_path}"
+    hadoop = shutil.which("hadoop", path=search_path)
+    if not hadoop:
+        raise Failed("run.sh needs Hadoop, but no hadoop is on the PATH or in HADOOP_HOME/bin")
+    home = Path(os.environ.get("HADOOP_HOME") or Path(hadoop).resolve().parent.parent)
+
+    # The site's other files say where Java is, and what is logged.
+    site = Path(os.environ.get("HADOOP_CONF_DIR") or home / "etc/hadoop")
+    configuration = scratch / "configuration"
+    configuration.mkdir()
+    for path in [*site.glob("*-env.sh"), *site.glob("log4j.properties")]:
+        shutil.copy(path, configuration)
+    for name, key in (
+        ("core-site.xml", "hadoop.tmp.dir"),
+        ("mapred-site.xml", "mapreduce.jobtracker.staging.root.dir"),
+    ):
+        setting = f"<name>{key}</name><value>{escape(str(scratch))}/hadoop</value>"
+        text = f"<configuration><property>{setting}</property></configuration>"
+        (configuration / name).write_text(text, "utf-8")
+    return {
+        "PATH": search_path,
+        "HADOOP_HOME": str(home),
+        "HADOOP_CONF_DIR": str(configuration),
+        "HADOOP_OPTS": f"-Djava.io.tmpdir={scratch} -XX:-UsePerfData -XX:+UseSerialGC",
+        "HADOOP_CLIENT_OPTS": "-Xmx1g",  # The heap must fit within MEMORY_LIMIT.
+        "LC_ALL": "C.UTF-8",  # Otherwise Java may skip a file whose name is not ASCII.
+    }
+
+
+def run_run_sh(script: Path, output: Path, given: argparse.Namespace) -> None:
+    """It gets its own copy of INPUT, since a mistake could delete that."""
+    scratch = output.parent
+    variables = local_runner(scratch)
+    source = scratch / "input"
+    if os.path.isdir(given.input):
+        shutil.copytree(given.input, source, copy_function=shutil.copyfile)
+    else:
+        source.mkdir()
+        source = Path(shutil.copy(given.input, source))
+    command = ["bash", script.name, str(source), str(output)]
+    status, _, said = run(command, scratch, given, variables, script.parent)
+    if status in (-signal.SIGXFSZ, 128 + signal.SIGXFSZ):
+        raise Failed("run.sh wrote more than a file may hold: does it print without end?")
+    if status:
+        raise Failed(f"run.sh failed with exit status {status}: {cause_in_log(said)}")
+    if not output.exists():
+        raise Failed(f"run.sh wrote nothing to its second argument: {cause_in_log(said)}")
+
+
+def cause_in_log(lines: list[str]) -> str:
+    """Hadoop's last line says only that the job failed. The first error says why."""
+    errors = [line for line in lines if re.search(r"^\w+Error\b|File too large", line)]
+    errors += [line for line in lines if re.search(r"\bERROR\b|Exception:", line)]
+    return (errors or lines[-1:] or ["it did not say why"])[0][:300]
+
+
+# ---- The marks ----
+def compare(got: str, scratch: Path, given: argparse.Namespace) -> dict[str, object]:
     """Return the verdict, the counts of differences, and the first difference as the cause."""
     words = ["--json", *given.compare, given.expected, got]
-    _, printed, said = run("invindex.compare", words, given)
+    _, printed, said = run_invindex("invindex.compare", words, scratch, given)
     if not printed:
         raise Failed(last_message(said))
     result = json.loads(printed)
@@ -166,21 +313,17 @@ def compare(got: str, given: argparse.Namespace) -> dict[str, object]:
 
 
 def grade(folder: Path, given: argparse.Namespace) -> dict[str, object]:
-    notes = []
+    notes: list[str] = []
     with tempfile.TemporaryDirectory(prefix="invindex-grade-") as scratch:
-        output = f"{scratch}/output"
+        top = Path(scratch, "submission")
+        output = Path(scratch, "output")
         try:
-            top = Path(scratch, "submission")
-            scripts = scripts_of(copy_submission(folder, top), top)
-            for role, path in scripts.items():
-                if path != top / f"{role}.py":
-                    notes.append(f"its {role} is {path.relative_to(top)}")
-            words = ["--local", *given.job, *options_for(scripts, top), given.input, output]
-            status, _, said = run("invindex", words, given)
-            notes += [line[len("Note: ") :] for line in said if line.startswith("Note: ")]
-            if status:
-                raise Failed(last_message(said))
-            result = compare(output, given)
+            files = copy_submission(folder, top)
+            if script := find_run_sh(files, top):
+                run_run_sh(script, output, given)
+            else:
+                run_scripts(files, top, output, given, notes)
+            result = compare(str(output), Path(scratch), given)
         except (Failed, OSError) as failure:
             result = {"verdict": "failed", "cause": str(failure)}
     return {"submission": folder.name, **result, "notes": "; ".join(notes)}
@@ -196,10 +339,11 @@ def check_own_arguments(given: argparse.Namespace) -> list[str]:
     """A mistake of yours must not fail the whole class. Return the columns of the CSV."""
     with tempfile.TemporaryDirectory(prefix="invindex-grade-") as scratch:
         words = ["--local", *given.job, "--mapper=cat", "--reducer=cat", given.input]
-        status, _, said = run("invindex", [*words, f"{scratch}/output"], given)
-    if status:
-        raise Failed(f"a job that only copies INPUT fails: {last_message(said)}")
-    return ["submission", *compare(given.expected, given), "notes"]
+        words.append(f"{scratch}/output")
+        status, _, said = run_invindex("invindex", words, Path(scratch), given)
+        if status:
+            raise Failed(f"a job that only copies INPUT fails: {last_message(said)}")
+        return ["submission", *compare(given.expected, Path(scratch), given), "notes"]
 
 
 def as_cell(value: object) -> str:

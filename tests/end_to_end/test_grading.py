@@ -8,7 +8,17 @@ from pathlib import Path
 
 import pytest
 import reference
-from support import ENVIRONMENT, ROOT, error_line, is_running, run, wait_for, write
+from support import (
+    ENVIRONMENT,
+    LOCAL,
+    ROOT,
+    error_line,
+    is_running,
+    need_choice_of_engine,
+    run,
+    wait_for,
+    write,
+)
 
 DOCUMENTS = {"a.txt": "red fox red", "b.txt": "red hen"}
 MAPPER = (ROOT / "examples/mapper.py").read_text()
@@ -47,8 +57,8 @@ def command_in(folder, *options):
     return [sys.executable, ROOT / "examples/grade.py", *options, *paths]
 
 
-def grade(folder, *options):
-    environment = {"PIDS": str(folder / "pids")}
+def grade(folder, *options, env=()):
+    environment = {"PIDS": str(folder / "pids"), **dict(env)}
     return run(*command_in(folder, *options), env=environment, cwd=folder, check=False)
 
 
@@ -100,6 +110,53 @@ def test_each_submission_gets_its_line_and_leaves_nothing(tmp_path):
 def rows_of(done):
     assert done.returncode == 0, done.stderr
     return {row["submission"]: row for row in csv.DictReader(io.StringIO(done.stdout))}
+
+
+CHAIN = """set -e
+hadoop jar "$HADOOP_HOME"/share/hadoop/tools/lib/hadoop-streaming-*.jar -files map1.py \\
+  -mapper map1.py -numReduceTasks 0 -input "$1" -output between
+mapred streaming -D mapreduce.job.reduces=2 -files reduce2.py \\
+  -mapper cat -reducer reduce2.py -input between -output "$2"
+hdfs dfs -rm -r between "$1"
+"""
+SPAWNS = 'setsid sleep 300 & echo $$ $! >>"$PIDS"\n'
+RUN_SCRIPTS = {
+    "a chain": (CHAIN, "right", ""),
+    "crashes": (CHAIN.replace("map1", "bad"), "failed", "exit status 1: ZeroDivisionError"),
+    "fills a file": (SPAWNS + "yes >big", "failed", "more than a file may hold"),
+    "fills the disk": ("while ((++n)); do head -c 999999 /dev/zero >$n; done", "failed", "50 MB"),
+    "loops": (SPAWNS + "trap '' TERM; while :; do sleep 1; done", "failed", "running after 30 s"),
+    "prints": ("yes", "failed", "more than a file may hold"),
+    "writes nothing": ("hadoop fs -ls $2", "failed", "No such file"),
+    "zipped/hw1": (CHAIN, "right", ""),
+}
+CLUSTER = (
+    "<configuration><property><name>fs.defaultFS</name><value>mine:///</value></property>"
+    "</configuration>"
+)
+
+
+@pytest.mark.slow
+def test_a_run_sh_runs_on_the_local_runner_within_the_limits(hadoop, tmp_path):
+    scripts = {"map1.py": MAPPER, "reduce2.py": REDUCER, "bad.py": "#!/usr/bin/env python3\n1/0"}
+    for name, (text, _, _) in RUN_SCRIPTS.items():
+        write(tmp_path / "class" / name, {**scripts, "run.sh": text})
+    site = write(tmp_path / "site", {"core-site.xml": CLUSTER})
+    env = {"HADOOP_HOME": hadoop.env["HADOOP_HOME"], "HADOOP_CONF_DIR": str(site)}
+    rows = rows_of(grade(tmp_path, "--seconds=30", "--megabytes=5", env=env))
+    for row, (_, verdict, cause) in zip(rows.values(), RUN_SCRIPTS.values()):
+        assert row["verdict"] == verdict and cause in row["cause"], row
+    assert len(rows) == len(RUN_SCRIPTS)
+    pids = (tmp_path / "pids").read_text().split()
+    assert len(pids) == 4 and not any(map(is_running, pids))
+    assert list(Path(ENVIRONMENT["TMPDIR"]).iterdir()) == []
+    assert reference.read_folder(tmp_path / "in") == DOCUMENTS
+
+
+def test_without_hadoop_a_run_sh_says_so(tmp_path):
+    need_choice_of_engine(LOCAL)
+    write(tmp_path / "class/one", {"run.sh": CHAIN})
+    assert "run.sh needs Hadoop" in rows_of(grade(tmp_path))["one"]["cause"]
 
 
 def test_scripts_are_found_under_other_names(tmp_path):
