@@ -197,9 +197,11 @@ main() {
     HADOOP_HOME=$(absolute "$HADOOP_HOME")
     PATH=$HADOOP_HOME/bin:$PATH
   fi
-  export LC_ALL=en_US.UTF-8 # Unless the locale is UTF-8, Java skips or renames café.txt.
+  # Unless the locale is UTF-8, Java skips or renames a file such as café.txt.
   if [[ $(locale -a) =~ C\.(UTF-8|utf8) ]]; then
-    LC_ALL=C.UTF-8
+    export LC_ALL=C.UTF-8
+  else
+    export LC_ALL=en_US.UTF-8
   fi
   work=$(mktemp -d /tmp/invindex-XXXXXXXX)
   trap 'rm -rf "$work"' EXIT # This removes the folder however the script ends.

@@ -36,7 +36,7 @@ SHIPPED = {
     MAPPER: "a75638f1",
     COMBINER: "720cc348",
     REDUCER: "2c78b628",
-    LAUNCHER: "e944ab18",
+    LAUNCHER: "2ba12ea6",
     WORDS: "8a4f8ce6",
     IN_WORD: "e5bdcd8d",
     TO_TERM: "97f080f1",

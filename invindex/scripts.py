@@ -6,7 +6,7 @@ import os
 import sys
 import zlib
 
-VERSION = "0.8.0"
+VERSION = "0.9.0"
 
 MAPPER = "mapper.py"
 COMBINER = "combiner.py"
@@ -19,7 +19,7 @@ SHIPPED = {
     MAPPER: "4eb9b447",
     COMBINER: "dedac141",
     REDUCER: "fab3d392",
-    LAUNCHER: "1c156e80",
+    LAUNCHER: "74d969bb",
 }
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))

@@ -37,7 +37,7 @@ def test_they_build_the_index_in_any_locale(engine, locale, tmp_path):
     assert (out / "_SUCCESS").exists() and os.listdir(out.parent) == ["out"]
     assert "Skipped" in done.stderr and "_notes" in done.stderr
     assert ("Running job" in done.stderr) == (engine is not LOCAL)
-    assert engine is not LOCAL or "reporter:" not in done.stderr
+    assert engine is not LOCAL or not ("reporter:" in done.stderr or "warning" in done.stderr)
 
 
 @pytest.mark.parametrize("on_hadoop", [False, True])
