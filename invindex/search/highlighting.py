@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Callable, Iterator, Tuple
 
 from invindex.analysis.analyzer import Analyzer, Slot
-from invindex.analysis.cutting import LineCutter
+from invindex.analysis.cutting import LineCutter, ScriptCutter
 from invindex.formats.metadata import Description
 from invindex.inputs.decoding import UNREADABLE
 from invindex.inputs.streams import in_blocks
@@ -88,7 +88,7 @@ class Highlighter:
             slots = self.analyzer.slots(text) or self.analyzer.slots_as_given(text)
             for slot in slots:
                 found = -1
-                if len(slots) > 1:
+                if len(slots) > 1 or isinstance(self.analyzer.cutter, ScriptCutter):
                     found = line.find(slot.word, at, min(end, at + len(slot.word) + NEARBY))
                 if found < 0:  # The word is the whole run, or normalising has changed it.
                     yield (at, end), slot

@@ -366,14 +366,15 @@ def test_a_file_that_an_edit_opens_is_named_with_file(engine, tmp_path):
     ],
 )
 def test_the_rules_for_words_apply_under_positions(engine, tmp_path, edit, terms, hit, miss):
-    project = edited(tmp_path, edit, files={"a": "coal café don't l'été"})
+    project = edited(tmp_path, edit, files={"a": "coal café, don't l'été"})
     assert notes(launch(engine, project, "--positions")) == [
         "Note: your rules for words in mapper.py apply under --positions too"
     ]
     lines = index_text(project / "out").splitlines()
     assert [json.loads(line)["term"] for line in lines] == terms.split()
     assert (hits(project, hit), hits(project, miss)) == (["a"], [])
-    assert "[" in search(project, "--snippets", hit).stdout
+    shown = search(project, "--snippets", hit).stdout
+    assert "]" in shown and ",]" not in shown
 
 
 def test_an_edited_words_function_keeps_the_positions_of_chinese_pairs(tmp_path):
