@@ -171,5 +171,5 @@ def variables_of(module: ModuleType) -> list[object]:
 def failure(what: str, error: Exception) -> UnusableRules:
     problem = f"{what} fails with {type(error).__name__}: {error}"
     if isinstance(error, (FileNotFoundError, ModuleNotFoundError)):
-        return MissingFile(f"{problem} (it has only the files that a build names with --file)")
+        return MissingFile(f"{problem}; a build must name each file that it needs with --file")
     return UnusableRules(problem)

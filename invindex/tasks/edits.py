@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from invindex import options
 from invindex.analysis.edited_rules import with_edited_rules
-from invindex.analysis.rules import UnusableRules, borrowed_rules
+from invindex.analysis.rules import MissingFile, UnusableRules, borrowed_rules
 from invindex.analysis.tokenizers import has_default_words
 from invindex.errors import InputError
 from invindex.fingerprints import IN_WORD, TO_TERM, WORDS, has_edit, parse
@@ -57,6 +57,8 @@ def with_borrowed_rules(settings: Settings, obstacle: str, side_files: tuple[str
         raise would_discard(obstacle, edit)
     try:
         borrowed_rules(side_files)
+    except MissingFile:  # Leaving the option out would not help.
+        raise
     except UnusableRules as problem:
         raise InputError(
             f"{obstacle} needs invindex's own task, which takes its rules for words from mapper.py,"
