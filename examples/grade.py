@@ -264,6 +264,14 @@ def local_runner(scratch: Path) -> dict[str, str]:
     }
 
 
+def mend_line_ends(files: list[Path], notes: list[str]) -> None:
+    """Local mode runs a script with Windows line ends too, and gives such a note."""
+    for path in files:
+        if path.suffix in (".sh", ".py") and b"\r\n" in path.read_bytes():
+            path.write_bytes(path.read_bytes().replace(b"\r\n", b"\n"))
+            notes.append(f"{path.name} has Windows line ends (CRLF), which were removed")
+
+
 def run_run_sh(script: Path, output: Path, given: argparse.Namespace) -> None:
     """It gets its own copy of INPUT, since a mistake could delete that."""
     scratch = output.parent
@@ -276,8 +284,9 @@ def run_run_sh(script: Path, output: Path, given: argparse.Namespace) -> None:
         source = Path(shutil.copy(given.input, source))
     command = ["bash", script.name, str(source), str(output)]
     status, _, said = run(command, scratch, given, variables, script.parent)
-    if status in (-signal.SIGXFSZ, 128 + signal.SIGXFSZ):
-        raise Failed("run.sh wrote more than a file may hold: does it print without end?")
+    is_too_large = status in (-signal.SIGXFSZ, 128 + signal.SIGXFSZ)
+    if is_too_large or (status and any("File too large" in line for line in said)):
+        raise Failed("run.sh wrote more than a file may hold: does a script print without end?")
     if status:
         raise Failed(f"run.sh failed with exit status {status}: {cause_in_log(said)}")
     if not output.exists():
@@ -286,7 +295,7 @@ def run_run_sh(script: Path, output: Path, given: argparse.Namespace) -> None:
 
 def cause_in_log(lines: list[str]) -> str:
     """Hadoop's last line says only that the job failed. The first error says why."""
-    errors = [line for line in lines if re.search(r"^\w+Error\b|File too large", line)]
+    errors = [line for line in lines if re.search(r"^\w+Error\b", line)]
     errors += [line for line in lines if re.search(r"\bERROR\b|Exception:", line)]
     return (errors or lines[-1:] or ["it did not say why"])[0][:300]
 
@@ -320,6 +329,7 @@ def grade(folder: Path, given: argparse.Namespace) -> dict[str, object]:
         try:
             files = copy_submission(folder, top)
             if script := find_run_sh(files, top):
+                mend_line_ends(files, notes)
                 run_run_sh(script, output, given)
             else:
                 run_scripts(files, top, output, given, notes)

@@ -125,10 +125,11 @@ RUN_SCRIPTS = {
     "crashes": (CHAIN.replace("map1", "bad"), "failed", "exit status 1: ZeroDivisionError"),
     "fills a file": (SPAWNS + "yes >big", "failed", "more than a file may hold"),
     "fills the disk": ("while ((++n)); do head -c 999999 /dev/zero >$n; done", "failed", "50 MB"),
+    "floods": ("yes | hadoop fs -put - big", "failed", "more than a file"),
     "loops": (SPAWNS + "trap '' TERM; while :; do sleep 1; done", "failed", "running after 30 s"),
     "prints": ("yes", "failed", "more than a file may hold"),
     "writes nothing": ("hadoop fs -ls $2", "failed", "No such file"),
-    "zipped/hw1": (CHAIN, "right", ""),
+    "zipped/hw1": (CHAIN.replace("\n", "\r\n"), "right", ""),
 }
 CLUSTER = (
     "<configuration><property><name>fs.defaultFS</name><value>mine:///</value></property>"
