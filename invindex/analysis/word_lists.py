@@ -19,7 +19,7 @@ LUCENE_STOPWORDS = (
 )
 COMMENT = re.compile(r"#\S*[ \t]+\S")
 JSON_TERM = re.compile(r'\{"term": ("(?:[^"\\]|\\.)*"), "df": ')
-# A stop list is a table of counts if all its lines have one of these forms.
+# A stop list is a table of counts if most of its lines have one of these forms.
 TABLES_OF_COUNTS = (r"\s*([^\s,;]+?):?[\s,;]+\d+\s*", r"\s*\d+\s+(\S+)\s*")
 
 
@@ -54,9 +54,10 @@ def read_stopwords(settings: Settings) -> tuple[str, ...]:
 def without_column_of_counts(lines: list[str]) -> list[str]:
     rows = list(filter(str.strip, lines))
     for form in TABLES_OF_COUNTS:
-        matches = [match for row in rows if (match := re.fullmatch(form, row))]
-        if len(matches) == len(rows) and not all(match[1].isdecimal() for match in matches):
-            return [match[1] for match in matches]
+        matches = [re.fullmatch(form, row) for row in rows]
+        words = [match[1] for match in matches if match]
+        if 2 * len(words) > len(rows) and not all(map(str.isdecimal, words)):
+            return words + [row for row, match in zip(rows, matches) if not match]
     return lines
 
 
