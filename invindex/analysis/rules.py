@@ -10,7 +10,7 @@ from copy import copy
 from functools import lru_cache
 from importlib.machinery import SourceFileLoader
 from threading import RLock
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Callable, NamedTuple, TypeVar
 
 from invindex import scripts
@@ -122,10 +122,13 @@ def is_unspaced(text: str) -> bool:
 def load_mapper(path: str) -> ModuleType:
     module = ModuleType(MODULE)
     module.__file__ = path
-    # Python keeps the compiled code beside the real file, which outlives a link to it.
     loader = SourceFileLoader(module.__name__, os.path.realpath(path))
+    is_edited = scripts.is_edited(MAPPER)
     try:
-        code = loader.get_code(module.__name__)
+        if is_edited:  # Python's cache goes by the size and the second, and could miss an edit.
+            code: CodeType | None = loader.source_to_code(scripts.read_script(MAPPER), path)
+        else:  # That cache is beside the real file, which outlives a link to it.
+            code = loader.get_code(module.__name__)
     except SyntaxError as error:
         raise UnusableRules(f"{path}, line {error.lineno}: {error.msg}") from None
     assert code
@@ -134,10 +137,10 @@ def load_mapper(path: str) -> ModuleType:
     if "__name__" not in code.co_names:  # Loading it would then run its map on our input.
         raise UnusableRules(f'{path} lacks the line if __name__ == "__main__":')
     sys.modules[module.__name__] = module
-    if scripts.is_edited(MAPPER):  # It may import a module from beside it.
+    if is_edited:  # It may import a module from beside it.
         sys.path.append(os.path.dirname(path))
     try:
-        loader.exec_module(module)
+        exec(code, vars(module))
     except Exception as error:
         raise failure(path, error) from None
     return module

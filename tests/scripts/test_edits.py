@@ -1,6 +1,7 @@
 """Any edit to a script takes effect, in the pipe and on both engines, or the run is refused."""
 
 import json
+import os
 import re
 import shutil
 import sys
@@ -375,6 +376,17 @@ def test_the_rules_for_words_apply_under_positions(engine, tmp_path, edit, terms
     assert (hits(project, hit), hits(project, miss)) == (["a"], [])
     shown = search(project, "--snippets", hit).stdout
     assert "]" in shown and ",]" not in shown
+
+
+def test_an_edit_of_the_same_size_in_the_same_second_applies(tmp_path):
+    project = edited(tmp_path, files={"a": "cat 7"})
+    script = project / "mapper.py"
+    written = script.stat().st_mtime
+    launch(LOCAL, project, "--stem")
+    edit_again(project, "mapper.py", '"LMN"', '"LMM"')
+    os.utime(script, (written, written))
+    launch(LOCAL, project, "--stem", "--overwrite")
+    assert index_text(project / "out") == lines_of(cat="a")
 
 
 def test_an_edited_words_function_keeps_the_positions_of_chinese_pairs(tmp_path):
