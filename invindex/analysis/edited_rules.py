@@ -74,6 +74,9 @@ def refuse_other_rules(settings: Settings) -> None:
     for path in settings.rule_files:
         if not os.path.exists(path):
             raise UnusableRules(f"they read {path}, which is missing")
-    if with_edited_rules(settings, settings.rule_files) != settings:
-        files = ", ".join(map(os.path.basename, settings.rule_files))
-        raise UnusableRules(f"they have changed{f', or {files} has' if files else ''}")
+    if with_edited_rules(settings, settings.rule_files) == settings:
+        return
+    if settings.rule_files:
+        names = ", ".join(map(os.path.basename, settings.rule_files))
+        raise UnusableRules(f"they have changed, or {names} has")
+    raise UnusableRules("they have changed")
