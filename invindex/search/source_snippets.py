@@ -32,8 +32,8 @@ class Reader:
         self.numbering = Numbering(self.analyzer, self.fingerprint_of_term)
 
     def fingerprint_of_term(self, outcome: Outcome) -> int:
-        """Only the index can tell whether --where has left a term out."""
-        if self.source.settings.where:
+        """Only the index can tell whether --where, or an edited reducer, has left a term out."""
+        if self.source.settings.where or self.source.settings.reducer:
             term = as_term(outcome)
             if not any(segment.runs(term) for segment in self.index.segments):
                 return 0

@@ -200,6 +200,13 @@ def test_the_parts_of_an_edited_reducer_are_verified(engine, tmp_path):
     assert "is damaged" in error_line(search(project, "dog"))
 
 
+def test_a_threshold_in_the_reducer_leaves_the_snippets(tmp_path):
+    project = edited(tmp_path, THRESHOLD)
+    launch(LOCAL, project)
+    done = search(project, "--snippets", "cat")
+    assert "big [cat]" in done.stdout and not done.stderr
+
+
 def test_search_says_that_the_line_was_changed(tmp_path):
     project = edited(tmp_path, LINE)
     launch(LOCAL, project)
