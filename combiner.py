@@ -9,7 +9,7 @@ Hadoop may run a combiner once, many times or never. So it writes the same kind 
 reads, and keeps the terms in their order.
 """
 
-from __future__ import annotations
+from __future__ import annotations  # With this, Python 3.8 accepts all of our type hints.
 
 import os
 import signal
@@ -28,16 +28,16 @@ def combine_term(term: str, records: Iterable[list[str]]) -> None:
     counts: dict[str, int] = defaultdict(int)
     for record in records:
         for posting in record[1:]:
-            name, _, count = posting.partition(" ")
+            name, _, count = posting.partition(" ")  # "a.txt 4" gives "a.txt", " " and "4".
             if not name or not count.isdecimal():
                 sys.exit(NOT_RECORDS)
             counts[name] += int(count)
     postings = [f"{name} {counts[name]}" for name in sorted(counts, key=as_bytes)]
-    print(term, *postings, sep="\t")
+    print(term, *postings, sep="\t")  # With the *, each posting is an argument of its own.
 
 
 def as_bytes(name: str) -> bytes:
-    """Names are sorted by their bytes, so that a name in any encoding has a fixed place."""
+    """Return a name as bytes. Sorting these gives Hadoop's order, even if a name is not UTF-8."""
     return name.encode("utf-8", "surrogateescape")
 
 
@@ -54,24 +54,24 @@ def hand_over() -> None:
     program = os.path.join(os.path.dirname(__file__), "invindex")
     if not os.path.exists(program):
         sys.exit("combiner.py: options need the invindex folder beside this script")
-    python = sys.executable or "python3"
-    os.execvp(python, [python, program, "--script", "combiner.py", *sys.argv])  # It never returns.
+    command = [sys.executable or "python3", program, "--script", "combiner.py"] + sys.argv
+    os.execvp(command[0], command)  # That program takes the place of this one, with our arguments.
 
 
 def main() -> None:
     if len(sys.argv) > 1:
         hand_over()
-    # End without a Python traceback on Ctrl-C, and when a command such as `head` has read enough.
+    # On Ctrl-C, do the system's default (SIG_DFL): stop at once, with no Python traceback.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    if os.name == "posix":  # Windows does not have the second signal.
+    if os.name == "posix":  # On Unix, do the same when a command such as `head` stops reading.
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    # Open standard input (0) and output (1) again as UTF-8, whatever the computer's language is.
-    # With "surrogateescape", a byte that is not UTF-8 passes through, and causes no error.
+    # Open standard input (0) and output (1) again as UTF-8, whatever the computer's settings are.
+    # With "surrogateescape", Python keeps a byte that is not UTF-8, and raises no exception.
     sys.stdin = open(0, encoding="utf-8", errors="surrogateescape")
     sys.stdout = open(1, "w", encoding="utf-8", errors="surrogateescape", newline="\n")
 
-    records = map(parse_record, sys.stdin)
-    # Hadoop has sorted the records, so those of one term are neighbours.
+    records = (parse_record(line) for line in sys.stdin)  # This reads one line at a time.
+    # Hadoop has sorted the records, so groupby() can give each term with its records.
     for term, group in groupby(records, key=lambda record: record[0]):
         combine_term(term, group)
 

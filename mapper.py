@@ -7,7 +7,7 @@ The part after the tab is a posting: a name, a space and a count. The combiner c
 a record may have several postings, with a tab before each.
 """
 
-from __future__ import annotations
+from __future__ import annotations  # With this, Python 3.8 accepts all of our type hints.
 
 import os
 import re
@@ -20,7 +20,7 @@ from typing import Iterable, Iterator
 
 MAX_WORD = 32_768  # Anything with more characters is data, not a word.
 MAX_TERMS = 500_000  # More different terms than this would take too much memory.
-# Text has no NUL. Python reads a byte that is not UTF-8 as a character from \udc80 to \udcff.
+# Text has no zero byte. main() reads a byte that is not UTF-8 as one of \udc80 to \udcff.
 NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 counters: Counter[str] = Counter()
@@ -82,7 +82,7 @@ ASCII_GAPS = {code: keep_or_space(chr(code)) for code in range(128)}
 
 
 def words(line: str) -> list[str]:
-    if "\x1b" in line:
+    if "\x1b" in line:  # In a log, this character starts a code that sets a colour.
         line = without_terminal_codes(line)
     chunks = line.translate(ASCII_GAPS).split()
     if line.isascii():
@@ -179,7 +179,7 @@ def without_terminal_codes(text: str) -> str:
 
 # ---- 4. Input ----
 def input_file() -> str:
-    """Hadoop names the file that it feeds us in a variable, which has a new and an old name."""
+    """Hadoop puts the path of our input into a variable, which has a new and an old name."""
     return os.environ.get("mapreduce_map_input_file") or os.environ.get("map_input_file", "")
 
 
@@ -192,27 +192,30 @@ def document_name() -> str:
     top = os.path.dirname(path)
     job_inputs = os.environ.get("mapreduce_input_fileinputformat_inputdir")
     if job_inputs:
-        for uri in re.split(r"(?<!\\),", job_inputs):  # Cut at commas. One in a name is written \,
+        # Commas separate the inputs. But a comma after a backslash is a part of a name.
+        for uri in re.split(r"(?<!\\),", job_inputs):
             job_input = path_of(uri.replace("\\,", ","))
             top = os.path.commonpath([top, job_input])  # This folder holds both of them.
     return os.path.relpath(path, top)
 
 
 def path_of(uri: str) -> str:
-    """Remove a start such as "file:" or "hdfs://host:9000", which leaves /books/a.txt."""
-    return os.path.abspath(re.sub(r"^[\w+.-]+:(//[^/]*)?", "", uri))
+    path = re.sub(r"^[\w+.-]+:", "", uri)  # Remove a first word with its colon, such as "hdfs:".
+    path = re.sub(r"^//[^/]*", "", path)  # Remove // and a host's name, up to the next /.
+    return os.path.abspath(path)
 
 
 def refuse_wrong_names() -> None:
     """With two of its settings, Hadoop gives us a wrong file name, and does not say so."""
+    # This input format sends several files to one mapper.
     if "Combine" in os.environ.get("mapred_input_format_class", ""):
         sys.exit("mapper.py: CombineTextInputFormat names only the first file of a split: drop it")
-    # If the locale is not UTF-8, Java passes the name café.txt as caf?.txt.
+    # If the locale in LC_ALL or LANG is not UTF-8, Hadoop passes the name café.txt as caf?.txt.
     locale = os.environ.get("LC_ALL") or os.environ.get("LANG", "")
-    is_from_java = "mapreduce_map_input_start" in os.environ
-    if "?" in input_file() and is_from_java and "utf" not in locale.lower():
+    is_on_hadoop = "mapreduce_map_input_start" in os.environ  # Only Hadoop sets this variable.
+    if "?" in input_file() and is_on_hadoop and "utf" not in locale.lower():
         advice = "add -D mapreduce.map.env=LC_ALL=C.UTF-8"
-        sys.exit(f"mapper.py: Java has made {input_file()!r} ASCII: {advice}")
+        sys.exit(f"mapper.py: Hadoop has lost letters of the name {input_file()!r}: {advice}")
 
 
 def read_lines(name: str) -> Iterator[str]:
@@ -220,7 +223,7 @@ def read_lines(name: str) -> Iterator[str]:
         if NOT_TEXT.search(line):
             problem = f"{name!r}: line {number} has a byte that is not utf-8 text"
             sys.exit(f"mapper.py: {problem}: save it as UTF-8, as with iconv -f latin1 -t utf-8")
-        yield line
+        yield line  # The caller gets one line at a time, so a large file need not fit in memory.
 
 
 def read_stopwords() -> set[str]:
@@ -232,12 +235,12 @@ def read_stopwords() -> set[str]:
     for line in open(path, encoding="utf-8-sig", errors="surrogateescape"):
         if NOT_TEXT.search(line):
             sys.exit("mapper.py: stopwords.txt is not UTF-8 text: save it as UTF-8")
-        if re.match(r"#\S*[ \t]+\S", line):  # A line such as "# articles" is a comment.
+        if line.startswith("#") and len(line.split()) > 1:  # "# articles" is a comment.
             continue
         fields = line.split("\t")
-        if len(fields) == 2 and re.search("[0-9]", fields[1]):  # A job wrote it, as the<TAB>4002.
-            line = fields[0]
-        for word in re.findall(r"[^\s,;]+", line):  # Spaces, commas and semicolons separate words.
+        if len(fields) == 2 and re.search("[0-9]", fields[1]):
+            line = fields[0]  # Keep only the word from a word count's line, such as the<TAB>4002.
+        for word in line.replace(",", " ").replace(";", " ").split():
             stopwords.add(fold_case(word))
     return stopwords
 
@@ -260,7 +263,7 @@ def report_counters(name: str) -> None:
         say(f"{name!r}: LONG_TOKENS={counters['LONG_TOKENS']}, which were too long to be words")
     # Hadoop may cut a large file into splits. Only the mapper of the first one counts the file.
     if os.environ.get("mapreduce_map_input_start", "0") == "0":
-        counters.update(["FILES", "RECORDS"])
+        counters.update(["FILES", "RECORDS"])  # Add 1 to both. A file is one record of the input.
     if input_file():  # Hadoop adds these lines up, and shows the sums at the end of the job.
         for counter, count in counters.items():
             print(f"reporter:counter:invindex,{counter},{count}", file=sys.stderr)
@@ -271,19 +274,19 @@ def hand_over() -> None:
     program = beside_script("invindex")
     if not os.path.exists(program):
         sys.exit("mapper.py: options and files need the invindex folder beside this script")
-    python = sys.executable or "python3"
-    os.execvp(python, [python, program, "--script", "mapper.py", *sys.argv])  # It never returns.
+    command = [sys.executable or "python3", program, "--script", "mapper.py"] + sys.argv
+    os.execvp(command[0], command)  # That program takes the place of this one, with our arguments.
 
 
 def main() -> None:
     if len(sys.argv) > 1:
         hand_over()
-    # End without a Python traceback on Ctrl-C, and when a command such as `head` has read enough.
+    # On Ctrl-C, do the system's default (SIG_DFL): stop at once, with no Python traceback.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    if os.name == "posix":  # Windows does not have the second signal.
+    if os.name == "posix":  # On Unix, do the same when a command such as `head` stops reading.
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    # Open standard input (0) and output (1) again as UTF-8, whatever the computer's language is.
-    # With "surrogateescape", a byte that is not UTF-8 passes through, and causes no error.
+    # Open standard input (0) and output (1) again as UTF-8, whatever the computer's settings are.
+    # With "surrogateescape", Python keeps a byte that is not UTF-8, and raises no exception.
     sys.stdin = open(0, encoding="utf-8", errors="surrogateescape")
     sys.stdout = open(1, "w", encoding="utf-8", errors="surrogateescape", newline="\n")
 

@@ -8,7 +8,7 @@ Terms are in the order of their bytes, and so are the documents of a term. Memor
 of one term.
 """
 
-from __future__ import annotations
+from __future__ import annotations  # With this, Python 3.8 accepts all of our type hints.
 
 import os
 import re
@@ -24,6 +24,7 @@ NOT_RECORDS = (
     r"reducer.py: the input is not the output of mapper.py, as 'cat\ta.txt 1' is."
     " If its postings have more than a name and a count, use reducer.py --layout jsonl"
 )
+BACKSLASH_BEFORE_ESCAPE = r"\\(?=[\\tnr;\t\n\r])"  # (?=[...]) means: if one of these comes next.
 IN_JOB = "mapreduce_task_attempt_id" in os.environ  # Hadoop sets this variable for each task.
 
 counters: Counter[str] = Counter()
@@ -31,8 +32,8 @@ counters: Counter[str] = Counter()
 
 # ---- 1. The reduce ----
 def index_line(term: str, postings: list[tuple[str, int]]) -> str:
-    """If you change this line, keep a tab in it: Hadoop adds one to a line that has none."""
-    listed = "".join(f"<{name},{count}>;" for name, count in postings)
+    """Keep a tab in the line that this returns: Hadoop adds one to a line that has none."""
+    listed = "".join(f"<{name},{count}>;" for name, count in postings)  # As in <a,4>;<b,1>;
     total = sum(count for _, count in postings)
     return f"{term}\t{listed}<total,{total}>."
 
@@ -42,7 +43,7 @@ def reduce_term(term: str, records: Iterable[list[str]]) -> None:
     counts: dict[str, int] = defaultdict(int)
     for record in records:
         for posting in record[1:]:
-            name, _, count = posting.partition(" ")
+            name, _, count = posting.partition(" ")  # "a.txt 4" gives "a.txt", " " and "4".
             if not name or not count.isdecimal():
                 sys.exit(NOT_RECORDS)
             counts[name] += int(count)
@@ -54,7 +55,7 @@ def reduce_term(term: str, records: Iterable[list[str]]) -> None:
 
 # ---- 2. Names ----
 def as_bytes(name: str) -> bytes:
-    """Names are sorted by their bytes, so that a name in any encoding has a fixed place."""
+    """Return a name as bytes. Sorting these gives Hadoop's order, even if a name is not UTF-8."""
     return name.encode("utf-8", "surrogateescape")
 
 
@@ -63,9 +64,10 @@ def written_name(name: str) -> str:
     if "!" in name:  # Undo the mapper's escapes: "my!20notes" becomes "my notes" again.
         for code in range(ord("!") + 1):
             name = name.replace(f"!{code:02X}", chr(code))
-    if "\\" in name:  # The name a\tip becomes a\\tip, or its \t would be read as the escape below.
-        name = re.sub(r"\\(?=[\\tnr;\t\n\r])", r"\\\\", name)
-    # A tab or a line end would cut the line, and ">;<" would look like the end of a posting.
+    # A tab or a line end would cut the line, and ">;<" would look like the end of a posting. They
+    # get escapes such as \t. A name may itself hold \t, so first such a backslash is doubled.
+    if "\\" in name:
+        name = re.sub(BACKSLASH_BEFORE_ESCAPE, r"\\\\", name)
     name = name.replace("\t", r"\t")
     name = name.replace("\n", r"\n")
     name = name.replace("\r", r"\r")
@@ -77,18 +79,18 @@ def sorted_lines() -> Iterable[str]:
     """Return the lines of the input, sorted by their terms."""
     if IN_JOB:  # Hadoop has sorted them.
         return sys.stdin
-    # The user's `sort` follows the rules of a language, which can mix the lines of two terms. So
-    # run it again, into a file: by bytes (LC_ALL=C), and only on the text before the first tab.
+    # The user's `sort` orders as a dictionary does, and can mix the lines of "e" and "é". So sort
+    # again: by bytes (LC_ALL=C), and by nothing (-s) but the text before the first tab (-t, -k).
     command = ["env", "LC_ALL=C", "sort", "-s", "-t", "\t", "-k1,1"]
     file = tempfile.TemporaryFile("w+", encoding="utf-8", errors="surrogateescape")
-    if subprocess.call(command, stdout=file) != 0:
+    if subprocess.call(command, stdout=file) != 0:  # It reads our input, and writes to the file.
         sys.exit("reducer.py: sort failed")
-    file.seek(0)
+    file.seek(0)  # Go back to the file's start.
     return file
 
 
 def parse_records(lines: Iterable[str]) -> Iterator[list[str]]:
-    """Yield each record as a list: the term, followed by its postings."""
+    """Give the caller one record at a time (yield), as a list: the term, and then its postings."""
     previous = ""
     for line in lines:
         record = line.rstrip("\n").split("\t")
@@ -107,24 +109,24 @@ def hand_over() -> None:
     program = os.path.join(os.path.dirname(__file__), "invindex")
     if not os.path.exists(program):
         sys.exit("reducer.py: options need the invindex folder beside this script")
-    python = sys.executable or "python3"
-    os.execvp(python, [python, program, "--script", "reducer.py", *sys.argv])  # It never returns.
+    command = [sys.executable or "python3", program, "--script", "reducer.py"] + sys.argv
+    os.execvp(command[0], command)  # That program takes the place of this one, with our arguments.
 
 
 def main() -> None:
     if len(sys.argv) > 1:
         hand_over()
-    # End without a Python traceback on Ctrl-C, and when a command such as `head` has read enough.
+    # On Ctrl-C, do the system's default (SIG_DFL): stop at once, with no Python traceback.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    if os.name == "posix":  # Windows does not have the second signal.
+    if os.name == "posix":  # On Unix, do the same when a command such as `head` stops reading.
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    # Open standard input (0) and output (1) again as UTF-8, whatever the computer's language is.
-    # With "surrogateescape", a byte that is not UTF-8 passes through, and causes no error.
+    # Open standard input (0) and output (1) again as UTF-8, whatever the computer's settings are.
+    # With "surrogateescape", Python keeps a byte that is not UTF-8, and raises no exception.
     sys.stdin = open(0, encoding="utf-8", errors="surrogateescape")
     sys.stdout = open(1, "w", encoding="utf-8", errors="surrogateescape", newline="\n")
 
     records = parse_records(sorted_lines())
-    # The records are sorted, so those of one term are neighbours.
+    # The records are sorted, so groupby() can give each term with all of its records.
     for term, group in groupby(records, key=lambda record: record[0]):
         reduce_term(term, group)
 

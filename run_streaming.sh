@@ -1,23 +1,23 @@
 #!/usr/bin/env bash
-if grep -q $'\r' "$0"; then echo "invindex: run_streaming.sh has Windows line ends (CRLF): convert it with dos2unix" >&2; exit 2; fi # This comment hides the CR.
+if grep -q $'\r' "$0"; then echo "invindex: run_streaming.sh has Windows line ends (CRLF): convert it with dos2unix" >&2; exit 2; fi # Keep this comment: it lets this check run in such a file.
 # Usage: bash run_streaming.sh [--as-written] INPUT OUTPUT
 #
 # Builds the inverted index of the files in INPUT, as OUTPUT/part-00000. The job in this file runs on
 # Hadoop if there is one, and else through a sort pipe. If the invindex folder is beside this script,
-# its program does the same work more quickly, and has options (see --help). The job in this file
-# still runs if you give --as-written, or if you have edited it.
-set -euo pipefail
+# its program does the same work more quickly, and has options (see --help). To run the job in this
+# file anyway, give --as-written. That program also does so if it sees that you have edited the job.
+set -euo pipefail # Stop if a command fails, also inside a pipe, or if a variable is not set.
 
 # ---- 1. The job on Hadoop ----
 run_on_hadoop() {
-  # Each task is a Java program that starts our script. These are options for that Java. The first
-  # keeps it from reserving 1 GB for classes, for which a small cluster would kill the task.
+  # Each task is a Java program that starts our script. These options are for that Java. By default
+  # it reserves 1 GB for its classes, and a small cluster kills a task that reserves so much.
   local java_options="-XX:CompressedClassSpaceSize=64m"
-  java_options+=" -XX:+IgnoreUnrecognizedVMOptions" # An old Java does not know the first one.
-  java_options+=" -Djava.net.preferIPv4Stack=true"  # This is Hadoop's default, which we replace.
+  java_options+=" -XX:+IgnoreUnrecognizedVMOptions" # An old Java does not know the first option.
+  java_options+=" -Djava.net.preferIPv4Stack=true"  # Ours replace Hadoop's, so repeat this one.
   java_options+=" -Dfile.encoding=UTF-8"            # With LC_ALL, this keeps the é in café.txt.
-  # The first -D reads sub-folders too. The second is the largest number that Java has, so no file
-  # is cut into splits, and each goes whole to one mapper.
+  # The first -D reads sub-folders too. The second is so large that no file is cut into splits, so
+  # each goes whole to one mapper. The others give our options and our locale to the tasks.
   hadoop jar "$jar" \
     -D mapreduce.input.fileinputformat.input.dir.recursive=true \
     -D mapreduce.input.fileinputformat.split.minsize=9223372036854775807 \
@@ -33,7 +33,7 @@ run_on_hadoop() {
     -numReduceTasks 1
 }
 
-# Hadoop cannot ship a file from a path with a space, and cannot start a script that has Windows
+# Hadoop cannot send a file from a path with a space, and cannot start a script that has Windows
 # line ends or no #! line. So the job runs on corrected copies, in a new folder.
 copy_scripts() {
   local script
@@ -49,7 +49,7 @@ copy_scripts() {
 
 build_on_hadoop() {
   jar=$(find_jar)
-  # Only a Hadoop without HDFS can see our new folder. Its paths start in the user's folder.
+  # If Hadoop sees our new folder, it has no HDFS and uses the local disk. Give it full paths.
   if hadoop fs -test -e "$work"; then
     input=$(absolute "$input")
     output=$(absolute "$output")
@@ -59,19 +59,19 @@ build_on_hadoop() {
   fi
   listing=$(hadoop fs -ls -R "$input") || fail "cannot list $input: has it been put on Hadoop?"
   # Hadoop does not say which files it skips. This finds a . or _ after the last / of a line.
-  if skipped=$(grep '/[._][^/]*$' <<<"$listing"); then
+  if skipped=$(echo "$listing" | grep '/[._][^/]*$'); then
     printf 'Skipped, as their names start with . or _:\n%s\n' "$skipped" >&2
   fi
 
   unfinished=$output.unfinished-$RANDOM$RANDOM # It becomes OUTPUT only if the job succeeds.
-  trap 'hadoop fs -rm -r -f -skipTrash "$unfinished" >/dev/null; rm -rf "$work"' EXIT
+  trap 'hadoop fs -rm -r -f -skipTrash "$unfinished" >/dev/null; rm -rf "$work"' EXIT # See main.
   run_on_hadoop
   hadoop fs -mv "$unfinished" "$output"
 }
 
 find_jar() {
   local home folder path
-  if [ -n "${HADOOP_STREAMING_JAR:-}" ]; then
+  if [ -n "${HADOOP_STREAMING_JAR:-}" ]; then # ${X:-y} gives X, or y if X is not set.
     path=$(absolute "$HADOOP_STREAMING_JAR")
     [ -f "$path" ] || fail "HADOOP_STREAMING_JAR names $path, which is not a file"
     echo "$path"
@@ -79,8 +79,9 @@ find_jar() {
   fi
   home=${HADOOP_HOME:-$(real_folder "$(command -v hadoop)")/..}
   # Apache, Homebrew, EMR, Dataproc, Cloudera and Hortonworks keep it in these folders.
-  for folder in "$home"/{,libexec/}share/hadoop/tools/lib "$home" /usr/lib/hadoop{,-mapreduce} \
-    /opt/cloudera/parcels/CDH/lib/hadoop-mapreduce /usr/hdp/current/hadoop-mapreduce-client; do
+  for folder in "$home/share/hadoop/tools/lib" "$home/libexec/share/hadoop/tools/lib" "$home" \
+    /usr/lib/hadoop /usr/lib/hadoop-mapreduce /opt/cloudera/parcels/CDH/lib/hadoop-mapreduce \
+    /usr/hdp/current/hadoop-mapreduce-client; do
     for path in "$folder"/hadoop-streaming*.jar; do
       if [[ -f $path && $path != *-sources.jar ]]; then
         echo "$path"
@@ -115,8 +116,8 @@ map_all() {
 
 map_file() {
   export mapreduce_map_input_file=file:$1
-  export mapreduce_input_fileinputformat_inputdir=file:${input//,/\\,} # Hadoop writes a comma as \,
-  # The mapper's messages go through grep, which hides the lines that are meant for Hadoop.
+  export mapreduce_input_fileinputformat_inputdir=file:${input//,/\\,} # Replace each , with \,
+  # 2> >(...) sends the mapper's messages to grep, which hides those that are meant for Hadoop.
   unpack "$1" | python3 mapper.py 2> >(grep -v '^reporter:' >&2) | LC_ALL=C sort | python3 combiner.py
 }
 
@@ -142,7 +143,7 @@ build_locally() {
   run_locally >part-00000
 
   unfinished=$output.unfinished-$RANDOM$RANDOM
-  trap 'rm -rf "$unfinished" "$work"' EXIT
+  trap 'rm -rf "$unfinished" "$work"' EXIT # See main.
   mkdir -p "$unfinished"
   mv part-00000 "$unfinished"
   touch "$unfinished/_SUCCESS"
@@ -162,16 +163,17 @@ absolute() {
   esac
 }
 
-# Prints the folder that really holds a file, which may be a link.
+# Prints the folder that really holds a file, which may be a link. -I ignores the user's modules.
 real_folder() {
-  python3 -I -S -c 'import os, sys; print(os.path.dirname(os.path.realpath(sys.argv[1])))' "$1"
+  python3 -I -c 'import os, sys; print(os.path.dirname(os.path.realpath(sys.argv[1])))' "$1"
 }
 
-# Starts the program in the invindex folder, if there is one. pip puts this script into that folder.
+# Starts the program in the invindex folder, if there is one. It is __main__.py in that folder, which
+# is beside this script or, after `pip install`, around it. With -X utf8, it can read any file name.
 hand_over() {
   for program in "$here/invindex/__main__.py" "$here/__main__.py"; do
     if [ -f "$program" ]; then
-      exec python3 -X utf8 "$program" --script run_streaming.sh "$0" "$@" # It never returns.
+      exec python3 -X utf8 "$program" --script run_streaming.sh "$0" "$@" # exec never returns.
     fi
   done
 }
@@ -188,11 +190,11 @@ main() {
   else
     hand_over "$@"
   fi
-  if [ $# -ne 2 ] || [[ $1 == -* || $2 == -* || -z $1 || -z $2 ]]; then
+  if [[ $# != 2 || $1 != [!-]* || $2 != [!-]* ]]; then # [!-]* is a word that does not start with -.
     fail "give only INPUT and OUTPUT: options need the invindex folder, and no --as-written"
   fi
   input=$1
-  output=${2%/}
+  output=${2%/} # Remove a / at the end.
   if [ -n "${HADOOP_HOME:-}" ]; then
     HADOOP_HOME=$(absolute "$HADOOP_HOME")
     PATH=$HADOOP_HOME/bin:$PATH
@@ -204,7 +206,7 @@ main() {
     export LC_ALL=en_US.UTF-8
   fi
   work=$(mktemp -d /tmp/invindex-XXXXXXXX)
-  trap 'rm -rf "$work"' EXIT # This removes the folder however the script ends.
+  trap 'rm -rf "$work"' EXIT # This runs when the script ends. A later trap replaces it.
   cd "$work"
   copy_scripts
   if command -v hadoop >/dev/null; then

@@ -33,10 +33,10 @@ NAMES_OF_RULE = {
 }
 # The package's tasks stand in only for parts with these fingerprints. A test prints the new ones.
 SHIPPED = {
-    MAPPER: "a75638f1",
-    COMBINER: "720cc348",
-    REDUCER: "2c78b628",
-    LAUNCHER: "2ba12ea6",
+    MAPPER: "0a83c290",
+    COMBINER: "f9ed81f3",
+    REDUCER: "a0c59b01",
+    LAUNCHER: "15a80f02",
     WORDS: "8a4f8ce6",
     IN_WORD: "e5bdcd8d",
     TO_TERM: "97f080f1",

@@ -16,10 +16,10 @@ STOPWORDS = "stopwords.txt"
 SCRIPTS = (MAPPER, COMBINER, REDUCER)
 # A script with another checksum has been edited. A test prints the new ones.
 SHIPPED = {
-    MAPPER: "4eb9b447",
-    COMBINER: "dedac141",
-    REDUCER: "fab3d392",
-    LAUNCHER: "74d969bb",
+    MAPPER: "aca01d32",
+    COMBINER: "85bf1db4",
+    REDUCER: "0785e62b",
+    LAUNCHER: "a16ca7d4",
 }
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))

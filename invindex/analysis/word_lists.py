@@ -17,7 +17,7 @@ LUCENE_STOPWORDS = (
     "a an and are as at be but by for if in into is it no not of on or such that the their then"
     " there these they this to was will with"
 )
-COMMENT = re.compile(r"#\S*[ \t]+\S")
+COMMENT = re.compile(r"#\S*\s+\S")
 JSON_TERM = re.compile(r'\{"term": ("(?:[^"\\]|\\.)*"), "df": ')
 # A stop list is a table of counts if most of its lines have one of these forms.
 TABLES_OF_COUNTS = (r"\s*([^\s,;]+?):?[\s,;]+\d+\s*", r"\s*\d+\s+(\S+)\s*")
