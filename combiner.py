@@ -37,7 +37,7 @@ def combine_term(term: str, records: Iterable[list[str]]) -> None:
 
 
 def as_bytes(name: str) -> bytes:
-    """Return a name as bytes. Sorting these gives Hadoop's order, even if a name is not UTF-8."""
+    """Names are sorted as bytes. As text, a name that is not UTF-8 would get another place."""
     return name.encode("utf-8", "surrogateescape")
 
 

@@ -18,9 +18,9 @@ from collections import Counter, defaultdict
 from functools import lru_cache
 from typing import Iterable, Iterator
 
-MAX_WORD = 32_768  # Anything with more characters is data, not a word.
+MAX_WORD = 32_768  # A longer word is left out, and counted.
 MAX_TERMS = 500_000  # More different terms than this would take too much memory.
-# Text has no zero byte. main() reads a byte that is not UTF-8 as one of \udc80 to \udcff.
+# This finds a zero byte, or one of the special characters that stand for a byte that is not UTF-8.
 NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 counters: Counter[str] = Counter()
@@ -235,7 +235,7 @@ def read_stopwords() -> set[str]:
     for line in open(path, encoding="utf-8-sig", errors="surrogateescape"):
         if NOT_TEXT.search(line):
             sys.exit("mapper.py: stopwords.txt is not UTF-8 text: save it as UTF-8")
-        if line.startswith("#") and len(line.split()) > 1:  # "# articles" is a comment.
+        if line.startswith("#") and len(line.split()) > 1:  # "# articles" is a comment, "#1" not.
             continue
         fields = line.split("\t")
         if len(fields) == 2 and re.search("[0-9]", fields[1]):
@@ -263,7 +263,7 @@ def report_counters(name: str) -> None:
         say(f"{name!r}: LONG_TOKENS={counters['LONG_TOKENS']}, which were too long to be words")
     # Hadoop may cut a large file into splits. Only the mapper of the first one counts the file.
     if os.environ.get("mapreduce_map_input_start", "0") == "0":
-        counters.update(["FILES", "RECORDS"])  # Add 1 to both. A file is one record of the input.
+        counters.update(["FILES", "RECORDS"])  # Add 1 to both. RECORDS counts the documents.
     if input_file():  # Hadoop adds these lines up, and shows the sums at the end of the job.
         for counter, count in counters.items():
             print(f"reporter:counter:invindex,{counter},{count}", file=sys.stderr)

@@ -55,7 +55,7 @@ def reduce_term(term: str, records: Iterable[list[str]]) -> None:
 
 # ---- 2. Names ----
 def as_bytes(name: str) -> bytes:
-    """Return a name as bytes. Sorting these gives Hadoop's order, even if a name is not UTF-8."""
+    """Names are sorted as bytes. As text, a name that is not UTF-8 would get another place."""
     return name.encode("utf-8", "surrogateescape")
 
 
@@ -65,7 +65,7 @@ def written_name(name: str) -> str:
         for code in range(ord("!") + 1):
             name = name.replace(f"!{code:02X}", chr(code))
     # A tab or a line end would cut the line, and ">;<" would look like the end of a posting. They
-    # get escapes such as \t. A name may itself hold \t, so first such a backslash is doubled.
+    # get escapes such as \t. The name a\tip would then seem to have a tab, so it becomes a\\tip.
     if "\\" in name:
         name = re.sub(BACKSLASH_BEFORE_ESCAPE, r"\\\\", name)
     name = name.replace("\t", r"\t")
@@ -80,7 +80,7 @@ def sorted_lines() -> Iterable[str]:
     if IN_JOB:  # Hadoop has sorted them.
         return sys.stdin
     # The user's `sort` orders as a dictionary does, and can mix the lines of "e" and "é". So sort
-    # again: by bytes (LC_ALL=C), and by nothing (-s) but the text before the first tab (-t, -k).
+    # again, by bytes (LC_ALL=C). The options make it compare only the text before the first tab.
     command = ["env", "LC_ALL=C", "sort", "-s", "-t", "\t", "-k1,1"]
     file = tempfile.TemporaryFile("w+", encoding="utf-8", errors="surrogateescape")
     if subprocess.call(command, stdout=file) != 0:  # It reads our input, and writes to the file.
@@ -97,7 +97,7 @@ def parse_records(lines: Iterable[str]) -> Iterator[list[str]]:
         if len(record) < 2:
             sys.exit(NOT_RECORDS)
         term = record[0]
-        if term < previous:
+        if term < previous:  # On Hadoop, a combiner that changes terms can cause this.
             sys.exit(f"reducer.py: the records are not sorted: {term!r} follows {previous!r}")
         previous = term
         yield record

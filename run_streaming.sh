@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-if grep -q $'\r' "$0"; then echo "invindex: run_streaming.sh has Windows line ends (CRLF): convert it with dos2unix" >&2; exit 2; fi # Keep this comment: it lets this check run in such a file.
+if grep -q $'\r' "$0"; then echo "invindex: run_streaming.sh has Windows line ends (CRLF): convert it with dos2unix" >&2; exit 2; fi # This comment hides this line's own \r from bash.
 # Usage: bash run_streaming.sh [--as-written] INPUT OUTPUT
 #
 # Builds the inverted index of the files in INPUT, as OUTPUT/part-00000. The job in this file runs on
 # Hadoop if there is one, and else through a sort pipe. If the invindex folder is beside this script,
 # its program does the same work more quickly, and has options (see --help). To run the job in this
-# file anyway, give --as-written. That program also does so if it sees that you have edited the job.
+# file anyway, give --as-written. If you edit the job, that program notices, and runs your job.
 set -euo pipefail # Stop if a command fails, also inside a pipe, or if a variable is not set.
 
 # ---- 1. The job on Hadoop ----
@@ -14,7 +14,7 @@ run_on_hadoop() {
   # it reserves 1 GB for its classes, and a small cluster kills a task that reserves so much.
   local java_options="-XX:CompressedClassSpaceSize=64m"
   java_options+=" -XX:+IgnoreUnrecognizedVMOptions" # An old Java does not know the first option.
-  java_options+=" -Djava.net.preferIPv4Stack=true"  # Ours replace Hadoop's, so repeat this one.
+  java_options+=" -Djava.net.preferIPv4Stack=true"  # This is Hadoop's usual option: use IPv4.
   java_options+=" -Dfile.encoding=UTF-8"            # With LC_ALL, this keeps the é in café.txt.
   # The first -D reads sub-folders too. The second is so large that no file is cut into splits, so
   # each goes whole to one mapper. The others give our options and our locale to the tasks.
@@ -49,7 +49,7 @@ copy_scripts() {
 
 build_on_hadoop() {
   jar=$(find_jar)
-  # If Hadoop sees our new folder, it has no HDFS and uses the local disk. Give it full paths.
+  # If Hadoop can see our temporary folder, it uses the local disk, not HDFS. Give it full paths.
   if hadoop fs -test -e "$work"; then
     input=$(absolute "$input")
     output=$(absolute "$output")
@@ -71,7 +71,7 @@ build_on_hadoop() {
 
 find_jar() {
   local home folder path
-  if [ -n "${HADOOP_STREAMING_JAR:-}" ]; then # ${X:-y} gives X, or y if X is not set.
+  if [ -n "${HADOOP_STREAMING_JAR:-}" ]; then # ${X:-y} gives X, or y if X is empty or not set.
     path=$(absolute "$HADOOP_STREAMING_JAR")
     [ -f "$path" ] || fail "HADOOP_STREAMING_JAR names $path, which is not a file"
     echo "$path"
@@ -83,7 +83,7 @@ find_jar() {
     /usr/lib/hadoop /usr/lib/hadoop-mapreduce /opt/cloudera/parcels/CDH/lib/hadoop-mapreduce \
     /usr/hdp/current/hadoop-mapreduce-client; do
     for path in "$folder"/hadoop-streaming*.jar; do
-      if [[ -f $path && $path != *-sources.jar ]]; then
+      if [[ -f $path && $path != *-sources.jar ]]; then # That jar has only the source code.
         echo "$path"
         return
       fi
@@ -115,7 +115,7 @@ map_all() {
 }
 
 map_file() {
-  export mapreduce_map_input_file=file:$1
+  export mapreduce_map_input_file=file:$1 # Set the two variables as Hadoop would.
   export mapreduce_input_fileinputformat_inputdir=file:${input//,/\\,} # Replace each , with \,
   # 2> >(...) sends the mapper's messages to grep, which hides those that are meant for Hadoop.
   unpack "$1" | python3 mapper.py 2> >(grep -v '^reporter:' >&2) | LC_ALL=C sort | python3 combiner.py
@@ -146,7 +146,7 @@ build_locally() {
   trap 'rm -rf "$unfinished" "$work"' EXIT # See main.
   mkdir -p "$unfinished"
   mv part-00000 "$unfinished"
-  touch "$unfinished/_SUCCESS"
+  touch "$unfinished/_SUCCESS" # Hadoop marks a finished output in the same way.
   mv "$unfinished" "$output"
 }
 
@@ -168,8 +168,8 @@ real_folder() {
   python3 -I -c 'import os, sys; print(os.path.dirname(os.path.realpath(sys.argv[1])))' "$1"
 }
 
-# Starts the program in the invindex folder, if there is one. It is __main__.py in that folder, which
-# is beside this script or, after `pip install`, around it. With -X utf8, it can read any file name.
+# Starts __main__.py of the invindex folder, if there is one. After `pip install`, this script is in
+# that folder too. --script tells the program who has started it. -X utf8 allows any file name.
 hand_over() {
   for program in "$here/invindex/__main__.py" "$here/__main__.py"; do
     if [ -f "$program" ]; then

@@ -16,10 +16,10 @@ STOPWORDS = "stopwords.txt"
 SCRIPTS = (MAPPER, COMBINER, REDUCER)
 # A script with another checksum has been edited. A test prints the new ones.
 SHIPPED = {
-    MAPPER: "aca01d32",
-    COMBINER: "85bf1db4",
-    REDUCER: "0785e62b",
-    LAUNCHER: "a16ca7d4",
+    MAPPER: "8f4faccc",
+    COMBINER: "7d0ed301",
+    REDUCER: "e7cbbd77",
+    LAUNCHER: "1b822602",
 }
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
