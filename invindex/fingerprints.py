@@ -1,7 +1,7 @@
 """Which part of a script an edit has changed.
 
-Each part has a fingerprint of its code. Comments, docstrings and layout do not count, and neither
-does code that the part never uses, so a student can add notes, imports and names.
+Each part has a fingerprint of its code. Comments, docstrings, type hints and layout do not count,
+nor does code that the part never uses, so a student can add notes, imports and names.
 """
 
 from __future__ import annotations
@@ -33,13 +33,13 @@ NAMES_OF_RULE = {
 }
 # The package's tasks stand in only for parts with these fingerprints. A test prints the new ones.
 SHIPPED = {
-    MAPPER: "0a83c290",
-    COMBINER: "f9ed81f3",
-    REDUCER: "a0c59b01",
+    MAPPER: "d4c8aaf5",
+    COMBINER: "fb3039fe",
+    REDUCER: "7f899883",
     LAUNCHER: "15a80f02",
-    WORDS: "8a4f8ce6",
-    IN_WORD: "e5bdcd8d",
-    TO_TERM: "97f080f1",
+    WORDS: "8876ae6a",
+    IN_WORD: "f06511d5",
+    TO_TERM: "fefb619e",
 }
 # The package replaces sections 1 and 2 of run_streaming.sh, and all that follows the hand-over.
 JOB_OF_LAUNCHER = r'(?s)# ---- 1\.[^\n]*(.*)# ---- 3\..*\n *hand_over "\$@"(.*)'
@@ -54,6 +54,18 @@ class Statement(NamedTuple):
     code: str
     affects: set[str]  # It defines these names, or may change their values.
     uses: set[str]
+
+
+class WithoutHints(ast.NodeTransformer):
+    def visit_arg(self, node: ast.arg) -> ast.AST:
+        return ast.arg(node.arg)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        node.returns = None
+        return self.generic_visit(node)
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
+        return ast.Assign([node.target], node.value) if node.value else node
 
 
 def has_edit(part: str) -> bool:
@@ -97,6 +109,7 @@ def statements_of(source: bytes) -> list[Statement]:
     module = parse(source)
     if not module:
         return []
+    module = WithoutHints().visit(module)
     defined = {MAIN}.union(*map(bound_by, module.body))
     functions = {node.name for node in module.body if isinstance(node, DEFINITIONS)}
     statements = []
@@ -141,7 +154,7 @@ def imports_of(node: ast.Import | ast.ImportFrom) -> list[Statement]:
 def is_plain_definition(node: ast.stmt) -> bool:
     if isinstance(node, ast.Assign):
         return all(isinstance(target, ast.Name) for target in node.targets)
-    return isinstance(node, (ast.AnnAssign, *DEFINITIONS))
+    return isinstance(node, DEFINITIONS)
 
 
 def bound_by(node: ast.AST) -> set[str]:

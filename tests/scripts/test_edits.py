@@ -513,6 +513,8 @@ def test_comments_imports_and_unused_names_are_no_edits_to_discard(tmp_path):
     added = '"""Mine."""\nimport json, os.path\nfor line in "ab":\n    name = line\nimport os\n'
     edits = [(script, "import os\n", added) for script in scripts.SCRIPTS]
     edits.append(("mapper.py", "import Counter, defaultdict", "import Counter, deque, defaultdict"))
+    edits.append(("mapper.py", "def to_term(word: str) -> str:", "def to_term(word):"))
+    edits.append(("reducer.py", "counts: dict[str, int] =", "counts ="))
     edits.append(("run_streaming.sh", "-numReduceTasks 1", "-numReduceTasks 1  # Mine."))
     project = edited(tmp_path, *edits, files={"a": "Cats"})
     assert not notes(launch(LOCAL, project, "--preset=stems", "--partition=doc"))
