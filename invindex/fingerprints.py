@@ -36,7 +36,7 @@ SHIPPED = {
     MAPPER: "d4c8aaf5",
     COMBINER: "fb3039fe",
     REDUCER: "7f899883",
-    LAUNCHER: "15a80f02",
+    LAUNCHER: "738c33e6",
     WORDS: "8876ae6a",
     IN_WORD: "f06511d5",
     TO_TERM: "fefb619e",
@@ -45,6 +45,7 @@ SHIPPED = {
 JOB_OF_LAUNCHER = r'(?s)# ---- 1\.[^\n]*(.*)# ---- 3\..*\n *hand_over "\$@"(.*)'
 MAIN = "__name__"  # A script's job starts with the statement that tests this name.
 USES_STREAMS = re.compile("(id|attr)='(print|input|stdin|stdout)'")
+CHANGING_METHODS = re.compile("add|append|clear|discard|extend|insert|pop|remove|setdefault|update")
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -83,11 +84,14 @@ def fingerprint(part: str) -> str:
 
 
 def job_of_launcher(source: bytes) -> list[str]:
-    match = re.search(JOB_OF_LAUNCHER, source.decode("latin-1"))
+    text = source.decode("latin-1")
+    match = re.search(JOB_OF_LAUNCHER, text)
     if not match:
         return []
     without_comments = re.sub(r"(?m)(^|\s)#.*", "", match[1] + match[2])
-    return without_comments.split()
+    # A function anywhere in the file can take the place of a command of the job.
+    functions = re.findall(r"(?m)^(?:function +[\w-]+|[\w-]+ *\(\))", text)
+    return without_comments.split() + functions
 
 
 @lru_cache(32)
@@ -111,7 +115,7 @@ def statements_of(source: bytes) -> list[Statement]:
         return []
     module = WithoutHints().visit(module)
     defined = {MAIN}.union(*map(bound_by, module.body))
-    functions = {node.name for node in module.body if isinstance(node, DEFINITIONS)}
+    functions = functions_of(module)
     statements = []
     is_after_main = False
     for node in module.body:
@@ -122,7 +126,9 @@ def statements_of(source: bytes) -> list[Statement]:
         uses = free_names(node) & defined
         affects = bound_by(node)
         if not is_plain_definition(node):
-            affects |= uses - functions
+            affects |= uses - functions.keys()
+        if not isinstance(node, DEFINITIONS) and MAIN not in uses:
+            affects |= changed_by_calling(uses, functions)
         # What reads or prints when the script starts, or runs after main(), is a part of the job.
         if not isinstance(node, DEFINITIONS) and (is_after_main or USES_STREAMS.search(code)):
             affects.add(MAIN)
@@ -130,6 +136,40 @@ def statements_of(source: bytes) -> list[Statement]:
             is_after_main = True
         statements.append(Statement(code, affects, uses))
     return statements
+
+
+def functions_of(module: ast.Module) -> dict[str, ast.stmt]:
+    return {node.name: node for node in module.body if isinstance(node, DEFINITIONS)}
+
+
+def changed_by_calling(names: set[str], functions: dict[str, ast.stmt]) -> set[str]:
+    """Return the script's variables that these functions, or those that they call, may change."""
+    changed = set()
+    waiting = list(names)
+    seen = set()
+    while waiting:
+        name = waiting.pop()
+        if name in functions and name not in seen:
+            seen.add(name)
+            free = free_names(functions[name])
+            waiting += free
+            changed |= free & set().union(*map(changed_by, ast.walk(functions[name])))
+    return changed
+
+
+def changed_by(node: ast.AST) -> set[str]:
+    """This knows `global x`, `x[key] = value`, `x.name = value`, and calls such as `x.add()`."""
+    if isinstance(node, ast.Global):
+        return set(node.names)
+    if not isinstance(node, (ast.Subscript, ast.Attribute)):
+        return set()
+    is_method = isinstance(node, ast.Attribute) and CHANGING_METHODS.fullmatch(node.attr)
+    if isinstance(node.ctx, ast.Load) and not is_method:
+        return set()
+    owner = node.value
+    while isinstance(owner, (ast.Subscript, ast.Attribute)):
+        owner = owner.value
+    return {owner.id} if isinstance(owner, ast.Name) else set()
 
 
 def parse(source: bytes) -> ast.Module | None:

@@ -69,6 +69,8 @@ WORDS = (
     "    chunks = line.translate(ASCII_GAPS).split()\n",
     '    return re.findall(r"[\\w\']{3,}", line)\n',
 )
+SETS_UP = 'def keep(sign):\n    ASCII_GAPS[ord(sign)] = sign\nkeep("\'")\n'
+SET_UP = ("mapper.py", "# ---- 3.", f"{SETS_UP}# ---- 3.")
 DOUBLED = ("combiner.py", "+= int(count)", "+= 2 * int(count)")
 
 
@@ -419,6 +421,7 @@ SIGNS_OF_EDITS = {
     UPPER: "BIG",
     APOSTROPHE: "don't",
     WORDS: "don't",
+    SET_UP: "don't",
 }
 # Each group of options, and the parts of the scripts that its work takes the place of.
 JOB = {"map", "combine", "reduce"}
@@ -445,6 +448,7 @@ PART_OF_EDIT = {
     UPPER: "to_term",
     APOSTROPHE: "words",
     WORDS: "words",
+    SET_UP: "words",
 }
 
 
@@ -495,6 +499,14 @@ def test_an_edited_job_runs_and_takes_no_option(engine, tmp_path, name):
     assert "--stem" in engine.run("bash", name, "--help", cwd=project).stdout
     engine.run("bash", name, "in", "out", cwd=project)
     assert index_text(project / "out") == "cat\ta 1\n"
+
+
+def test_a_function_that_replaces_one_of_the_job_runs(tmp_path):
+    need_choice_of_engine(LOCAL)
+    edit = ("run_streaming.sh", "\nfail() {", '\nunpack() { tr c b <"$1"; }\nfail() {')
+    project = edited(tmp_path, edit, files={"a": "cat"})
+    run("bash", "run_streaming.sh", "in", "out", cwd=project)
+    assert index_text(project / "out") == lines_of(bat="a")
 
 
 def test_a_line_at_the_end_of_run_streaming_sh_runs(tmp_path):
