@@ -73,6 +73,13 @@ def has_edit(part: str) -> bool:
     return is_edited(script_of(part)) and fingerprint(part) != SHIPPED[part]
 
 
+def changed_by_rules() -> set[str]:
+    """Return the variables of mapper.py that a call of a rule may change."""
+    module = parse(read_script(MAPPER))
+    names = set().union(*NAMES_OF_RULE.values())
+    return changed_by_calling(names, functions_of(module)) if module else set()
+
+
 def script_of(part: str) -> str:
     return MAPPER if part in NAMES_OF_RULE else part
 

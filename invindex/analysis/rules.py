@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections import deque
-from copy import copy
 from functools import lru_cache
 from importlib.machinery import SourceFileLoader
 from threading import RLock
@@ -18,6 +16,7 @@ from invindex.errors import InputError
 from invindex.scripts import MAPPER
 
 MODULE = "invindex.mapper"
+ONLY_NAMED_FILES = "a task has only what you name with --file (for data/a.txt, name data)"
 PROBES = ["coal", "Mines", "harbour", "1905"]
 
 Result = TypeVar("Result")
@@ -101,16 +100,20 @@ def borrowed_rules(files: tuple[str, ...] = ()) -> WordRules:
 @lru_cache(8)
 def rules_of_version(checksum: str, files: tuple[str, ...]) -> WordRules:
     """A program that keeps running loads the script again when it has changed."""
+    rules, _ = load_rules(files)
+    if checksum != scripts.SHIPPED[MAPPER] and probe(rules, PROBES) != probe(rules, PROBES[::-1]):
+        raise UnusableRules("a rule of mapper.py depends on the words that came before")
+    return rules
+
+
+def load_rules(files: tuple[str, ...]) -> tuple[WordRules, ModuleType]:
     folder = TaskFolder(files)
     module = folder.running(load_mapper)(scripts.PATHS[MAPPER])
     found = {name: value for name, value in vars(module).items() if name in WordRules._fields}
     for name, value in found.items():
         if callable(value):
             found[name] = folder.running(value)
-    rules = NO_RULES._replace(**found)
-    if checksum != scripts.SHIPPED[MAPPER]:
-        refuse_memory(rules, module)
-    return rules
+    return NO_RULES._replace(**found), module
 
 
 def is_unspaced(text: str) -> bool:
@@ -146,15 +149,6 @@ def load_mapper(path: str) -> ModuleType:
     return module
 
 
-def refuse_memory(rules: WordRules, module: ModuleType) -> None:
-    """The package calls a rule once for a word, and in any order, so it must remember nothing."""
-    first = probe(rules, PROBES)
-    variables = variables_of(module)  # The first round may have filled a cache, or read a file.
-    second = probe(rules, PROBES[::-1])
-    if first != second or variables != variables_of(module):
-        raise UnusableRules("a rule of mapper.py depends on the words that came before")
-
-
 def probe(rules: WordRules, words: list[str]) -> dict[str, object]:
     try:
         return {
@@ -165,14 +159,8 @@ def probe(rules: WordRules, words: list[str]) -> dict[str, object]:
         raise failure("a rule of mapper.py", error) from None
 
 
-def variables_of(module: ModuleType) -> list[object]:
-    """Return a copy of each of the script's numbers, strings and containers."""
-    kinds = (int, str, list, set, dict, deque)
-    return [copy(value) for value in vars(module).values() if isinstance(value, kinds)]
-
-
 def failure(what: str, error: Exception) -> UnusableRules:
     problem = f"{what} fails with {type(error).__name__}: {error}"
     if isinstance(error, (FileNotFoundError, ModuleNotFoundError)):
-        return MissingFile(f"{problem}; a build must name each file that it needs with --file")
+        return MissingFile(f"{problem}; {ONLY_NAMED_FILES}")
     return UnusableRules(problem)

@@ -6,6 +6,7 @@ import re
 import signal
 from typing import Sequence
 
+from invindex.analysis.rules import ONLY_NAMED_FILES
 from invindex.errors import InputError
 from invindex.formats.postings import NotRecords
 from invindex.hadoop.complaints import known_cause
@@ -94,7 +95,8 @@ def reported_error(note: Note, job: Job) -> TaskError:
         raise StartAgainUnbundled(note.text)
     if note.kind == NotRecords.kind and MAPPER in job.settings.edited:
         return TaskError(
-            f"{note.text}: keep that form in mapper.py, or edit reducer.py to read yours"
+            f"{note.text}: keep that form in mapper.py, and print anything else to sys.stderr; or"
+            " edit reducer.py to read yours"
         )
     if note.kind == NotRecords.kind and job.settings.mapper:
         return TaskError(f"{note.text}: give your own --reducer too")
@@ -120,7 +122,7 @@ def crash(attempt: Attempt, job: Job) -> TaskError:
     if last.startswith(("FileNotFoundError", "ModuleNotFoundError")) and (
         own or job.settings.edited
     ):
-        message += "; a task has only the files that you name with --file"
+        message += f"; {ONLY_NAMED_FILES}"
     if len(attempt.lines) > 1:
         return TaskError(message, said=attempt.lines)
     return TaskError(message)

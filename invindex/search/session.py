@@ -109,6 +109,7 @@ class Session(NamedTuple):
                 missing.append(wanted)
             elif isinstance(wanted, Choice):
                 missing += [term for term in wanted.terms if term in as_typed]
+        settings = self.words.analyzer.settings
         conditions = [index.description.settings.where for index in self.shards.indexes]
         condition = next(filter(None, conditions), None)
         for term in missing[:MOST_SUGGESTIONS]:
@@ -117,6 +118,10 @@ class Session(NamedTuple):
             word = as_typed.get(term, term.decode())
             if condition:
                 self.words.notes.append(f"--where '{condition}' may have left '{word}' out")
+            if settings.mapper and settings.edited_rules:  # Its main() may have prepared the rules.
+                self.words.notes.append(
+                    f"the edited mapper.py may have made another term of '{word}'"
+                )
             if close := suggestion(word, term.decode(), self.shards.segments, self.words.analyzer):
                 self.words.notes.append(f"'{word}' is not in the index: did you mean '{close}'?")
 

@@ -6,14 +6,35 @@ needs the package's own task, that task can take over the rules for words, and n
 
 from __future__ import annotations
 
+import io
+from collections import deque
+from contextlib import redirect_stdout
+from copy import copy
+from types import ModuleType
 from typing import NamedTuple
 
 from invindex import options
 from invindex.analysis.edited_rules import with_edited_rules
-from invindex.analysis.rules import MissingFile, UnusableRules, borrowed_rules
+from invindex.analysis.rules import (
+    PROBES,
+    MissingFile,
+    UnusableRules,
+    borrowed_rules,
+    load_rules,
+    probe,
+)
 from invindex.analysis.tokenizers import has_default_words
 from invindex.errors import InputError
-from invindex.fingerprints import IN_WORD, TO_TERM, WORDS, has_edit, parse
+from invindex.fingerprints import (
+    IN_WORD,
+    NAMES_OF_RULE,
+    TO_TERM,
+    WORDS,
+    changed_by_rules,
+    code_of,
+    has_edit,
+    parse,
+)
 from invindex.formats.layouts import choose_layout, needs_of
 from invindex.scripts import COMBINER, MAPPER, PATHS, REDUCER, STOPWORDS, read_script
 from invindex.settings import DEFAULTS, PRESETS, Settings
@@ -56,6 +77,7 @@ def with_borrowed_rules(settings: Settings, obstacle: str, side_files: tuple[str
         edit = "your edit to mapper.py, which goes beyond the rules for words in sections 2 and 3"
         raise would_discard(obstacle, edit)
     try:
+        refuse_side_effects(side_files)
         borrowed_rules(side_files)
     except MissingFile:  # Leaving the option out would not help.
         raise
@@ -75,6 +97,36 @@ def with_borrowed_rules(settings: Settings, obstacle: str, side_files: tuple[str
         return Decision(settings, [])
     settings = with_edited_rules(settings._replace(edited=(*settings.edited, MAPPER)), side_files)
     return Decision(settings, [f"your rules for words in mapper.py apply under {obstacle} too"])
+
+
+def refuse_side_effects(files: tuple[str, ...]) -> None:
+    """Our task calls a rule once for a word, in any order and for many files.
+
+    So a rule may change a variable only to fill a cache, or to read its data on the first call.
+    Such a variable changes when the rule first gets some words, and not when it gets them again.
+    """
+    with redirect_stdout(io.StringIO()) as printed:
+        rules, module = load_rules(files)
+        states = [variables_of(module)]
+        for _ in range(2):
+            probe(rules, PROBES)
+            states.append(variables_of(module))
+    if printed.getvalue():
+        raise UnusableRules("they print among the records, and not to sys.stderr")
+    at_start, first, second = states
+    changed = {name for name in second if second[name] != first.get(name)}
+    changed |= {name for name in changed_by_rules() if at_start.get(name) == first.get(name)}
+    if changed:
+        raise UnusableRules(f"they change the variable {min(changed)}, and so may remember words")
+    source = read_script(MAPPER)
+    if any("map_input_file" in code for rule in NAMES_OF_RULE for code in code_of(rule, source)):
+        raise UnusableRules("they ask for the name of the input file")
+
+
+def variables_of(module: ModuleType) -> dict[str, object]:
+    """Return a copy of each of the script's numbers, strings and containers."""
+    kinds = (int, str, list, set, dict, deque)
+    return {name: copy(value) for name, value in vars(module).items() if isinstance(value, kinds)}
 
 
 def option_for(settings: Settings, fields: list[str]) -> str:

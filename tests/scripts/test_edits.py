@@ -261,10 +261,15 @@ def test_an_index_that_has_the_checksum_of_a_whole_script_still_opens(tmp_path):
 
 
 LEMMAS = 'dict(line.split() for line in open("lemmas.txt"))'
+CACHED = "    term = KNOWN.setdefault(word, LEMMAS.get(fold_case(word), fold_case(word)))\n"
 READS_LEMMAS = {
     "when it starts": [
         ("mapper.py", "# ---- 1.", f"LEMMAS = {LEMMAS}\n# ---- 1."),
         ("mapper.py", TERM, "    term = LEMMAS.get(fold_case(word), fold_case(word))\n"),
+    ],
+    "on the first call, with a cache": [
+        ("mapper.py", "# ---- 1.", "LEMMAS = None\nKNOWN = {}\n# ---- 1."),
+        ("mapper.py", TERM, f"    global LEMMAS\n    LEMMAS = LEMMAS or {LEMMAS}\n{CACHED}"),
     ],
     "for each word": [
         ("mapper.py", TERM, f"    term = {LEMMAS}.get(fold_case(word), fold_case(word))\n")
@@ -290,6 +295,16 @@ def test_rules_that_read_a_file_give_the_same_hits_from_any_folder(tmp_path, edi
     assert found() == ["a", "b"]
     write(project, {"lemmas.txt": "mice rat\n"})
     assert "lemmas.txt has" in error_line(run(*command, check=False))
+
+
+def test_a_query_meets_a_rule_that_counts_and_is_told_of_one_that_main_prepares(tmp_path):
+    rule = "    counters['X'] += 1\n    term = LEMMAS.get(word, word.rstrip('s'))\n"
+    edits = [("mapper.py", TERM, rule), ("mapper.py", "# ---- 1.", "LEMMAS = {}\n# ---- 1.")]
+    edits.append(("mapper.py", "    refuse_wrong_names()\n", "    LEMMAS['mice'] = 'mouse'\n"))
+    project = edited(tmp_path, *edits, files={"a": "mice cat"})
+    launch(LOCAL, project)
+    assert hits(project, "cats") == ["a"]
+    assert "may have made another term of 'mice'" in search(project, "mice").stderr
 
 
 def test_a_students_own_offsets_reach_her_own_reducer(engine, tmp_path):
@@ -533,6 +548,13 @@ def test_comments_imports_and_unused_names_are_no_edits_to_discard(tmp_path):
     assert index_text(project / "out") == "cat a\t1\n"
 
 
+AFTER_HEADER = """started = False
+def words(line):
+    global started
+    started = started or "START" in line
+    if not started:
+        return []
+"""
 COUNTS_WORDS = "    global seen\n    seen += 1\n    term = fold_case(word) if seen < 99 else ''\n"
 
 
@@ -540,9 +562,12 @@ COUNTS_WORDS = "    global seen\n    seen += 1\n    term = fold_case(word) if se
     ("edits", "cause"),
     [
         ([BIGRAMS], "depends on the words that came before"),
+        ([("mapper.py", "def words(line: str) -> list[str]:\n", AFTER_HEADER)], "variable started"),
+        ([("mapper.py", TERM, "    term = word + input_file()\n")], "the name of the input file"),
+        ([("mapper.py", TERM, f"{TERM}    print(term)\n")], "not to sys.stderr"),
         (
             [("mapper.py", TERM, COUNTS_WORDS), ("mapper.py", "# ---- 1.", "seen = 0\n# ---- 1.")],
-            "depends on the words that came before",
+            "they change the variable seen",
         ),
         ([("mapper.py", "def in_word(", "def in_word((")], "mapper.py, line "),
         ([("mapper.py", "def to_term(word: str)", "def to_term(word, more)")], "TypeError"),
