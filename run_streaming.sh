@@ -33,16 +33,17 @@ run_on_hadoop() {
     -numReduceTasks 1
 }
 
-# Hadoop cannot send a file from a path with a space, and cannot start a script that has Windows
-# line ends or no #! line. So the job runs on corrected copies, in a new folder.
+# Hadoop cannot send a file from a path with a space. It cannot start a script that has no #! line,
+# or the line ends or first three bytes that Windows may write. So the job runs on corrected copies.
 copy_scripts() {
   local script
   cp "$here/stopwords.txt" .
   for script in mapper.py combiner.py reducer.py; do
-    if [ "$(head -c 2 "$here/$script")" != '#!' ]; then
+    tr -d '\r' <"$here/$script" | sed $'1s/^\xef\xbb\xbf//' >corrected
+    if [ "$(head -c 2 corrected)" != '#!' ]; then
       echo '#!/usr/bin/env python3' >"$script"
     fi
-    tr -d '\r' <"$here/$script" >>"$script"
+    cat corrected >>"$script"
     chmod +x "$script"
   done
 }

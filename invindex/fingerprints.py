@@ -36,7 +36,7 @@ SHIPPED = {
     MAPPER: "d4c8aaf5",
     COMBINER: "fb3039fe",
     REDUCER: "7f899883",
-    LAUNCHER: "738c33e6",
+    LAUNCHER: "ed139868",
     WORDS: "8876ae6a",
     IN_WORD: "f06511d5",
     TO_TERM: "fefb619e",

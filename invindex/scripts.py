@@ -19,7 +19,7 @@ SHIPPED = {
     MAPPER: "8f4faccc",
     COMBINER: "7d0ed301",
     REDUCER: "e7cbbd77",
-    LAUNCHER: "1b822602",
+    LAUNCHER: "6c01a3c7",
 }
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))

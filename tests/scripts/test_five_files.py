@@ -91,10 +91,10 @@ def test_the_jar_is_found_where_emr_and_dataproc_have_it(namespaces, tmp_path, f
     assert done.stdout == f"/usr/lib/{folder}/hadoop-streaming.jar\n"
 
 
-def test_edited_scripts_need_no_first_line_and_may_have_crlf(engine, tmp_path, out):
+def test_edited_scripts_need_no_first_line_and_may_be_from_windows(engine, tmp_path, out):
     folder = five_files(tmp_path / "work")
-    mapper = "import sys\r\nfor word in sys.stdin.read().split():\r\n    print(word + '\\tx 1')\r\n"
-    reducer = (folder / "reducer.py").read_bytes().replace(b"\n", b"\r\n")
+    mapper = "\ufeffimport sys\r\nfor w in sys.stdin.read().split():\r\n    print(w + '\\tx 1')\r\n"
+    reducer = "\ufeff".encode() + (folder / "reducer.py").read_bytes().replace(b"\n", b"\r\n")
     write(folder, {"mapper.py": mapper, "reducer.py": reducer.replace(b"<total,", b"<all,")})
     launch(engine, folder, write(tmp_path / "in", {"a": "The The"}) / "a", out)
     assert index_text(out) == "The\t<x,2>;<all,2>.\n"
