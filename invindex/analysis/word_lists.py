@@ -41,14 +41,24 @@ def read_stopwords(settings: Settings) -> tuple[str, ...]:
     path = stop_list_path(settings)
     if not path:
         return ()
-    lines = [line for line in read_list(path, "the stop list") if not COMMENT.match(line)]
-    if settings.stopwords:  # stopwords.txt must be read as mapper.py reads it.
-        lines = without_column_of_counts(lines)
     words: set[str] = set()
-    for line in keys_of(lines, path):
-        words.update(line.split())  # Under --tokens whitespace, a word can hold a comma.
-        words.update(re.findall(r"[^\s,;]+", line))
+    for file, lines in read_list(path, "the stop list").items():
+        lines = [line for line in lines if not COMMENT.match(line)]
+        if settings.stopwords:  # stopwords.txt must be read as mapper.py reads it.
+            lines = without_column_of_counts(lines)
+        for key in keys_of(lines, file):
+            if is_part(file) and len(key.split()) > 1:
+                raise InputError(
+                    f"{file} has more than a word before a tab ({key[:60]!r}): for a stop list,"
+                    " run that job with --layout counts"
+                )
+            words.update(key.split())  # Under --tokens whitespace, a word can hold a comma.
+            words.update(re.findall(r"[^\s,;]+", key))
     return tuple(sorted(words))
+
+
+def is_part(path: str) -> bool:
+    return bool(re.match(r"part-(\w-)?\d", os.path.basename(path)))
 
 
 def without_column_of_counts(lines: list[str]) -> list[str]:
@@ -63,12 +73,12 @@ def without_column_of_counts(lines: list[str]) -> list[str]:
 
 def keys_of(lines: list[str], path: str) -> Iterator[str]:
     """A job writes a word, a tab and its counts. In another file, a tab may separate words."""
-    is_output = os.path.isdir(path) or re.match(r"part-(\w-)?\d", os.path.basename(path))
+    is_from_job = is_part(path)
     for line in lines:
         key, *values = line.split("\t")
         if term := JSON_TERM.match(line):
             yield json.loads(term[1], strict=False)
-        elif is_output or (len(values) == 1 and re.search("[0-9]", values[0])):
+        elif is_from_job or (len(values) == 1 and re.search("[0-9]", values[0])):
             yield key
         else:
             yield line
@@ -77,17 +87,19 @@ def keys_of(lines: list[str], path: str) -> Iterator[str]:
 def read_only_terms(settings: Settings) -> tuple[str, ...] | None:
     if not settings.only_terms:
         return None
-    lines = keys_of(read_list(settings.only_terms, "--only-terms"), settings.only_terms)
-    terms = {" ".join(line.split()) for line in lines if line.strip()}
+    terms: set[str] = set()
+    for file, lines in read_list(settings.only_terms, "--only-terms").items():
+        terms.update(" ".join(key.split()) for key in keys_of(lines, file) if key.strip())
     if not terms:
         raise InputError(f"--only-terms {settings.only_terms} lists no term")
     return tuple(sorted(terms))
 
 
-def read_list(path: str, what: str) -> list[str]:
+def read_list(path: str, what: str) -> dict[str, list[str]]:
+    """Return the lines of each file."""
     try:
         files = parts_in(path) if os.path.isdir(path) else [path]
-        return [line for file in files for line in read_utf8_lines(file)]
+        return {file: read_utf8_lines(file) for file in files}
     except OSError as error:
         raise InputError(f"cannot read {what} {path}: {error.strerror}") from None
 

@@ -136,3 +136,10 @@ def test_a_jobs_output_is_a_list_of_its_terms(engine, tmp_path, layout):
 def test_counts_in_a_stop_list_are_no_stop_words(tmp_path, text, kept):
     stop_list = write(tmp_path, {"stop.txt": text}) / "stop.txt"
     assert sorted(terms("red fox 4002 12 7", "--stopwords", stop_list)) == kept.split()
+
+
+def test_a_jobs_output_without_a_tab_after_the_word_is_refused_as_a_stop_list(tmp_path):
+    source = write(tmp_path / "in", {"a": "red fox"})
+    LOCAL.launch("--line={term}: {postings}", source, tmp_path / "list")
+    message = LOCAL.refusal("--stopwords", tmp_path / "list", source, tmp_path / "out")
+    assert message.endswith("run that job with --layout counts")
