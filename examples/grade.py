@@ -13,6 +13,7 @@ from __future__ import annotations
 import argparse
 import csv
 import json
+import math
 import os
 import re
 import resource
@@ -166,17 +167,21 @@ def copy_submission(folder: Path, copy: Path) -> list[Path]:
 
 
 def roles_of(path: Path) -> list[str]:
-    return [role for role, sign in ROLES.items() if re.search(sign, path.name.lower())]
+    name = re.sub(r"map[-_]?reduce(?!r\b)", "", path.name.lower())
+    return [role for role, sign in ROLES.items() if re.search(sign, name)]
 
 
 def find_script(role: str, files: list[Path], top: Path, by_any_name: bool = True) -> Path | None:
-    """The usual name goes before any other. Where several files fit, none is guessed."""
+    """The usual name goes before any other that is as deep. If several fit, none is guessed."""
     usual = f"{role}.py"
-    fitting = [path for path in files if path == top / usual]
-    if not fitting:
-        fitting = [path for path in files if path.name.lower() == usual]
-    if not fitting and by_any_name:
-        fitting = [path for path in files if path.suffix == ".py" and roles_of(path) == [role]]
+    if top / usual in files:
+        return top / usual
+    fitting = [path for path in files if path.name.lower() == usual]
+    depth = min((len(path.parts) for path in fitting), default=math.inf)
+    for path in files:
+        has_sign = path.suffix == ".py" and roles_of(path) == [role]
+        if by_any_name and has_sign and len(path.parts) < depth:
+            fitting.append(path)
     if len(fitting) > 1:
         names = ", ".join(str(path.relative_to(top)) for path in fitting)
         raise Failed(f"several files could be its {role}: {names}")
@@ -225,10 +230,14 @@ def run_scripts(
 
 
 # ---- A submission with its own run.sh ----
-def find_run_sh(files: list[Path], top: Path) -> Path | None:
-    """An unpacked archive may have added a folder around everything."""
-    common = Path(os.path.commonpath([path.parent for path in files] or [top]))
-    return common / "run.sh" if common / "run.sh" in files else None
+def find_run_sh(files: list[Path]) -> Path | None:
+    """Take the one nearest to the top. One that is deeper than mapper.py is only a helper."""
+    entries = [path for path in files if path.name in ("run.sh", "mapper.py")]
+    depth = min((len(path.parts) for path in entries), default=0)
+    scripts = [path for path in entries if path.name == "run.sh" and len(path.parts) == depth]
+    if len(scripts) > 1:
+        raise Failed("several of its folders have a run.sh")
+    return scripts[0] if scripts else None
 
 
 def local_runner(scratch: Path) -> dict[str, str]:
@@ -328,7 +337,7 @@ def grade(folder: Path, given: argparse.Namespace) -> dict[str, object]:
         output = Path(scratch, "output")
         try:
             files = copy_submission(folder, top)
-            if script := find_run_sh(files, top):
+            if script := find_run_sh(files):
                 mend_line_ends(files, notes)
                 run_run_sh(script, output, given)
             else:

@@ -156,7 +156,7 @@ def test_a_run_sh_runs_on_the_local_runner_within_the_limits(hadoop, tmp_path):
 
 def test_without_hadoop_a_run_sh_says_so(tmp_path):
     need_choice_of_engine(LOCAL)
-    write(tmp_path / "class/one", {"run.sh": CHAIN})
+    write(tmp_path / "class/one", {"src/run.sh": CHAIN, "README.md": ""})
     assert "run.sh needs Hadoop" in rows_of(grade(tmp_path))["one"]["cause"]
 
 
@@ -173,13 +173,16 @@ def test_scripts_are_found_under_other_names(tmp_path):
         },
         "numbers": {"map1.py": MAPPER, "red1.py": REDUCER, "mapreduce.py": "", "map.txt": ""},
         "usual": {"mapper.py": MAPPER, "reducer.py": REDUCER, "map2.py": "", "combine.py": "1/0"},
+        "long": {"mapreduce_mapper.py": MAPPER, "MapReduceReducer.py": REDUCER},
+        "old": {"my_mapper.py": MAPPER, "reducer.py": REDUCER, "old/mapper.py": ""},
         "chain": {"map1.py": MAPPER, "map2.py": MAPPER, "reduce.py": REDUCER},
     }
     for name, files in submissions.items():
         write(tmp_path / "class" / name, files)
     rows = rows_of(grade(tmp_path))
     assert rows.pop("chain")["cause"] == "several files could be its mapper: map1.py, map2.py"
-    assert [row["verdict"] for row in rows.values()] == ["right"] * 4, rows
+    assert rows.pop("old")["cause"].endswith("its mapper: old/mapper.py, my_mapper.py")
+    assert [row["verdict"] for row in rows.values()] == ["right"] * 5, rows
     assert rows["numbers"]["notes"] == "its mapper is map1.py; its reducer is red1.py"
 
 
