@@ -8,7 +8,7 @@ import time
 
 import pytest
 import reference
-from support import ROOT, built, error_line, found, search
+from support import ROOT, built, error_line, found, fresh_copy, run, search, write
 
 import invindex
 
@@ -139,3 +139,34 @@ def test_snippets_from_a_source_that_is_read_in_another_way_today(tmp_path, name
     assert re.fullmatch(rf"{hit}\t.*\[coal\].*\n", search(index, "--snippets", "coal").stdout)
     source.write_text(source.read_text().replace("coal", "coal gas"))
     assert "has changed" in search(index, "--snippets", "coal").stderr
+
+
+ITS_MAPPER = r"""import os
+import re
+import sys
+
+SYNONYMS: dict = {"colliery": "mine"}
+
+
+def words(line):
+    return re.findall(r"\w+", line)[0:]
+
+
+def to_term(word):
+    return SYNONYMS.get(word.lower(), f"{word.lower()}")
+
+
+if __name__ == "__main__":
+    name = os.path.basename(os.environ["mapreduce_map_input_file"])
+    for line in sys.stdin:
+        for word in words(line):
+            print(f"{to_term(word)}\t{name} 1")
+"""
+
+
+def test_an_index_with_edited_rules_opens_beside_its_mapper(tmp_path, python):
+    index = stored("version-3/edited", tmp_path)
+    project = write(fresh_copy(tmp_path), {"mapper.py": ITS_MAPPER})
+    done = run(python, project / "search.py", index, "Colliery")
+    assert sorted(line.split("\t")[0] for line in done.stdout.splitlines()) == ["a.txt", "b.txt"]
+    assert "restore them" in error_line(search(index, "coal"))
