@@ -22,6 +22,7 @@ ESCAPE = "\x1b"
 LONGEST_TERMINAL_CODE = 2004
 UP_TO_LAST_HAN = r"(?s).+[\u4e00-\u9fff](?=\w)"  # A mark must not follow it.
 OVERLAP = "\udffe"  # This follows a character that also begins the next piece of text.
+BEFORE_PAIR = "\udffd"  # In a chunk of ScriptCutter, this stands between a character and its pair.
 MOST_SHRINKING = 4  # Normalising a text shrinks it by no more than this factor.
 TYPOGRAPHIC = "‘’“”–—"  # English text has few other characters beyond ASCII.
 MATCHES_AT_ONCE = 512
@@ -140,8 +141,9 @@ class LineCutter:
 
     def chunks(self, text: Iterable[str]) -> Iterator[list[bytes]]:
         found = chain.from_iterable(map(self.of_line, split_lines(text)))
-        while chunks := list(map(as_chunk, islice(found, MATCHES_AT_ONCE))):
-            yield chunks
+        while words := [word[: self.too_long] for word in islice(found, MATCHES_AT_ONCE)]:
+            # A tab or a line end would end the term.
+            yield [as_chunk(word.replace("\t", " ").strip(" \n")) for word in words]
 
     def of_line(self, line: str) -> Iterator[str]:
         pieces = [line]
@@ -150,18 +152,13 @@ class LineCutter:
         for number, piece in enumerate(pieces):
             if number:
                 yield UNREADABLE
-            yield from self.cut(piece)
+            yield from filter(str.strip, self.cut(piece))
 
     def cut(self, text: str) -> Iterable[str]:
         raise NotImplementedError
 
-    def tidy(self, words: Iterable[str]) -> Iterator[str]:
-        """A tab or a line end would end the term."""
-        for word in filter(str.strip, words):
-            yield word[: self.too_long].replace("\t", " ").strip(" \n")
-
     def words(self, chunk: str) -> list[str]:
-        return chunk.split("\t")
+        return chunk.split(BEFORE_PAIR)
 
     def clean(self, text: Iterable[str]) -> Iterator[str]:
         return iter(text)
@@ -176,7 +173,7 @@ class PatternCutter(LineCutter):
         self.pattern = compiled("--token-pattern", settings.token_pattern or "", flags)
 
     def cut(self, text: str) -> Iterable[str]:
-        return self.tidy(map(itemgetter(0), self.pattern.finditer(text)))
+        return map(itemgetter(0), self.pattern.finditer(text))
 
 
 class ScriptCutter(LineCutter):
@@ -190,13 +187,13 @@ class ScriptCutter(LineCutter):
         self.is_pair = re.compile(tokenizer.pair).match
 
     def cut(self, text: str) -> Iterable[str]:
-        words = list(self.tidy(self.rules.words(f"{text}\n")))
+        words = list(self.rules.words(f"{text}\n"))
         if text.isascii():
             return words
         chunks: list[str] = []
         for before, word, after in zip(["", *words], words, [*words[1:], ""]):
             if word == before + after and before and after and self.is_pair(word):
-                chunks[-1] += f"\t{word}"  # It then shares the position of its first character.
+                chunks[-1] += BEFORE_PAIR + word  # It then shares its first character's position.
             else:
                 chunks.append(word)
         return chunks
