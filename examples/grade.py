@@ -254,8 +254,11 @@ def local_runner(scratch: Path) -> dict[str, str]:
     site = Path(os.environ.get("HADOOP_CONF_DIR") or home / "etc/hadoop")
     configuration = scratch / "configuration"
     configuration.mkdir()
-    for path in [*site.glob("*-env.sh"), *site.glob("log4j.properties")]:
+    for path in site.glob("log4j.properties"):
         shutil.copy(path, configuration)
+    stay_here = f"\nexport HADOOP_CONF_DIR={shlex.quote(str(configuration))}\n"
+    for path in site.glob("*-env.sh"):  # Such a file may name the site's folder again.
+        (configuration / path.name).write_bytes(path.read_bytes() + os.fsencode(stay_here))
     for name, key in (
         ("core-site.xml", "hadoop.tmp.dir"),
         ("mapred-site.xml", "mapreduce.jobtracker.staging.root.dir"),
@@ -267,7 +270,7 @@ def local_runner(scratch: Path) -> dict[str, str]:
         "PATH": search_path,
         "HADOOP_HOME": str(home),
         "HADOOP_CONF_DIR": str(configuration),
-        "HADOOP_OPTS": f"-Djava.io.tmpdir={scratch} -XX:-UsePerfData -XX:+UseSerialGC",
+        "HADOOP_OPTS": f"-Djava.io.tmpdir={scratch} -XX:-UsePerfData",
         "HADOOP_CLIENT_OPTS": "-Xmx1g",  # The heap must fit within MEMORY_LIMIT.
         "LC_ALL": "C.UTF-8",  # Otherwise Java may skip a file whose name is not ASCII.
     }

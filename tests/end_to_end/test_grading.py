@@ -128,7 +128,11 @@ RUN_SCRIPTS = {
     "floods": ("yes | hadoop fs -put - big", "failed", "more than a file"),
     "loops": (SPAWNS + "trap '' TERM; while :; do sleep 1; done", "failed", "running after 30 s"),
     "prints": ("yes", "failed", "more than a file may hold"),
-    "writes nothing": ("hadoop fs -ls $2", "failed", "No such file"),
+    "writes nothing": (
+        '. "$HADOOP_CONF_DIR/hadoop-env.sh"; hadoop fs -ls $2',
+        "failed",
+        "No such file",
+    ),
     "zipped/hw1": (CHAIN.replace("\n", "\r\n"), "right", ""),
 }
 CLUSTER = (
@@ -142,7 +146,8 @@ def test_a_run_sh_runs_on_the_local_runner_within_the_limits(hadoop, tmp_path):
     scripts = {"map1.py": MAPPER, "reduce2.py": REDUCER, "bad.py": "#!/usr/bin/env python3\n1/0"}
     for name, (text, _, _) in RUN_SCRIPTS.items():
         write(tmp_path / "class" / name, {**scripts, "run.sh": text})
-    site = write(tmp_path / "site", {"core-site.xml": CLUSTER})
+    site = tmp_path / "site"
+    write(site, {"core-site.xml": CLUSTER, "hadoop-env.sh": f"export HADOOP_CONF_DIR={site}"})
     env = {"HADOOP_HOME": hadoop.env["HADOOP_HOME"], "HADOOP_CONF_DIR": str(site)}
     rows = rows_of(grade(tmp_path, "--seconds=30", "--megabytes=5", env=env))
     for row, (_, verdict, cause) in zip(rows.values(), RUN_SCRIPTS.values()):
