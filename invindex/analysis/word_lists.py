@@ -20,7 +20,7 @@ LUCENE_STOPWORDS = (
 COMMENT = re.compile(r"#\S*\s+\S")
 JSON_TERM = re.compile(r'\{"term": ("(?:[^"\\]|\\.)*"), "df": ')
 # A stop list is a table of counts if most of its lines have one of these forms.
-TABLES_OF_COUNTS = (r"\s*([^\s,;]+?):?[\s,;]+\d+\s*", r"\s*\d+\s+(\S+)\s*")
+TABLES_OF_COUNTS = (r"\s*([^\s,;]+?):?[\s,;]+\d+[\s,;]*", r"\s*\d+\s+(\S+)\s*")
 
 
 def stop_list_path(settings: Settings) -> str | None:

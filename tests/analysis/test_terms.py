@@ -125,6 +125,7 @@ def test_a_jobs_output_is_a_list_of_its_terms(engine, tmp_path, layout):
         ("red\t4002\r\n7\t12\r\n", "12 4002 fox"),
         ("red\t<12,7>;<total,7>.\n", "12 4002 7 fox"),
         ("word,count\nred,4002\nfox,12\n", "12 4002 7"),
+        ("red;4002;\nfox;12;\n", "12 4002 7"),
         ("4002\tred\n12\t7\n", "12 4002 fox"),
         ("   4002 red\n     12 fox\n", "12 4002 7"),
         ("red\tfox\n", "12 4002 7"),
