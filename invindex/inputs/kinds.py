@@ -249,3 +249,10 @@ def has_separate_records(settings: Settings) -> bool:
 def names_repeat(settings: Settings) -> bool:
     """Whether two files or records may get one name."""
     return bool(settings.doc_pattern) or input_kind(settings).has_ids or line_ids_repeat(settings)
+
+
+def reducers_count_names(settings: Settings, has_further_passes: bool) -> bool:
+    """Whether the mapper sends the records of names, which tasks/inverting.py describes."""
+    if settings.reducer or (settings.combiner and not settings.positions):
+        return False  # Someone's own script would take them for terms.
+    return names_repeat(settings) or has_further_passes

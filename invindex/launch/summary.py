@@ -10,7 +10,7 @@ from typing import IO, Iterator
 
 from invindex.errors import InputError
 from invindex.hadoop.paths import glob_escape
-from invindex.inputs.kinds import checked_labels, input_kind
+from invindex.inputs.kinds import checked_labels, input_kind, reducers_count_names
 from invindex.inputs.locations import as_uri, is_local
 from invindex.inputs.records import TALLIES, fault_of_file, worded
 from invindex.inputs.report import (
@@ -28,7 +28,7 @@ from invindex.launch.explain import LineFinder
 from invindex.launch.job import Job, Result
 from invindex.messages import counted
 from invindex.settings import is_map_only, runs_edited_mapper
-from invindex.tasks.run import reducers_count_names
+from invindex.tasks.run import TERMS
 from invindex.tasks.sources import FOUND, INPUTS, MAPPED_FILES
 
 
@@ -59,7 +59,7 @@ def account(job: Job, result: Result) -> None:
     if settings.mapper:
         counters["FILES"] = counters.pop(MAPPED_FILES, 0)
         counters["DOCUMENTS"] = counters["FILES"]
-    elif not reducers_count_names(settings, job.passes[0].step):
+    elif not reducers_count_names(settings, job.passes[0].step == TERMS):
         counters["DOCUMENTS"] = counters["RECORDS"]
     counters.setdefault("FILES", 0)
     counters.setdefault("HIDDEN_FILES", 0)

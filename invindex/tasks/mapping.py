@@ -16,7 +16,7 @@ from invindex.errors import InputError
 from invindex.formats.postings import document_of, one_by_one
 from invindex.inputs.documents import Document, Source
 from invindex.inputs.fields import label_of
-from invindex.inputs.kinds import checked_labels, field_names, input_kind
+from invindex.inputs.kinds import checked_labels, field_names, input_kind, reducers_count_names
 from invindex.inputs.listing import Input, find_input
 from invindex.inputs.reading import read_documents
 from invindex.inputs.report import UNFOUND, Note
@@ -28,7 +28,7 @@ from invindex.tasks.grouping import single_records
 from invindex.tasks.inverting import Inverter
 from invindex.tasks.keys import part_of_document, route
 from invindex.tasks.messenger import Messenger, write
-from invindex.tasks.run import INDEX, Run, reducers_count_names
+from invindex.tasks.run import INDEX, TERMS, Run
 from invindex.tasks.sources import FOUND, MapOutput, input_file, open_inputs, open_sources
 from invindex.tasks.stdio import open_stdout
 
@@ -113,7 +113,7 @@ def sends_names(run: Run) -> bool:
     """Without a launcher, a plain script may come next, and would take the names for terms."""
     if not run.id and run.step == INDEX and not run.settings.positions:
         return False
-    return reducers_count_names(run.settings, run.step)
+    return reducers_count_names(run.settings, run.step == TERMS)
 
 
 def report_lookups(settings: Settings, messenger: Messenger) -> None:

@@ -7,7 +7,6 @@ import os
 from typing import Mapping, NamedTuple
 
 from invindex.errors import InputError
-from invindex.inputs.kinds import names_repeat
 from invindex.settings import DEFAULTS, Settings, updated
 from invindex.streaming.properties import Shuffle
 
@@ -57,13 +56,6 @@ class Run(NamedTuple):
         changed = {name: value for name, value in settings if value != getattr(DEFAULTS, name)}
         text = json.dumps({**self._asdict(), "settings": changed})
         return text.replace("$", r"\u0024")  # Hadoop would expand ${...}.
-
-
-def reducers_count_names(settings: Settings, step: str) -> bool:
-    """Whether the mapper sends the records of names, which inverting.py describes."""
-    if settings.reducer or (settings.combiner and not settings.positions):
-        return False  # Someone's own script would take them for terms.
-    return names_repeat(settings) or step == TERMS
 
 
 def this_run() -> Run:
