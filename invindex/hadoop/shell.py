@@ -86,9 +86,13 @@ class Shell(NamedTuple):
             raise InputError(complaint(said))
         return not status
 
+    def get(self, location: str, copy: str) -> bool:
+        """Copy a file or a folder to the local disk. Return whether it was there."""
+        return self.run_if_found("-get", glob_escape(location), as_argument(copy))
+
     def read(self, location: str) -> bytes | None:
         with tempfile.TemporaryDirectory(prefix="invindex-") as folder:
-            if not self.run_if_found("-get", glob_escape(location), as_argument(f"{folder}/file")):
+            if not self.get(location, f"{folder}/file"):
                 return None
             with open(f"{folder}/file", "rb") as file:
                 return file.read()

@@ -12,7 +12,6 @@ from invindex.analysis.word_lists import read_lists, stop_list_path, write_list
 from invindex.console import Console
 from invindex.errors import InputError
 from invindex.hadoop.installation import Hadoop, find_hadoop, temporary_folder
-from invindex.hadoop.paths import as_argument, glob_escape
 from invindex.inputs import extras, locations
 from invindex.inputs.batches import Planner, numbered
 from invindex.inputs.kinds import input_kind
@@ -148,7 +147,7 @@ def fetch_list(typed: str, what: str, hadoop: Hadoop | None, work: str) -> tuple
     if not hadoop or locations.is_local(location):
         return location, location
     copy = f"{tempfile.mkdtemp(dir=work)}/{os.path.basename(location.rstrip('/'))}"
-    if not hadoop.fs.run_if_found("-get", glob_escape(location), as_argument(copy)):
+    if not hadoop.fs.get(location, copy):
         raise InputError(
             f"cannot read {what} {location}: it is neither there nor on the local disk"
         )
