@@ -9,6 +9,7 @@ from functools import lru_cache
 from invindex.analysis.analyzer import LACKING, uses_to_term
 from invindex.analysis.rules import UnusableRules
 from invindex.analysis.tokenizers import has_default_words
+from invindex.inputs.streams import blocks_of
 from invindex.inputs.walking import shipped_files
 from invindex.scripts import FOLDER, MAPPER, is_edited, read_script
 from invindex.settings import Settings
@@ -47,7 +48,7 @@ def checksum_of_file(path: str, size: int, changed_at: int) -> int:
     """Each query asks for it, so the file is read again only when it has changed."""
     checksum = 0
     with open(path, "rb") as file:
-        while block := file.read(1 << 20):
+        for block in blocks_of(file):
             checksum = zlib.crc32(block, checksum)
     return checksum
 
