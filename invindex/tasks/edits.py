@@ -38,6 +38,7 @@ from invindex.fingerprints import (
 from invindex.formats.layouts import choose_layout, needs_of
 from invindex.scripts import COMBINER, MAPPER, PATHS, REDUCER, STOPWORDS, read_script
 from invindex.settings import DEFAULTS, PRESETS, Settings
+from invindex.tasks.messenger import write
 
 
 class Decision(NamedTuple):
@@ -45,7 +46,7 @@ class Decision(NamedTuple):
     notes: list[str]
 
 
-def decide(script: str, settings: Settings, side_files: tuple[str, ...] = ()) -> Decision:
+def decide(script: str, settings: Settings, side_files: tuple[str, ...]) -> Decision:
     """The script has been edited, and no option names another in its place."""
     obstacle = OBSTACLES[script](settings)
     if not obstacle:
@@ -56,6 +57,13 @@ def decide(script: str, settings: Settings, side_files: tuple[str, ...] = ()) ->
     if has_edit(script):
         raise would_discard(obstacle, f"your edit to {script}")
     return Decision(settings, [])
+
+
+def decide_in_pipe(script: str, settings: Settings) -> Settings:
+    settings, notes = decide(script, settings, side_files=())
+    for note in notes:
+        write(f"Note: {note}")
+    return settings
 
 
 def would_discard(option: str, edit: str) -> InputError:

@@ -27,7 +27,7 @@ from invindex.tasks.file_variables import file_variables
 from invindex.tasks.grouping import single_records
 from invindex.tasks.inverting import Inverter
 from invindex.tasks.keys import part_of_document, route
-from invindex.tasks.messenger import Messenger, write
+from invindex.tasks.messenger import Messenger
 from invindex.tasks.run import INDEX, TERMS, Run
 from invindex.tasks.sources import FOUND, MapOutput, input_file, open_inputs, open_sources
 from invindex.tasks.stdio import open_stdout
@@ -177,11 +177,9 @@ def from_command_line(arguments: list[str], messenger: Messenger) -> tuple[Setti
     parsed = parser.parse(arguments)
     settings = parser.settings(parsed)
     if is_edited(MAPPER):
-        from invindex.tasks.edits import decide
+        from invindex.tasks.edits import decide_in_pipe
 
-        settings, notes = decide(MAPPER, settings)
-        for note in notes:
-            write(f"Note: {note}")
+        settings = decide_in_pipe(MAPPER, settings)
     if (settings.stopwords or settings.only_terms) and not settings.mapper:
         for note in notes_on_lists(settings, read_lists(settings)):
             messenger.say(note)

@@ -21,7 +21,7 @@ from invindex.scripts import REDUCER, is_edited
 from invindex.settings import Settings, runs_for_each_file
 from invindex.tasks.grouping import by_term, sorted_input, taken_apart
 from invindex.tasks.keys import NAME_MARK, ROUTE_WIDTH
-from invindex.tasks.messenger import Messenger, write
+from invindex.tasks.messenger import Messenger
 from invindex.tasks.run import INDEX, TERMS, Run
 from invindex.tasks.stdio import open_part
 
@@ -145,11 +145,9 @@ def from_command_line(
     settings = parser.settings(parsed, has_positions(first))
     refuse_added_tab(settings)
     if is_edited(REDUCER):
-        from invindex.tasks.edits import decide
+        from invindex.tasks.edits import decide_in_pipe
 
-        settings, notes = decide(REDUCER, settings)
-        for note in notes:
-            write(f"Note: {note}")
+        settings = decide_in_pipe(REDUCER, settings)
     return settings, chain([first], records)
 
 
