@@ -37,7 +37,7 @@ class Verdict:
         self.got = got
         self.found: dict[str, list[str]] = {kind: [] for kind in KINDS}
         self.shared_unfit = 0  # So many lines fit no template, but are the same on both sides.
-        self.wrong_terms: set[str] = set()
+        self.first_terms: dict[str, str] = {}  # This has the term of each kind's first example.
         self.compare_unfit_lines()
         self.compare_terms(may_spread)
         self.compare_postings(tolerance)
@@ -66,7 +66,8 @@ class Verdict:
             self.found["repeated_terms"] = sorted(expected.repeated ^ got.repeated)
             self.found["scattered_terms"] = sorted(got.scattered - expected.scattered)
         for kind in ("missing_terms", "extra_terms", "repeated_terms", "scattered_terms"):
-            self.wrong_terms.update(self.found[kind])
+            if self.found[kind]:
+                self.first_terms[kind] = self.found[kind][0]
 
     def compare_postings(self, tolerance: float) -> None:
         expected = self.expected
@@ -76,15 +77,13 @@ class Verdict:
             if sorted(expected.lines[term]) != sorted(got.lines[term]):
                 for kind, text in comparison.differences(expected.entries(term), got.entries(term)):
                     self.found[kind].append(f"{term}: {text}")
-                    self.wrong_terms.add(term)
+                    self.first_terms.setdefault(kind, term)
 
     def first_lines(self) -> dict[str, list[str]]:
         """Return each side's lines for the first term that differs."""
-        if not self.wrong_terms:
+        if not self.first_terms:
             return {}
-        # A term that an example names comes first.
-        named = (item.partition(": ")[0] for items in self.found.values() for item in items)
-        term = next(filter(self.wrong_terms.__contains__, named), min(self.wrong_terms))
+        term = next(self.first_terms[kind] for kind in KINDS if kind in self.first_terms)
         expected = self.expected.lines.get(term, [])
         got = self.got.lines.get(term, [])
         if self.expected.parser.has_line_for_each:  # Most of them would be right.
