@@ -20,7 +20,7 @@ def with_edited_rules(settings: Settings, files: tuple[str, ...]) -> Settings:
     shipped = settings._replace(edited_rules=(), rule_files=(), mapper_checksum=None)
     if not is_edited(MAPPER):
         return shipped
-    from invindex.fingerprints import IN_WORD, TO_TERM, WORDS, code_of, fingerprint, has_edit
+    from invindex.script_fingerprints import IN_WORD, TO_TERM, WORDS, code_of, fingerprint, has_edit
 
     used = [WORDS, IN_WORD] if has_default_words(settings) else []
     if uses_to_term(settings):

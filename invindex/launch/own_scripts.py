@@ -77,7 +77,7 @@ def run_job_if_edited(script: str, argv: list[str], console: Console) -> None:
     PATHS[LAUNCHER] = os.path.abspath(script)
     if not is_edited(LAUNCHER) or not NOT_FOR_A_JOB.isdisjoint(argv):
         return
-    from invindex.fingerprints import has_edit
+    from invindex.script_fingerprints import has_edit
     from invindex.tasks.edits import would_discard
 
     if not has_edit(LAUNCHER):

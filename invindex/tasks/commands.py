@@ -66,7 +66,7 @@ def is_at_hand(named: list[str]) -> bool:
 
 
 def is_python_3(path: str) -> bool:
-    from invindex.fingerprints import parse
+    from invindex.script_fingerprints import parse
 
     with open(path, "rb") as file:
         return bool(parse(file.read()))

@@ -25,7 +25,8 @@ from invindex.analysis.rules import (
 )
 from invindex.analysis.tokenizers import has_default_words
 from invindex.errors import InputError
-from invindex.fingerprints import (
+from invindex.formats.layouts import choose_layout, needs_of
+from invindex.script_fingerprints import (
     IN_WORD,
     NAMES_OF_RULE,
     TO_TERM,
@@ -35,7 +36,6 @@ from invindex.fingerprints import (
     has_edit,
     parse,
 )
-from invindex.formats.layouts import choose_layout, needs_of
 from invindex.scripts import COMBINER, MAPPER, PATHS, REDUCER, STOPWORDS, read_script
 from invindex.settings import DEFAULTS, PRESETS, Settings
 from invindex.tasks.messenger import write

@@ -25,7 +25,7 @@ from support import (
     write,
 )
 
-from invindex import fingerprints, scripts
+from invindex import script_fingerprints, scripts
 
 TEXT = {"a.txt": "Big dog\nbig cat", "sub/b.txt": "the cat"}
 PLAIN = reference.frequencies(TEXT)
@@ -129,11 +129,13 @@ def test_the_stored_checksum_is_that_of_the_script(script):
     )
 
 
-@pytest.mark.parametrize("part", fingerprints.SHIPPED)
+@pytest.mark.parametrize("part", script_fingerprints.SHIPPED)
 def test_the_stored_fingerprint_is_that_of_the_part_on_every_python(python, part):
-    program = f"from invindex.fingerprints import fingerprint; print(fingerprint({part!r}))"
+    program = f"from invindex.script_fingerprints import fingerprint; print(fingerprint({part!r}))"
     found = run(python, "-c", program, cwd=ROOT).stdout.strip()
-    assert fingerprints.SHIPPED[part] == found, f"put {found} into invindex/fingerprints.py"
+    assert script_fingerprints.SHIPPED[part] == found, (
+        f"put {found} into invindex/script_fingerprints.py"
+    )
 
 
 FIVE_EDITS = {
