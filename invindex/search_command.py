@@ -21,14 +21,15 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, Callable, NoReturn
 
 from invindex.errors import BAD_INPUT, InputError, describe, refuse_windows
-from invindex.formats.metadata import FILE
+from invindex.index.manifest import FILE
 from invindex.messages import printable
 from invindex.scripts import IS_INSTALLED, VERSION
 from invindex.search.answers import NO_MATCH, as_json, as_object, with_no_match
 
 if TYPE_CHECKING:
     from invindex.console import Console
-    from invindex.search.searcher import Document, Searcher
+    from invindex.search.documents import Document
+    from invindex.search.searcher import Searcher
     from invindex.search.session import Hit
 
 FOUND = 0

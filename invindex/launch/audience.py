@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import Iterable, Iterator, NamedTuple
 
 from invindex.errors import InputError
-from invindex.formats import metadata
 from invindex.hadoop.paths import glob_escape
+from invindex.index import manifest
 from invindex.inputs.locations import file_system, is_like_a_disk, is_local, path_of
 from invindex.launch.job import Job
 from invindex.launch.permissions import ENTER, READ, acl_attributes
@@ -40,7 +40,7 @@ class Audience(NamedTuple):
     @property
     def name(self) -> str:
         if not self.reason:
-            return metadata.EVERYONE
+            return manifest.EVERYONE
         return f"group {self.group}" if self.group else "owner"
 
 
@@ -137,10 +137,10 @@ def close_result(job: Job, staging: Staging, audience: Audience, is_replacing: b
 
 
 def earlier_audience(job: Job) -> str:
-    location = f"{job.output}/{metadata.FILE}"
+    location = f"{job.output}/{manifest.FILE}"
     with suppress(OSError, ValueError, InputError):
         if job.hadoop and not is_local(location):
-            return metadata.parse(job.hadoop.fs.read(location) or b"").audience
+            return manifest.parse_manifest(job.hadoop.fs.read(location) or b"").audience
         with open(location, "rb") as file:
-            return metadata.parse(file.read()).audience
-    return metadata.EVERYONE
+            return manifest.parse_manifest(file.read()).audience
+    return manifest.EVERYONE

@@ -12,9 +12,9 @@ from html import escape as xml_escape
 from typing import Callable
 
 from invindex.errors import InputError
-from invindex.formats import metadata
 from invindex.hadoop.installation import LEAST_SPLIT, Hadoop
 from invindex.hadoop.paths import as_argument
+from invindex.index import manifest
 from invindex.inputs import batches
 from invindex.inputs.feeder import CHANGED
 from invindex.inputs.listing import Piece
@@ -68,7 +68,7 @@ class Cluster:
             add_counters(counters, self.run_pass(step, source, output, files))
             source = output
         if counters[STORE_FILES] and len(job.passes) > 1:
-            self.move(f"{self.staging}/{job.passes[0].step}/{metadata.FOLDER}", result)
+            self.move(f"{self.staging}/{job.passes[0].step}/{manifest.FOLDER}", result)
         if versions != self.versions_of_large_files():
             raise InputError(f"{self.large[0].name} or another large file {CHANGED}")
         if not counters.pop(ATTEMPT_FILES, 0):

@@ -13,9 +13,9 @@ from contextlib import ExitStack
 from invindex.analysis import snowball
 from invindex.console import Console
 from invindex.errors import InputError, describe
-from invindex.formats import metadata
-from invindex.formats.store import file_name
 from invindex.hadoop.paths import as_argument
+from invindex.index import manifest
+from invindex.index.store import file_name
 from invindex.inputs.kinds import field_names
 from invindex.inputs.locations import is_local
 from invindex.launch.arguments import parse
@@ -144,7 +144,7 @@ def describe_index(
         f"part-{number:05}{suffix}": f"part-{infix}{number:05}{suffix}"
         for number in range(job.request.reducers or len(job.source.files))
     }
-    description = metadata.Description(
+    described = manifest.Manifest(
         job.id,
         job.source.locations,
         job.source.root,
@@ -157,10 +157,10 @@ def describe_index(
         field_names(settings),
         store_files,
     )
-    os.makedirs(f"{job.work}/{metadata.FOLDER}")
-    with open(f"{job.work}/{metadata.FILE}", "w") as file:
-        file.write(metadata.as_text(description))
-    return f"{job.work}/{metadata.FOLDER}", parts
+    os.makedirs(f"{job.work}/{manifest.FOLDER}")
+    with open(f"{job.work}/{manifest.FILE}", "w") as file:
+        file.write(manifest.as_text(described))
+    return f"{job.work}/{manifest.FOLDER}", parts
 
 
 def make_staging(job: Job) -> tuple[Staging, RemoteStaging | None]:

@@ -7,16 +7,16 @@ import re
 from contextlib import suppress
 
 from invindex.errors import InputError
-from invindex.formats import metadata
-from invindex.formats.publishing import (
+from invindex.hadoop.installation import PLAIN_PATH, Hadoop
+from invindex.hadoop.paths import glob_escape, has_colon
+from invindex.hadoop.shell import ColonInName
+from invindex.index import manifest
+from invindex.index.location import (
     put_back_advice,
     stranded_among,
     stranded_local,
     stranded_pattern,
 )
-from invindex.hadoop.installation import PLAIN_PATH, Hadoop
-from invindex.hadoop.paths import glob_escape, has_colon
-from invindex.hadoop.shell import ColonInName
 from invindex.inputs.listing import Input
 from invindex.inputs.locations import explicit, file_system, is_local, on_file_system, path_of
 from invindex.launch.permissions import (
@@ -29,13 +29,13 @@ from invindex.launch.permissions import (
     remote_entries,
 )
 
-JOB_MARKS = {"_SUCCESS", metadata.FILE}
+JOB_MARKS = {"_SUCCESS", manifest.FILE}
 PART = r"part-(?:[mr]-)?\d{5,}(?:\.(?:gz|bz2|deflate|snappy|lz4|zst))?"
 # A cache of the first release is a folder.
 CACHE = (
     r"cache-[0-9a-f]{32}-[0-9a-f]{8}(\.\w+)?(/(lengths\.sqlite|part-[r\d-]+))?|building-\w{8}(/.*)?"
 )
-OWN_FILE = rf"index\.json|{metadata.STORE_FILE}"
+OWN_FILE = rf"index\.json|{manifest.STORE_FILE}"
 JOB_FILE = re.compile(
     rf"{PART}|_SUCCESS|\.({PART}|_SUCCESS)\.crc|\.DS_Store"
     rf"|\.invindex/({OWN_FILE}|\.({OWN_FILE})\.crc|\.DS_Store|{CACHE})"
@@ -129,8 +129,8 @@ def check_output(output: str, overwrite: bool, hadoop: Hadoop | None) -> Permiss
 
 def own_parts(output: str, names: list[str]) -> set[str]:
     """Return the parts that index.json lists, or all if it is missing or damaged."""
-    with suppress(OSError, ValueError, InputError), open(f"{output}/{metadata.FILE}", "rb") as file:
-        return set(metadata.parse(file.read()).parts)
+    with suppress(OSError, ValueError, InputError), open(f"{output}/{manifest.FILE}", "rb") as file:
+        return set(manifest.parse_manifest(file.read()).parts)
     return set(names)
 
 

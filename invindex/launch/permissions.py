@@ -8,22 +8,22 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Dict, NamedTuple
 
 from invindex.errors import InputError
-from invindex.formats import metadata
 from invindex.hadoop.paths import glob_escape
+from invindex.index import manifest
 
 if TYPE_CHECKING:
     from invindex.hadoop.shell import Entry, Shell
 
 ITSELF = "."
 PARTS = "part-*"
-STORE = f"{metadata.FOLDER}/documents-*"
+STORE = f"{manifest.FOLDER}/documents-*"
 # Each kind of entry, and the kind whose permissions it takes if the old OUTPUT had no such entry.
 KINDS = {
     ITSELF: ITSELF,
-    metadata.FOLDER: ITSELF,
+    manifest.FOLDER: ITSELF,
     PARTS: PARTS,
     STORE: PARTS,
-    metadata.FILE: PARTS,
+    manifest.FILE: PARTS,
     "_SUCCESS": PARTS,
 }
 READ = 0o4

@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 TASK_MODULES = [
     "__init__.py",
     "errors.py",
+    "index/__init__.py",
+    "index/manifest.py",
+    "index/store.py",
     "messages.py",
     "scratch.py",
     "scripts.py",

@@ -1,4 +1,4 @@
-"""Builds a result aside, so that OUTPUT appears whole or not at all. See formats/publishing.py."""
+"""Builds a result aside, so that OUTPUT appears whole or not at all. See index/location.py."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ from typing import IO, TYPE_CHECKING, Callable, Iterable
 
 from invindex import scratch
 from invindex.errors import InputError
-from invindex.formats import metadata
-from invindex.formats.publishing import STAGING, stranded_among
 from invindex.hadoop.complaints import complaint
 from invindex.hadoop.paths import as_argument, glob_escape
+from invindex.index import manifest
+from invindex.index.location import STAGING, stranded_among
 from invindex.inputs.locations import is_like_a_disk
 from invindex.launch.permissions import (
     ITSELF,
@@ -123,11 +123,11 @@ class LocalStaging(Staging):
             raise
 
     def complete(self, described: str, parts: dict[str, str], store_files: list[str]) -> None:
-        own_folder = f"{self.result}/{metadata.FOLDER}"
+        own_folder = f"{self.result}/{manifest.FOLDER}"
         os.makedirs(own_folder, exist_ok=True)
         refuse_missing(parts, store_files, os.listdir(self.result) + os.listdir(own_folder))
         # With a .crc, Hadoop would refuse to read a part after an edit.
-        kept = {*parts, *store_files, metadata.FOLDER}
+        kept = {*parts, *store_files, manifest.FOLDER}
         for entry in [*os.scandir(self.result), *os.scandir(own_folder)]:
             if entry.name in kept:
                 continue
@@ -140,13 +140,13 @@ class LocalStaging(Staging):
         for written, name in parts.items():
             os.rename(f"{self.result}/{written}", f"{self.result}/{name}")
         # Hadoop has a umask of its own.
-        for name in [*parts.values(), *(f"{metadata.FOLDER}/{name}" for name in store_files)]:
+        for name in [*parts.values(), *(f"{manifest.FOLDER}/{name}" for name in store_files)]:
             shutil.copymode(f"{self.result}/_SUCCESS", f"{self.result}/{name}")
         shutil.copymode(f"{self.location}/new", self.result)
 
     def give(self, existing: Permissions) -> None:
-        own_files = os.listdir(f"{self.result}/{metadata.FOLDER}")
-        names = [f"{metadata.FOLDER}/{name}" for name in own_files]
+        own_files = os.listdir(f"{self.result}/{manifest.FOLDER}")
+        names = [f"{manifest.FOLDER}/{name}" for name in own_files]
         for name in [*names, *os.listdir(self.result), ITSELF]:
             if access := existing.get(kind_of(name)):
                 give_local(f"{self.result}/{name}", access)
@@ -215,9 +215,9 @@ class RemoteStaging(Staging):
         def call(*arguments: str) -> Callable[[], str]:
             return lambda: self.fs.run(*arguments)
 
-        own_folder = f"{self.result}/{metadata.FOLDER}"
+        own_folder = f"{self.result}/{manifest.FOLDER}"
         if store_files:  # The tasks have made the folder, so only its file is added.
-            described = f"{described}/{os.path.basename(metadata.FILE)}"
+            described = f"{described}/{os.path.basename(manifest.FILE)}"
         found: set[str] = set()
 
         def check() -> None:

@@ -12,7 +12,8 @@ from invindex.page.documents import field_list, split_title
 from invindex.page.frame import FORM, View, pager
 from invindex.page.markup import Html, isolated, language_of, tag, with_marks
 from invindex.search.answers import with_no_match
-from invindex.search.searcher import Hit, Searcher
+from invindex.search.searcher import Searcher
+from invindex.search.session import Hit
 
 MOST_TERMS = 12  # So many of a query's terms are shown.
 LONGEST_VALUE = 160  # A result shows so many characters of a field.

@@ -14,10 +14,10 @@ from itertools import groupby, islice
 from operator import itemgetter
 from typing import IO, Iterator
 
-from invindex.cache.segments import Run, Segment
 from invindex.errors import InputError, install_command
+from invindex.index.reader import Index
+from invindex.index.segments import Run, Segment
 from invindex.scripts import VERSION
-from invindex.search.index import Index
 from invindex.search.shards import Shards
 
 try:
@@ -40,11 +40,11 @@ def refuse_existing(path: str) -> None:
 
 def is_public(index: Index) -> bool:
     """The export gives away the same words as the parts do."""
-    if not index.place.is_local:
+    if not index.folder.is_local:
         return False
-    folder = index.place.folder
+    folder = index.folder.path
     can_enter = os.stat(folder).st_mode & stat.S_IXOTH
-    modes = [os.stat(f"{folder}/{part}").st_mode for part in index.description.parts]
+    modes = [os.stat(f"{folder}/{part}").st_mode for part in index.manifest.parts]
     return bool(can_enter) and all(mode & stat.S_IROTH for mode in modes)
 
 

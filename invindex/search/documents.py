@@ -15,7 +15,7 @@ class Document(NamedTuple):
 
 
 def fields_of(shards: Shards, home: int, number: int) -> dict[str, str]:
-    from invindex.cache.details import Details
+    from invindex.index.details import Details
 
     details = shards.segments[home].details
     found = Details(details).fields(number) if details else {}
@@ -23,7 +23,7 @@ def fields_of(shards: Shards, home: int, number: int) -> dict[str, str]:
 
 
 def document_named(shards: Shards, name: str) -> Document:
-    from invindex.cache.details import Details
+    from invindex.index.details import Details
 
     home, number = shards.locate(name)
     details = shards.segments[home].details
@@ -33,5 +33,5 @@ def document_named(shards: Shards, name: str) -> Document:
             f"{index.location} keeps neither fields nor text; build it again with them:"
             f" {index.rebuilding(with_text=True)}"
         )
-    text = "".join(Details(details).text(number)) if index.description.settings.store else None
+    text = "".join(Details(details).text(number)) if index.manifest.settings.store else None
     return Document(name, text, fields_of(shards, home, number))

@@ -5,8 +5,8 @@ from __future__ import annotations
 from itertools import islice
 from typing import Iterable, Iterator, NamedTuple
 
-from invindex.cache.details import Details
 from invindex.errors import InputError
+from invindex.index.details import Details
 from invindex.search.best_lines import next_gap
 from invindex.search.clauses import Group, Query
 from invindex.search.documents import fields_of
@@ -63,11 +63,11 @@ def excerpt_of(session: Session, name: str, query: Query | None, first: int, see
     index = shards.owners[home]
     details = shards.segments[home].details
     fields = fields_of(shards, home, number)
-    if not (details and index.description.settings.store):
+    if not (details and index.manifest.settings.store):
         session.say(f"this index has no text; build it again: {index.rebuilding(with_text=True)}")
         return Excerpt(fields)
     query = session.ranker.looked_up(query or Group("OR", []))
-    highlighter = Highlighter(index.description, query, session.ranker.vocabulary.terms)
+    highlighter = Highlighter(index.manifest, query, session.ranker.vocabulary.terms)
     numbered = enumerate(pages(Details(details).text(number)), 1)
     excerpts = (
         Excerpt(fields, *marked(page, highlighter), page=at, is_last=not page.after)

@@ -6,10 +6,10 @@ import fnmatch
 import re
 
 from invindex.analysis.analyzer import field_analyzer
-from invindex.cache.details import Details
-from invindex.cache.segments import Segment
-from invindex.cache.values import NUMBERS, TEXTS, TYPES, as_key
 from invindex.errors import InputError
+from invindex.index.details import Details
+from invindex.index.segments import Segment
+from invindex.index.values import NUMBERS, TEXTS, TYPES, as_key
 from invindex.inputs import globs
 from invindex.search.clauses import FieldWords, Filter, NameGlob, Phrase
 from invindex.search.query_words import WordError, Words

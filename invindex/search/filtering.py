@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Iterable, Iterator
 
-from invindex.cache.details import Details, term_prefix
-from invindex.cache.segments import Segment
+from invindex.index.details import Details, term_prefix
+from invindex.index.segments import Segment
 from invindex.search.clauses import Choice, FieldRange, FieldWords, Filter, NameGlob, Phrase, Wanted
 from invindex.search.postings import Postings, Scope
 from invindex.search.vocabulary import Vocabulary, as_choice

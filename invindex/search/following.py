@@ -7,12 +7,11 @@ import time
 from contextlib import contextmanager
 from typing import Callable, Iterator, TypeVar
 
-from invindex.cache.database import LAST_OPENED
-from invindex.cache.errors import Stale
-from invindex.cache.homes import remove_outdated_caches
 from invindex.errors import InputError, describe
-from invindex.search import locating
-from invindex.search.index import ATTEMPTS, Index
+from invindex.index.cache import remove_outdated_caches
+from invindex.index.database import LAST_OPENED, Stale
+from invindex.index.location import expand
+from invindex.index.reader import ATTEMPTS, Index
 from invindex.search.shards import Shards
 
 Answer = TypeVar("Answer")
@@ -76,7 +75,7 @@ class Follower:
         self.use(opened, trusted_for)
 
     def open_all(self) -> dict[str, Index]:
-        found = (one for typed in self.locations for one in locating.expand(typed, self.start))
+        found = (one for typed in self.locations for one in expand(typed, self.start))
         opened = {}
         for location in dict.fromkeys(found):
             known = self.opened.get(location)
@@ -93,7 +92,7 @@ class Follower:
         self.trusted_until = time.monotonic() + trusted_for
 
     def should_look(self, may_ask_hadoop: bool) -> bool:
-        if all(index.place.is_local for index in self.opened.values()):
+        if all(index.folder.is_local for index in self.opened.values()):
             return True
         return may_ask_hadoop and time.monotonic() > self.trusted_until
 

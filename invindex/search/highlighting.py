@@ -9,7 +9,7 @@ from typing import Callable, Iterator, Tuple
 
 from invindex.analysis.analyzer import Analyzer, Slot
 from invindex.analysis.cutting import LineCutter, ScriptCutter
-from invindex.formats.metadata import Description
+from invindex.index.manifest import Manifest
 from invindex.inputs.decoding import UNREADABLE
 from invindex.inputs.streams import in_blocks
 from invindex.search.clauses import Query, Wanted, has_filter, phrases
@@ -26,12 +26,12 @@ Span = Tuple[int, int]
 
 class Highlighter:
     def __init__(
-        self, description: Description, query: Query, terms: Callable[[Wanted], list[bytes]]
+        self, manifest: Manifest, query: Query, terms: Callable[[Wanted], list[bytes]]
     ) -> None:
-        self.settings = description.settings
+        self.settings = manifest.settings
         # An n-gram is shown as its words.
         self.analyzer = Analyzer(
-            self.settings._replace(ngram=1), description.lists._replace(only_terms=None)
+            self.settings._replace(ngram=1), manifest.lists._replace(only_terms=None)
         )
         self.has_filter = has_filter(query)
         self.phrases: list[list[tuple[int, set[bytes]]]] = []

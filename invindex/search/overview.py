@@ -6,9 +6,9 @@ import heapq
 from collections import Counter
 from typing import Iterator, NamedTuple
 
-from invindex.cache.errors import Stale
+from invindex.index.database import Stale
+from invindex.index.reader import Index
 from invindex.inputs.report import NOTICES, SKIPS
-from invindex.search.index import Index
 from invindex.search.shards import Shards
 from invindex.settings import without_edits
 
@@ -65,23 +65,23 @@ def overview_of(shards: Shards, top: int) -> Overview:
 def build_of(index: Index) -> Build:
     from invindex import options
 
-    description = index.description
-    keeps_stopwords = description.settings.stop_list == "queries"
+    manifest = index.manifest
+    keeps_stopwords = manifest.settings.stop_list == "queries"
 
     def counted_among(meanings: dict[str, str]) -> list[tuple[str, int, str]]:
-        counts = Counter(description.counters)
+        counts = Counter(manifest.counters)
         return [(name, counts[name], meaning) for name, meaning in meanings.items() if counts[name]]
 
     try:
-        sizes = index.place.sizes(description.parts)
+        sizes = index.folder.sizes(manifest.parts)
     except FileNotFoundError:
         raise Stale from None
     return Build(
         location=index.location,
-        inputs=description.inputs,
-        options=options.as_arguments(without_edits(description.settings), options.ALL_GROUPS),
-        stopwords=[] if keeps_stopwords else list(description.lists.stopwords),
-        edited=list(description.settings.edited),
+        inputs=manifest.inputs,
+        options=options.as_arguments(without_edits(manifest.settings), options.ALL_GROUPS),
+        stopwords=[] if keeps_stopwords else list(manifest.lists.stopwords),
+        edited=list(manifest.settings.edited),
         skipped=counted_among(SKIPS),
         noticed=counted_among(NOTICES),
         parts=sizes,

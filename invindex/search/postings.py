@@ -8,7 +8,7 @@ from collections import Counter
 from itertools import compress, starmap
 from typing import Collection, Iterable, Iterator, NamedTuple, Sequence
 
-from invindex.cache.segments import Run, Segment
+from invindex.index.segments import Run, Segment
 
 # Finding one number by bisection takes about as long as going through so many of a list.
 BISECTION_COST = 12

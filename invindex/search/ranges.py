@@ -6,7 +6,7 @@ import math
 import re
 from typing import Any, NamedTuple
 
-from invindex.cache.values import DATES, NUMBERS, TEXTS, as_key
+from invindex.index.values import DATES, NUMBERS, TEXTS, as_key
 from invindex.search.clauses import FieldRange
 from invindex.search.query_words import WordError
 

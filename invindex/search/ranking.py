@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Iterator, Tuple
 
-from invindex.cache.segments import Segment
+from invindex.index.segments import Segment
 from invindex.search import pruning
 from invindex.search.clauses import Group, Phrase, Query, has_filter
 from invindex.search.postings import Postings, Scope

@@ -8,7 +8,7 @@ from typing import IO, Iterator
 
 from invindex import options
 from invindex.errors import BAD_INPUT, InputError
-from invindex.formats.metadata import FILE, Description
+from invindex.index.manifest import FILE, Manifest
 from invindex.inputs.containers import Opener
 from invindex.inputs.documents import Document, Source
 from invindex.inputs.feeder import read_local
@@ -24,15 +24,15 @@ from invindex.search.patience import Patience
 class Rereader(Opener):
     """Opens only the files that are wanted, and never runs a program that an index names."""
 
-    def __init__(self, description: Description, patience: Patience) -> None:
-        if description.settings.input not in KINDS:  # Someone may have edited index.json.
-            raise InputError(f"{FILE} is damaged: input cannot be {description.settings.input!r}")
-        options.check_files(description.settings)
-        options.check_records(description.settings)
-        inputs = description.inputs
+    def __init__(self, manifest: Manifest, patience: Patience) -> None:
+        if manifest.settings.input not in KINDS:  # Someone may have edited index.json.
+            raise InputError(f"{FILE} is damaged: input cannot be {manifest.settings.input!r}")
+        options.check_files(manifest.settings)
+        options.check_records(manifest.settings)
+        inputs = manifest.inputs
         is_one_file = len(inputs) == 1 and os.path.isfile(inputs[0])
-        super().__init__(Selection(description.settings), Report(), is_one_file)
-        self.description = description
+        super().__init__(Selection(manifest.settings), Report(), is_one_file)
+        self.manifest = manifest
         self.patience = patience
         # These are the wanted files, with their folders and archives. None stands for all.
         self.wanted: set[str] | None = None
@@ -78,11 +78,11 @@ class Rereader(Opener):
             for file in filter(None, files):
                 self.wanted.update([*folders_of(file), file])
             if not self.is_one_file:
-                root = self.description.root
+                root = self.manifest.root
                 pieces = [Piece(name, f"{root}/{name}", 0) for name in sorted(self.wanted)]
                 return [piece for piece in pieces if os.path.isfile(piece.path)]
         with suppress(*BAD_INPUT):
-            listed = find_input(self.description.inputs, self.selection, None).files
+            listed = find_input(self.manifest.inputs, self.selection, None).files
             return [file for file in listed if file.size >= 0]
         return []
 

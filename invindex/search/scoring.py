@@ -15,7 +15,7 @@ from functools import cached_property
 from itertools import compress
 from typing import Dict, Iterable, Sequence, Tuple
 
-from invindex.cache.segments import Segment
+from invindex.index.segments import Segment
 from invindex.search.clauses import Filter, Group, Phrase, Query, is_negation
 from invindex.search.postings import Postings, Scope
 from invindex.search.vocabulary import Vocabulary

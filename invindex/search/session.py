@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Callable, NamedTuple
 
-from invindex.cache.segments import Segment
 from invindex.errors import InputError
+from invindex.index.reader import Index
+from invindex.index.segments import Segment
 from invindex.search.clauses import Choice, Prefix, Query, phrases
-from invindex.search.index import Index
 from invindex.search.query import parse
 from invindex.search.query_words import Words
 from invindex.search.ranking import Found, Ranker
@@ -110,7 +110,7 @@ class Session(NamedTuple):
             elif isinstance(wanted, Choice):
                 missing += [term for term in wanted.terms if term in as_typed]
         settings = self.words.analyzer.settings
-        conditions = [index.description.settings.where for index in self.shards.indexes]
+        conditions = [index.manifest.settings.where for index in self.shards.indexes]
         condition = next(filter(None, conditions), None)
         for term in missing[:MOST_SUGGESTIONS]:
             from invindex.search.suggestions import suggestion

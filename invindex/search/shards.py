@@ -9,19 +9,19 @@ from typing import Iterable, Iterator
 from invindex.analysis.analyzer import Analyzer, needs_rules
 from invindex.analysis.edited_rules import has_only_whole_checksum, refuse_other_rules
 from invindex.analysis.rules import UnusableRules
-from invindex.cache.segments import Segment
 from invindex.errors import InputError
-from invindex.formats.metadata import Description
+from invindex.index.manifest import Manifest
+from invindex.index.reader import Index
+from invindex.index.segments import Segment
 from invindex.scripts import MAPPER, checksum_if_edited
-from invindex.search.index import Index
 from invindex.search.query_words import Words
 
 ANALYSIS = "tokens token_pattern delete keep_case fold_accents min_length stem stemmer ngram"
 
 
-def analysis_of(description: Description) -> dict[str, object]:
-    settings = description.settings
-    lists = description.lists
+def analysis_of(manifest: Manifest) -> dict[str, object]:
+    settings = manifest.settings
+    lists = manifest.lists
     return {
         **{f"--{name.replace('_', '-')}": getattr(settings, name) for name in ANALYSIS.split()},
         "rules for --fold-accents": settings.folding,
@@ -31,13 +31,13 @@ def analysis_of(description: Description) -> dict[str, object]:
         ),
         "edits to mapper.py": settings.mapper_checksum,
         "--only-terms": lists.only_terms,
-        "version of snowballstemmer": description.stemmer_version,
+        "version of snowballstemmer": manifest.stemmer_version,
     }
 
 
 def refuse_other_analysis(index: Index, other: Index) -> None:
-    analysis = analysis_of(index.description)
-    for name, value in analysis_of(other.description).items():
+    analysis = analysis_of(index.manifest)
+    for name, value in analysis_of(other.manifest).items():
         if value != analysis[name]:
             raise InputError(
                 f"{index.location} and {other.location} differ in their {name}, so they cannot be"
@@ -45,15 +45,15 @@ def refuse_other_analysis(index: Index, other: Index) -> None:
             )
 
 
-def notes_on_analysis(description: Description) -> Iterator[str]:
+def notes_on_analysis(manifest: Manifest) -> Iterator[str]:
     """Say what may make a query's terms differ from those of the index."""
-    settings = description.settings
+    settings = manifest.settings
     if settings.stemmer:
         from invindex.analysis import snowball
 
-        if snowball.version() != description.stemmer_version:
+        if snowball.version() != manifest.stemmer_version:
             yield (
-                f"the index was stemmed by snowballstemmer {description.stemmer_version}, and this"
+                f"the index was stemmed by snowballstemmer {manifest.stemmer_version}, and this"
                 f" is {snowball.version()}: some words may be missed until it is built again"
             )
     may_differ = needs_rules(settings) and has_only_whole_checksum(settings)
@@ -66,7 +66,7 @@ def notes_on_analysis(description: Description) -> Iterator[str]:
 
 class Shards:
     def __init__(self, indexes: list[Index]) -> None:
-        by_run = {index.description.run_id: index for index in indexes}  # A copy counts only once.
+        by_run = {index.manifest.run_id: index for index in indexes}  # A copy counts only once.
         self.indexes = list(by_run.values())
         for other in self.indexes[1:]:
             refuse_other_analysis(self.indexes[0], other)
@@ -75,24 +75,24 @@ class Shards:
         for index in self.indexes:
             self.segments += index.segments
             self.owners += [index] * len(index.segments)
-        named = (name for index in self.indexes for name in index.description.fields)
+        named = (name for index in self.indexes for name in index.manifest.fields)
         self.fields = list(dict.fromkeys(named))
         lacking = [index for index in self.indexes if not index.has_positions]
         self.without_positions = lacking[0] if lacking else None
 
     def words(self) -> Words:
         """Make a new one each time, since a stemmer cannot be shared between threads."""
-        description = self.indexes[0].description
+        manifest = self.indexes[0].manifest
         try:
-            refuse_other_rules(description.settings)
-            analyzer = Analyzer(description.settings, description.lists)
+            refuse_other_rules(manifest.settings)
+            analyzer = Analyzer(manifest.settings, manifest.lists)
         except UnusableRules as problem:
             raise self.indexes[0].lacking_rules(problem) from None
         why_no_phrases = None
         if self.without_positions:
             why_no_phrases = partial(self.without_positions.rebuilding, with_positions=True)
         words = Words(analyzer, self.has_term, why_no_phrases)
-        words.notes += notes_on_analysis(description)
+        words.notes += notes_on_analysis(manifest)
         return words
 
     def has_term(self, term: bytes) -> bool:

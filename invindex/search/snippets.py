@@ -6,13 +6,13 @@ from bisect import bisect_left
 from collections import Counter
 from typing import Callable
 
-from invindex.cache.details import Details
-from invindex.cache.segments import Segment
+from invindex.index.details import Details
+from invindex.index.reader import Index
+from invindex.index.segments import Segment
 from invindex.inputs.decoding import LineTooLong, split_lines
 from invindex.search.best_lines import Reading, look_for_best, paragraphs
 from invindex.search.clauses import Query, Wanted
 from invindex.search.highlighting import Highlighter, Span
-from invindex.search.index import Index
 from invindex.search.patience import Patience
 
 SLOW_SHARE = 0.2  # A user who has waited for so much of the patience is told why.
@@ -28,12 +28,12 @@ def find_snippets(
     patience: Patience,
 ) -> dict[bytes, tuple[str, tuple[Span, ...]]]:
     """`documents` has the segment and the number of each. `notes` gets why some have none."""
-    description = index.description
-    highlighter = Highlighter(description, query, terms)
+    manifest = index.manifest
+    highlighter = Highlighter(manifest, query, terms)
     if not (highlighter.terms or highlighter.has_filter):
         return {}
     readings = {name: Reading(attainable(*place, highlighter)) for name, place in documents.items()}
-    if description.settings.store:
+    if manifest.settings.store:
         for name, place in documents.items():
             read_stored(*place, readings[name], highlighter, patience)
     else:

@@ -9,10 +9,10 @@ from __future__ import annotations
 from itertools import compress
 from typing import Any, Iterator, NamedTuple, Sequence
 
-from invindex.cache.details import Details
-from invindex.cache.segments import Segment
-from invindex.cache.values import TYPES
 from invindex.errors import InputError
+from invindex.index.details import Details
+from invindex.index.segments import Segment
+from invindex.index.values import TYPES
 from invindex.messages import listed
 from invindex.search.clauses import Query
 from invindex.search.ranking import Found, Ranker

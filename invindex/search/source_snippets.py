@@ -6,8 +6,9 @@ from typing import Iterable
 
 from invindex.analysis.analyzer import Analyzer, Outcome, as_term
 from invindex.analysis.sequence import Numbering
-from invindex.cache import fingerprints
 from invindex.errors import BAD_INPUT, InputError
+from invindex.index import fingerprints
+from invindex.index.reader import Index
 from invindex.inputs import extras
 from invindex.inputs.decoding import LineTooLong, split_lines
 from invindex.inputs.kinds import input_kind, read_corpus
@@ -15,7 +16,6 @@ from invindex.inputs.locations import is_local
 from invindex.inputs.streams import in_blocks
 from invindex.search.best_lines import Reading, look_for_best, paragraphs
 from invindex.search.highlighting import REMEMBERED, Highlighter
-from invindex.search.index import Index
 from invindex.search.patience import Patience
 from invindex.search.rereading import Rereader
 from invindex.settings import Settings
@@ -28,7 +28,7 @@ class Reader:
         self.index = index
         self.source = source
         self.highlighter = highlighter
-        self.analyzer = Analyzer(source.description.settings, source.description.lists)
+        self.analyzer = Analyzer(source.manifest.settings, source.manifest.lists)
         self.numbering = Numbering(self.analyzer, self.fingerprint_of_term)
 
     def fingerprint_of_term(self, outcome: Outcome) -> int:
@@ -71,17 +71,17 @@ def read_source(
     patience: Patience,
 ) -> None:
     """Fill in the reading of each document. `prints` has the fingerprint that it must have."""
-    description = index.description
+    manifest = index.manifest
     names = {name.decode("utf-8", "surrogateescape"): name for name in prints}
-    source = Rereader(description, patience)
+    source = Rereader(manifest, patience)
     reader = Reader(index, source, highlighter)
     met = set()
-    if is_local(description.root):
+    if is_local(manifest.root):
         for document in source.documents(set(names)):
             met.add(document.name)
             reader.read(document.text, readings[names[document.name]])
     # Its markup may give other terms today, so only the time can show that it is the same.
-    is_trusted = has_other_reader(description.settings) and source.changed_at < index.built_at
+    is_trusted = has_other_reader(manifest.settings) and source.changed_at < index.built_at
     for name, stored in names.items():
         reading = readings[stored]
         if name not in met:
@@ -96,8 +96,8 @@ def has_other_reader(settings: Settings) -> bool:
 
 
 def why_no_snippet(name: str, reading: Reading | None, source: Rereader) -> str:
-    inputs = " ".join(source.description.inputs)
-    if not is_local(source.description.root):
+    inputs = " ".join(source.manifest.inputs)
+    if not is_local(source.manifest.root):
         return (
             f"search reads sources only from the local disk, and this one is {inputs};"
             f" {STORE_ADVICE}"

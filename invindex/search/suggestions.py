@@ -7,7 +7,7 @@ from string import ascii_lowercase
 
 from invindex.analysis.analyzer import Analyzer
 from invindex.analysis.rules import is_unspaced
-from invindex.cache.segments import Segment
+from invindex.index.segments import Segment
 
 LEAST_LETTERS = 3  # A number or a shorter word is close to too many terms.
 LONGEST_WORD = 40

@@ -6,7 +6,7 @@ import heapq
 from itertools import islice
 from typing import Iterator, NamedTuple
 
-from invindex.cache.segments import Run, Segment
+from invindex.index.segments import Run, Segment
 from invindex.search.shards import Shards
 
 NAMED_AT_ONCE = 1000

@@ -6,8 +6,8 @@ import math
 from functools import lru_cache
 from typing import Iterable, Iterator
 
-from invindex.cache.segments import Run, Segment
 from invindex.errors import InputError
+from invindex.index.segments import Run, Segment
 from invindex.search.clauses import Choice, Prefix, Query, Wanted, phrases
 
 MOST_EXPANSIONS = 300_000  # A query's prefixes may stand for so many terms.

@@ -6,8 +6,8 @@ import os
 from contextlib import contextmanager
 from typing import Iterable, Iterator
 
-from invindex.formats import metadata
-from invindex.formats.store import BLOCK_TEXT, BlockWriter, file_name
+from invindex.index import manifest
+from invindex.index.store import BLOCK_TEXT, BlockWriter, file_name
 from invindex.inputs.decoding import UNREADABLE
 from invindex.inputs.documents import Document, Source
 from invindex.inputs.fields import Fields
@@ -69,8 +69,8 @@ def opened_store(run: Run, messenger: Messenger) -> Iterator[Store]:
     counters = messenger.report.counters
     name = file_name(int(os.environ["mapreduce_task_partition"]))
     with committed_folder(run, messenger) as folder:
-        os.makedirs(f"{folder}/{metadata.FOLDER}", exist_ok=True)
-        with open(f"{folder}/{metadata.FOLDER}/{name}", "wb") as file:
+        os.makedirs(f"{folder}/{manifest.FOLDER}", exist_ok=True)
+        with open(f"{folder}/{manifest.FOLDER}/{name}", "wb") as file:
             writer = BlockWriter(file)
             yield Store(writer, run.settings.store)
             writer.end_block()

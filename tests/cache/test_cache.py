@@ -19,8 +19,8 @@ import reference
 from support import ENVIRONMENT, LOCAL, ROOT, as_guest, built, error_line, found, run, search, write
 
 import invindex
-from invindex.cache import compiler
-from invindex.cache.homes import Cache
+from invindex.index import compiler
+from invindex.index.cache import Cache
 
 DOCUMENTS = {f"d{n}": f"red fox w{n} w{n // 2} fox" for n in range(200)}
 

@@ -15,7 +15,7 @@ from support import LOCAL, ROOT, built, error_line, run, search
 
 import invindex
 from invindex.analysis.porter import stem
-from invindex.cache import batches, compiler
+from invindex.index import batches, compiler
 
 if sys.version_info < (3, 10):
     pytest.skip("ciff-toolkit needs Python 3.10", allow_module_level=True)

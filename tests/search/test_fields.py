@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from support import built, error_line, found, search
 
 import invindex
-from invindex.cache import compiler, details_writer, store_compiler
+from invindex.index import compiler, details_writer, store_compiler
 from invindex.search import ranking
 
 WORDS = ["coal", "mine", "gas", "air"]

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from support import ENVIRONMENT, ROOT, SAMPLE, built, error_line, found, search, write
 
 import invindex
-from invindex.cache import batches, compiler
+from invindex.index import batches, compiler
 from invindex.search import postings, ranking
 
 WORDS = ["coal", "mine", "miner", "gas", "go", "air"]

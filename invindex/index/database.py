@@ -1,4 +1,4 @@
-"""The tables of the cache file, and how they are opened. __init__.py says what they hold.
+"""The tables of the cache file, and how they are opened. segment.py says what they hold.
 
 All the SQL of this package must suit SQLite 3.7.17, which CentOS 7 and Amazon Linux 2 have.
 """
@@ -12,8 +12,6 @@ import threading
 import zlib
 from typing import Any, Tuple
 
-from invindex.cache.errors import Stale
-
 # It is a part of the file's name, so that a cache of another release is not read.
 LAYOUT = 5
 CHUNK = 1 << 15  # A column is cut after so many bytes.
@@ -25,6 +23,10 @@ CREATE TABLE runs (segment, term, start, df, key_start, total, first, last, chec
 INDEX_OF_RUNS = "CREATE INDEX runs_by_term ON runs (segment, term)"
 
 Row = Tuple[Any, ...]
+
+
+class Stale(Exception):
+    """What was read is not what was there: the index was replaced, or its cache is damaged."""
 
 
 def checksum(values: Row) -> int:

@@ -10,10 +10,10 @@ from itertools import count, islice
 from typing import IO, Generic, Iterable, Iterator, Sequence, TypeVar
 
 from invindex.analysis.memory import Memory
-from invindex.cache.batches import PIECE, Batch
-from invindex.cache.errors import NotInLayout
-from invindex.cache.parsed import Parsed, in_order, is_in_order
 from invindex.formats.postings import SMALL_COUNTS
+from invindex.index.batches import PIECE, Batch
+from invindex.index.manifest import NotInLayout
+from invindex.index.parsed import Parsed, in_order, is_in_order
 
 Item = TypeVar("Item")
 VALUES_OF_DIGITS = bytes.maketrans(b"0123456789", bytes(range(10)))

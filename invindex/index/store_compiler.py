@@ -12,14 +12,13 @@ import zlib
 from typing import IO, Callable, Iterator
 
 from invindex.analysis.analyzer import Analyzer, field_analyzer
-from invindex.cache.details import BLOCKS, LINES_IN_BLOCK, STORE, Place
-from invindex.cache.details_writer import DetailsWriter
-from invindex.cache.drafts import Draft
-from invindex.cache.errors import Damaged
-from invindex.cache.segment_writer import SegmentWriter, write_chunk
-from invindex.cache.segments import Shape
-from invindex.formats.metadata import FOLDER, Description
-from invindex.formats.store import as_entry, read_blocks
+from invindex.index.details import BLOCKS, LINES_IN_BLOCK, STORE, Place
+from invindex.index.details_writer import DetailsWriter
+from invindex.index.drafts import Draft
+from invindex.index.manifest import FOLDER, Damaged, Manifest
+from invindex.index.segment_writer import SegmentWriter, write_chunk
+from invindex.index.segments import Shape
+from invindex.index.store import as_stored_line, read_blocks
 
 MOST_WITHOUT_TERMS = 100_000  # So many documents without any term share a segment.
 TABLES = """
@@ -44,18 +43,18 @@ class StoreCompiler:
         self.show = show
         self.blocks = 0
 
-    def compile(self, description: Description, folder: str, shapes: list[Shape]) -> list[Shape]:
+    def compile(self, manifest: Manifest, folder: str, shapes: list[Shape]) -> list[Shape]:
         """Return all the segments: those with terms, those without, and the details of each."""
-        analyzer = field_analyzer(description.settings)
+        analyzer = field_analyzer(manifest.settings)
         self.connection.executescript(TABLES)
         checksum = 0
-        for at, name in enumerate(description.store_files):
-            self.show(f"reading fields and text, {at / len(description.store_files):.0%}")
+        for at, name in enumerate(manifest.store_files):
+            self.show(f"reading fields and text, {at / len(manifest.store_files):.0%}")
             try:
                 checksum += self.add_file(f"{folder}/{FOLDER}/{name}")
             except (ValueError, OverflowError):
                 raise Damaged(f"{FOLDER}/{name} is not as the job wrote it") from None
-        if checksum != description.counters.get("STORE_CHECKSUM"):
+        if checksum != manifest.counters.get("STORE_CHECKSUM"):
             raise Damaged(f"the files {FOLDER}/documents-* are not as the job wrote them")
         self.connection.execute("CREATE INDEX temp.entries_by_name ON entries (name)")
         for shape in shapes:
@@ -75,7 +74,7 @@ class StoreCompiler:
             for packed, text in read_blocks(file):
                 checksum = zlib.crc32(text, checksum)
                 rows = []
-                for line, entry in enumerate(map(as_entry, text.splitlines())):
+                for line, entry in enumerate(map(as_stored_line, text.splitlines())):
                     if entry.source:
                         source = (as_bytes(entry.source[0]), entry.source[1])
                     place = Place(self.blocks, line, bool(entry.fields))

@@ -9,8 +9,8 @@ from collections import Counter
 from itertools import chain, repeat
 from typing import IO, Iterator, NamedTuple
 
-from invindex.cache.errors import Damaged, NotInLayout
 from invindex.formats.readers import Reader
+from invindex.index.manifest import Damaged, NotInLayout
 
 PIECE = 1 << 18  # So many bytes of a line are read at a time.
 BATCH = 1 << 13  # A batch ends once it has so many postings, or PIECE bytes of text.

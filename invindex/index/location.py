@@ -1,4 +1,9 @@
-"""Where an index is: a local folder if there is one, and else whatever `hadoop fs` finds."""
+"""Finds an index: in a local folder, on Hadoop, by a glob, or where a crash has left it.
+
+While an index is built, it is in a staging folder beside OUTPUT. That has `new/`, where the result
+grows under OUTPUT's own name, and `old/`, for what it replaces. Only between the two renames does
+it have both.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +15,8 @@ from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from invindex.errors import InputError
-from invindex.formats.metadata import FILE, FOLDER
 from invindex.hadoop.paths import as_argument, glob_escape
+from invindex.index.manifest import FILE, FOLDER
 from invindex.inputs import globs
 from invindex.inputs.locations import URI, path_of
 from invindex.inputs.walking import is_hidden, walk
@@ -24,6 +29,8 @@ if TYPE_CHECKING:
 WAITS = [0.01, 0.05, 0.2, 0.7]
 FETCHED_AT_ONCE = 1000  # A command line has a size limit.
 
+STAGING = ".invindex-"  # The run's id follows.
+
 
 def launcher() -> str:
     return " ".join(build_command())
@@ -33,9 +40,9 @@ def rebuild() -> str:
     return f"build it again with {launcher()} --overwrite, and the options that it had"
 
 
-class Place(NamedTuple):
-    folder: str
-    description: bytes
+class IndexFolder(NamedTuple):
+    path: str
+    manifest: bytes
     fs: Shell | None = None
     rights: str = ""  # On Hadoop, this changes with any owner, mode or ACL in the folder.
 
@@ -45,8 +52,8 @@ class Place(NamedTuple):
 
     def sizes(self, parts: list[str]) -> dict[str, int]:
         if not self.fs:
-            return {part: os.stat(f"{self.folder}/{part}").st_size for part in parts}
-        listing = self.fs.ls("-d", f"{glob_escape(self.folder)}/part-*")
+            return {part: os.stat(f"{self.path}/{part}").st_size for part in parts}
+        listing = self.fs.ls("-d", f"{glob_escape(self.path)}/part-*")
         listed = {posixpath.basename(entry.path): entry.size for entry in listing.entries}
         if set(parts) - listed.keys():
             raise FileNotFoundError
@@ -55,13 +62,13 @@ class Place(NamedTuple):
     def fetch(self, paths: list[str], stack: ExitStack) -> str:
         """Return a local folder that has these files of the index."""
         if not self.fs:
-            return self.folder
+            return self.path
         from invindex.scratch import scratch_folder
 
         copy = stack.enter_context(scratch_folder())
         for at in range(0, len(paths), FETCHED_AT_ONCE):
             some = paths[at : at + FETCHED_AT_ONCE]
-            remote = [f"{glob_escape(self.folder)}/{path}" for path in some]
+            remote = [f"{glob_escape(self.path)}/{path}" for path in some]
             if not self.fs.run_if_found("-get", *remote, as_argument(copy)):
                 raise FileNotFoundError
         os.mkdir(f"{copy}/{FOLDER}")
@@ -79,33 +86,31 @@ def shell_for(location: str) -> Shell | None:
     return hadoop.fs if hadoop else None
 
 
-def find(location: str, start: str) -> Place:
+def find(location: str, start: str) -> IndexFolder:
     """`start` is the local folder in which a relative path starts."""
     if not location:
         raise InputError("the index's path is empty")
     folder = os.path.realpath(os.path.join(start, location))
-    if not URI.match(location) and (place := find_local(location, folder)):
-        return place
+    if not URI.match(location) and (found := find_local(location, folder)):
+        return found
     if os.path.exists(f"{folder}/_SUCCESS"):
         lack = f"{FILE}, which says how its words were analysed"
         raise InputError(f"{location} has no {lack}: {rebuild()}")
     if os.path.exists(folder):
         raise InputError(f"{location} has no _SUCCESS, so it is no finished index: {rebuild()}")
-    from invindex.formats.publishing import put_back_advice, stranded_local
-
     if stranded := stranded_local(folder):
         raise InputError(put_back_advice(stranded, folder))
-    if (fs := shell_for(location)) and (place := find_remote(location.rstrip("/"), fs)):
-        return place
+    if (fs := shell_for(location)) and (found := find_remote(location.rstrip("/"), fs)):
+        return found
     raise InputError(f"there is no index at {location}: build one with {launcher()}")
 
 
-def find_local(location: str, folder: str) -> Place | None:
+def find_local(location: str, folder: str) -> IndexFolder | None:
     for attempt, wait in enumerate([*WAITS, 0]):
         try:
             os.stat(f"{folder}/_SUCCESS")
             with open(f"{folder}/{FILE}", "rb") as file:
-                return Place(folder, file.read())
+                return IndexFolder(folder, file.read())
         except NotADirectoryError:
             message = f"{location} is a file: name the folder that holds the parts"
             raise InputError(message) from None
@@ -118,30 +123,26 @@ def find_local(location: str, folder: str) -> Place | None:
 def is_being_written(folder: str) -> bool:
     import glob
 
-    from invindex.formats.publishing import STAGING
-
     return bool(glob.glob(f"{glob.escape(os.path.dirname(folder))}/{STAGING}*"))
 
 
-def find_remote(location: str, fs: Shell) -> Place | None:
-    from invindex.formats.publishing import put_back_advice, stranded_among, stranded_pattern
-
+def find_remote(location: str, fs: Shell) -> IndexFolder | None:
     pattern = glob_escape(location)
     stranded = None
     for _ in range(3):  # Each look takes about as long as a rename does.
-        if place := look_at_remote(location, fs):
-            return place
+        if found := look_at_remote(location, fs):
+            return found
         beside = stranded_pattern(location if "/" in location else f"./{location}")
-        found = [entry.path for entry in fs.ls("-d", pattern, beside).entries]
-        if not found:
+        listed = [entry.path for entry in fs.ls("-d", pattern, beside).entries]
+        if not listed:
             return None
-        stranded = stranded_among([path for path in found if path.count("/") > 1])
+        stranded = stranded_among([path for path in listed if path.count("/") > 1])
     if stranded:
         raise InputError(put_back_advice(stranded, location, is_local=False))
     raise InputError(f"{location} is no finished index, with _SUCCESS and {FILE}: {rebuild()}")
 
 
-def look_at_remote(location: str, fs: Shell) -> Place | None:
+def look_at_remote(location: str, fs: Shell) -> IndexFolder | None:
     """No quick command says whether the parts can be read, but one shows when that may change."""
     import tempfile
     from concurrent.futures import ThreadPoolExecutor
@@ -155,7 +156,7 @@ def look_at_remote(location: str, fs: Shell) -> Place | None:
         _, printed, _ = listing.result()
         rights = printed.partition("# file: ")[2]  # A site's scripts may print before Hadoop.
         with open(f"{copy}/{os.path.basename(FILE)}", "rb") as file:
-            return Place(location, file.read(), fs, rights)
+            return IndexFolder(location, file.read(), fs, rights)
 
 
 def expand(location: str, start: str) -> list[str]:
@@ -204,8 +205,6 @@ def local_matches(base: str, glob: str, start: str) -> list[str]:
 
 def moved_aside(folder: str) -> list[str]:
     """If this is a staging folder, the name of the index that it is replacing."""
-    from invindex.formats.publishing import STAGING
-
     if os.path.basename(folder).startswith(STAGING):
         with suppress(OSError):
             beside = os.path.dirname(folder)
@@ -213,3 +212,33 @@ def moved_aside(folder: str) -> list[str]:
             old = os.listdir(f"{folder}/old")
             return [name for name in old if is_waiting or os.path.exists(f"{beside}/{name}")]
     return []
+
+
+def stranded_pattern(output: str) -> str:
+    parent, name = output.rsplit("/", 1)
+    return f"{glob_escape(parent)}/{STAGING}*/*/{glob_escape(name)}"
+
+
+def stranded_among(paths: list[str]) -> str | None:
+    for path in paths:
+        staging, kind, name = path.rsplit("/", 2)
+        if kind == "old" and f"{staging}/new/{name}" in paths:
+            return path
+    return None
+
+
+def stranded_local(output: str) -> str | None:
+    import glob
+
+    parent, name = map(glob.escape, output.rsplit("/", 1))
+    return stranded_among(glob.glob(f"{parent}/{STAGING}*/*/{name}"))
+
+
+def put_back_advice(stranded: str, output: str, is_local: bool = True) -> str:
+    import shlex
+
+    move = ["mv"] if is_local else ["hadoop", "fs", "-mv"]
+    return (
+        f"a run was stopped while it replaced {output}; the earlier index is whole, and this"
+        f" puts it back: {shlex.join([*move, stranded, output])}"
+    )

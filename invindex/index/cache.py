@@ -12,11 +12,10 @@ import zlib
 from contextlib import closing, contextmanager, suppress
 from typing import IO, Callable, Dict, Iterable, Iterator, List
 
-from invindex.cache.database import NamedDatabase, UnnamedDatabase, open_for_writing
-from invindex.cache.errors import Stale
-from invindex.cache.segments import Segment, load_segments
 from invindex.errors import InputError
-from invindex.formats.metadata import FOLDER
+from invindex.index.database import NamedDatabase, Stale, UnnamedDatabase, open_for_writing
+from invindex.index.manifest import FOLDER
+from invindex.index.segments import Segment, load_segments
 
 ABANDONED_AFTER = 600  # Where there are no locks, a half-built cache stays for so many seconds.
 REMOTE_LIFETIME = 30 * 24 * 3600  # The cache of a remote index stays for so many seconds unused.

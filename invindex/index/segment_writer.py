@@ -8,12 +8,12 @@ from itertools import chain, islice
 from operator import mul
 from typing import Iterable
 
-from invindex.cache import fingerprints
-from invindex.cache.database import CHUNK, sealed
-from invindex.cache.drafts import Draft, typecode_for
-from invindex.cache.errors import NotInLayout
-from invindex.cache.parsed import Parsed
-from invindex.cache.segments import Shape
+from invindex.index import fingerprints
+from invindex.index.database import CHUNK, sealed
+from invindex.index.drafts import Draft, typecode_for
+from invindex.index.manifest import NotInLayout
+from invindex.index.parsed import Parsed
+from invindex.index.segments import Shape
 
 MOST_NAMES_IN_CHUNK = 512
 ALL_64_BITS = (1 << 64) - 1

@@ -10,8 +10,7 @@ from itertools import groupby, takewhile
 from operator import itemgetter
 from typing import Iterator, Mapping, NamedTuple, Sequence, Union
 
-from invindex.cache.database import CHUNK, NamedDatabase, Row, UnnamedDatabase, verified
-from invindex.cache.errors import Stale
+from invindex.index.database import CHUNK, NamedDatabase, Row, Stale, UnnamedDatabase, verified
 
 Database = Union[NamedDatabase, UnnamedDatabase]
 

@@ -25,7 +25,18 @@ Item = TypeVar("Item")
 Json = Dict[str, object]
 
 
-class Description(NamedTuple):
+class Damaged(Exception):
+    """The parts cannot be those of the index. The message says how that shows."""
+
+
+class NotInLayout(Damaged):
+    """A line cannot be read, or is out of order."""
+
+    def __init__(self, symptom: str = "a line is not in its layout") -> None:
+        super().__init__(symptom)
+
+
+class Manifest(NamedTuple):
     run_id: str
     inputs: list[str]
     root: str
@@ -39,24 +50,24 @@ class Description(NamedTuple):
     store_files: list[str]
 
 
-def as_text(description: Description) -> str:
+def as_text(manifest: Manifest) -> str:
     stored = {
         "format_version": FORMAT_VERSION,
         "release": VERSION,
-        "run_id": description.run_id,
+        "run_id": manifest.run_id,
         "source": {
-            "inputs": description.inputs,
-            "root": description.root,
-            "audience": description.audience,
+            "inputs": manifest.inputs,
+            "root": manifest.root,
+            "audience": manifest.audience,
         },
-        "settings": as_stored(description.settings),
-        "stemmer_version": description.stemmer_version,
-        "parts": description.parts,
-        "fields": description.fields,
-        "store_files": description.store_files,
-        "counters": dict(sorted(description.counters.items())),
-        "stopwords": description.lists.stopwords,
-        "only_terms": description.lists.only_terms,
+        "settings": as_stored(manifest.settings),
+        "stemmer_version": manifest.stemmer_version,
+        "parts": manifest.parts,
+        "fields": manifest.fields,
+        "store_files": manifest.store_files,
+        "counters": dict(sorted(manifest.counters.items())),
+        "stopwords": manifest.lists.stopwords,
+        "only_terms": manifest.lists.only_terms,
     }
     return json.dumps(stored, indent=1) + "\n"
 
@@ -115,13 +126,13 @@ def strings(value: object) -> list[str]:
     return [of_type(str, item) for item in of_type(list, value)]
 
 
-def as_description(stored: Json) -> Description:
+def as_manifest(stored: Json) -> Manifest:
     source = an_object(stored["source"])
     lists = WordLists(tuple(strings(stored["stopwords"])))
     if stored.get("only_terms") is not None:
         lists = lists._replace(only_terms=tuple(strings(stored["only_terms"])))
     stemmer_version = stored.get("stemmer_version")
-    return Description(
+    return Manifest(
         run_id=of_type(str, stored["run_id"]),
         inputs=strings(source["inputs"]),
         root=of_type(str, source["root"]),
@@ -138,7 +149,7 @@ def as_description(stored: Json) -> Description:
     )
 
 
-def parse(text: bytes) -> Description:
+def parse_manifest(text: bytes) -> Manifest:
     """Raises ValueError if it is damaged, and InputError if it is from a later release."""
     try:
         stored = an_object(json.loads(text))
@@ -150,29 +161,29 @@ def parse(text: bytes) -> Description:
             )
         for older in range(version, FORMAT_VERSION):
             stored = MIGRATIONS[older](stored)
-        description = as_description(stored)
+        manifest = as_manifest(stored)
     except KeyError as error:
         raise ValueError(f"it lacks {error}") from None
     except (TypeError, RecursionError) as error:
         raise ValueError(error) from None
-    check(description)
-    return description
+    check(manifest)
+    return manifest
 
 
-def check(description: Description) -> None:
-    settings = description.settings
+def check(manifest: Manifest) -> None:
+    settings = manifest.settings
     for name, value, is_sound in (
         ("tokens", settings.tokens, settings.tokens in TOKENIZER_NAMES),
         ("folding", settings.folding, 1 <= settings.folding <= FOLDING),
         ("layout", settings.layout, settings.layout in LAYOUTS),
         ("ngram", settings.ngram, 0 < settings.ngram < 1 << 30),
-        ("parts", description.parts, description.parts),
+        ("parts", manifest.parts, manifest.parts),
         # These become paths, or the name of a module.
         ("stemmer", settings.stemmer, re.fullmatch("[a-z_]*", settings.stemmer or "")),
-        ("run_id", description.run_id, re.fullmatch("[0-9a-f]{32}", description.run_id)),
-        *(("a part", part, re.fullmatch(PART, part)) for part in description.parts),
-        *(("a file", name, re.fullmatch(STORE_FILE, name)) for name in description.store_files),
-        *(("a field", name, re.fullmatch(FIELD_NAME, name)) for name in description.fields),
+        ("run_id", manifest.run_id, re.fullmatch("[0-9a-f]{32}", manifest.run_id)),
+        *(("a part", part, re.fullmatch(PART, part)) for part in manifest.parts),
+        *(("a file", name, re.fullmatch(STORE_FILE, name)) for name in manifest.store_files),
+        *(("a field", name, re.fullmatch(FIELD_NAME, name)) for name in manifest.fields),
     ):
         if not is_sound:
             raise ValueError(f"{name} cannot be {value!r}")

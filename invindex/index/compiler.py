@@ -8,14 +8,13 @@ import sqlite3
 from contextlib import ExitStack
 from typing import IO, Callable, Iterable, Iterator
 
-from invindex.cache.batches import HASHES, Batch, PartReader, shared_out
-from invindex.cache.database import INDEX_OF_RUNS, SCHEMA, sealed
-from invindex.cache.drafts import Draft, Spool
-from invindex.cache.errors import Damaged
-from invindex.cache.segment_writer import SegmentWriter
-from invindex.cache.segments import Shape
-from invindex.formats.metadata import Description
 from invindex.formats.readers import Reader
+from invindex.index.batches import HASHES, Batch, PartReader, shared_out
+from invindex.index.database import INDEX_OF_RUNS, SCHEMA, sealed
+from invindex.index.drafts import Draft, Spool
+from invindex.index.manifest import Damaged, Manifest
+from invindex.index.segment_writer import SegmentWriter
+from invindex.index.segments import Shape
 
 NAMES_BUDGET = 85_000_000  # The names of one segment may take so many bytes.
 MOST_SHARES = 16  # Each takes an open file. A share that is still too large is shared out again.
@@ -52,23 +51,23 @@ class Compiler:
         self.shapes: list[Shape] = []
         self.expected = 0  # The index has about so many documents.
 
-    def compile(self, description: Description, reader: Reader, folder: str) -> None:
+    def compile(self, manifest: Manifest, reader: Reader, folder: str) -> None:
         # The file is renamed only when it is whole, and checksums show what a crash has cut off.
         self.connection.executescript(f"PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; {SCHEMA}")
-        self.expected = description.counters.get("DOCUMENTS", 0)
-        parts = [PartReader(f"{folder}/{name}", reader) for name in description.parts]
+        self.expected = manifest.counters.get("DOCUMENTS", 0)
+        parts = [PartReader(f"{folder}/{name}", reader) for name in manifest.parts]
         groups = [parts]
-        if description.settings.partition == "doc":
+        if manifest.settings.partition == "doc":
             groups = [[part] for part in parts]
         for group in groups:
             self.add_documents(Parts(group, self.show), self.expected / len(groups), divisor=1)
-        if sum(part.checksum for part in parts) != description.counters.get("CHECKSUM", 0):
+        if sum(part.checksum for part in parts) != manifest.counters.get("CHECKSUM", 0):
             raise Damaged("the parts are not as the job wrote them")
-        if description.store_files:
-            from invindex.cache.store_compiler import StoreCompiler
+        if manifest.store_files:
+            from invindex.index.store_compiler import StoreCompiler
 
             store = StoreCompiler(self.connection, self.scratch, self.show)
-            self.shapes = store.compile(description, folder, self.shapes)
+            self.shapes = store.compile(manifest, folder, self.shapes)
         self.connection.execute(INDEX_OF_RUNS)
         directory = sealed((json.dumps(self.shapes),))
         self.connection.execute("INSERT INTO directory VALUES (?, ?)", directory)
@@ -114,11 +113,11 @@ class Compiler:
 
 
 def write_cache(
-    description: Description,
+    manifest: Manifest,
     reader: Reader,
     folder: str,
     on_progress: Callable[[str], None],
     connection: sqlite3.Connection,
     scratch: Callable[[], IO[bytes]],
 ) -> None:
-    Compiler(connection, scratch, on_progress).compile(description, reader, folder)
+    Compiler(connection, scratch, on_progress).compile(manifest, reader, folder)

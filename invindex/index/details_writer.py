@@ -12,12 +12,12 @@ from typing import IO, Iterable
 
 from invindex.analysis.analyzer import Analyzer, as_term
 from invindex.analysis.sequence import Numbering
-from invindex.cache.details import column_of, term_prefix
-from invindex.cache.drafts import Draft
-from invindex.cache.parsed import Parsed
-from invindex.cache.segment_writer import SegmentWriter, write_chunk
-from invindex.cache.segments import Shape
-from invindex.cache.values import as_key
+from invindex.index.details import column_of, term_prefix
+from invindex.index.drafts import Draft
+from invindex.index.parsed import Parsed
+from invindex.index.segment_writer import SegmentWriter, write_chunk
+from invindex.index.segments import Shape
+from invindex.index.values import as_key
 from invindex.inputs.streams import in_blocks
 
 MEMORY_BUDGET = 40_000_000  # Past so many bytes, the terms that are held are written out.

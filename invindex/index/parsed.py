@@ -11,7 +11,7 @@ from itertools import accumulate, groupby
 from operator import ge
 from typing import NamedTuple, Sequence
 
-from invindex.cache.batches import Batch
+from invindex.index.batches import Batch
 
 
 class Parsed(NamedTuple):

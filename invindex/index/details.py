@@ -7,8 +7,8 @@ from bisect import bisect_left
 from functools import lru_cache
 from typing import Any, Iterator, NamedTuple
 
-from invindex.cache.segments import Database, Segment, read_chunk
-from invindex.formats.store import Entry, as_entry, unpack_block
+from invindex.index.segments import Database, Segment, read_chunk
+from invindex.index.store import StoredLine, as_stored_line, unpack_block
 
 STORE = -1  # The blocks of the store belong to no segment, and have this in its place.
 BLOCKS = "blocks"
@@ -87,8 +87,8 @@ class Details:
         start, end = self.segment.column("first_places", number, 2)
         return map(as_place, self.segment.column("places", start, end - start))
 
-    def entry(self, place: Place) -> Entry:
-        return as_entry(lines_of(self.segment.database, place.block)[place.line])
+    def entry(self, place: Place) -> StoredLine:
+        return as_stored_line(lines_of(self.segment.database, place.block)[place.line])
 
     def fields(self, number: int) -> dict[str, list[str]]:
         """A value that several of the document's records have is given once."""

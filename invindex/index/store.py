@@ -10,7 +10,7 @@ import json
 import zlib
 from typing import IO, Iterator, NamedTuple
 
-from invindex.formats.metadata import an_object, of_type, strings
+from invindex.index.manifest import an_object, of_type, strings
 
 BLOCK_TEXT = 1 << 16  # A block ends once it has so many bytes of lines.
 LARGEST_BLOCK = 1 << 28  # Only damage can make a larger one.
@@ -20,7 +20,7 @@ READ_AT_ONCE = 1 << 15
 ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False)
 
 
-class Entry(NamedTuple):
+class StoredLine(NamedTuple):
     """One line."""
 
     doc: str
@@ -76,7 +76,7 @@ def unpack_block(packed: bytes) -> list[bytes]:
     return zlib.decompress(packed, GZIP).splitlines()
 
 
-def as_entry(line: bytes) -> Entry:
+def as_stored_line(line: bytes) -> StoredLine:
     """Raises ValueError for a line that is not of this format."""
     try:
         found = an_object(json.loads(line.decode()))
@@ -88,6 +88,6 @@ def as_entry(line: bytes) -> Entry:
         if "source" in found:
             file, start = of_type(list, found["source"])
             source = of_type(str, file), of_type(int, start)
-        return Entry(of_type(str, found["doc"]), text, fields, source)
+        return StoredLine(of_type(str, found["doc"]), text, fields, source)
     except (KeyError, TypeError, RecursionError) as error:
         raise ValueError(error) from None
