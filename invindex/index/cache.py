@@ -15,7 +15,7 @@ from typing import IO, Callable, Dict, Iterable, Iterator, List
 from invindex.errors import InputError
 from invindex.index.database import NamedDatabase, Stale, UnnamedDatabase, open_for_writing
 from invindex.index.manifest import FOLDER
-from invindex.index.segments import Segment, load_segments
+from invindex.index.segment import Segment, load_segments
 
 ABANDONED_AFTER = 600  # Where there are no locks, a half-built cache stays for so many seconds.
 REMOTE_LIFETIME = 30 * 24 * 3600  # The cache of a remote index stays for so many seconds unused.

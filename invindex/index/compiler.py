@@ -6,17 +6,19 @@ import json
 import math
 import sqlite3
 from contextlib import ExitStack
-from typing import IO, Callable, Iterable, Iterator
+from typing import IO, TYPE_CHECKING, Callable, Iterable, Iterator
 
 from invindex.formats.readers import Reader
-from invindex.index.batches import HASHES, Batch, PartReader, shared_out
 from invindex.index.database import INDEX_OF_RUNS, SCHEMA, sealed
-from invindex.index.drafts import Draft, Spool
 from invindex.index.manifest import Damaged, Manifest
-from invindex.index.segment_writer import SegmentWriter
-from invindex.index.segments import Shape
+from invindex.index.parts import HASHES, Batch, NamedDraft, PartReader, shared_out
+from invindex.index.segment import Shape
+from invindex.index.segment_writer import SegmentWriter, Spool
 
-NAMES_BUDGET = 85_000_000  # The names of one segment may take so many bytes.
+if TYPE_CHECKING:
+    from invindex.index.store_compiler import StoreCompiler
+
+NAMES_BUDGET = 85_000_000  # The names of one segment may take this many bytes.
 MOST_SHARES = 16  # Each takes an open file. A share that is still too large is shared out again.
 HEADROOM = 1.1  # Shares are not exactly equal.
 
@@ -33,7 +35,7 @@ class Parts:
         before = 0
         for part in self.parts:
             for batch in part.batches():
-                self.show(f"reading the parts, {(before + part.done) / max(size, 1):.0%}")
+                self.show(f"reading the parts, {(before + part.bytes_read) / max(size, 1):.0%}")
                 yield batch
             before += part.size
 
@@ -49,12 +51,18 @@ class Compiler:
         self.scratch = scratch
         self.on_progress = on_progress
         self.shapes: list[Shape] = []
-        self.expected = 0  # The index has about so many documents.
+        self.expected = 0  # The manifest gives about this number of documents.
+        self.store: StoreCompiler | None = None
 
     def compile(self, manifest: Manifest, reader: Reader, folder: str) -> None:
         # The file is renamed only when it is whole, and checksums show what a crash has cut off.
         self.connection.executescript(f"PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; {SCHEMA}")
         self.expected = manifest.counters.get("DOCUMENTS", 0)
+        if manifest.store_files:
+            from invindex.index.store_compiler import StoreCompiler
+
+            self.store = StoreCompiler(self.connection, manifest)
+            self.store.read_files(folder, self.show)
         parts = [PartReader(f"{folder}/{name}", reader) for name in manifest.parts]
         groups = [parts]
         if manifest.settings.partition == "doc":
@@ -63,11 +71,9 @@ class Compiler:
             self.add_documents(Parts(group, self.show), self.expected / len(groups), divisor=1)
         if sum(part.checksum for part in parts) != manifest.counters.get("CHECKSUM", 0):
             raise Damaged("the parts are not as the job wrote them")
-        if manifest.store_files:
-            from invindex.index.store_compiler import StoreCompiler
-
-            store = StoreCompiler(self.connection, self.scratch, self.show)
-            self.shapes = store.compile(manifest, folder, self.shapes)
+        if self.store:
+            for names in self.store.names_without_terms():
+                self.finish_segment(SegmentWriter(self.connection, len(self.shapes), names))
         self.connection.execute(INDEX_OF_RUNS)
         directory = sealed((json.dumps(self.shapes),))
         self.connection.execute("INSERT INTO directory VALUES (?, ?)", directory)
@@ -99,25 +105,19 @@ class Compiler:
     def add_segment(self, batches: Iterable[Batch], can_refuse: bool) -> int | None:
         """If there are too many documents for one, write nothing and return how many would fit."""
         with self.scratch() as file:
-            draft = Draft(file)
+            draft = NamedDraft(file)
             for batch in batches:
                 draft.add(batch)
                 if draft.memory.used > NAMES_BUDGET and can_refuse:
                     return len(draft.arrivals)
-            writer = SegmentWriter(self.connection, len(self.shapes), draft)
-            for done, parsed in enumerate(draft.parsed):
-                self.show(f"writing, {done / draft.parsed.size:.0%}")
-                writer.add(parsed)
-        self.shapes.append(writer.finish())
+            writer = SegmentWriter(self.connection, len(self.shapes), draft.take_names())
+            writer.write_terms(draft, draft.renumbered(self.show))
+        self.finish_segment(writer)
         return None
 
-
-def write_cache(
-    manifest: Manifest,
-    reader: Reader,
-    folder: str,
-    on_progress: Callable[[str], None],
-    connection: sqlite3.Connection,
-    scratch: Callable[[], IO[bytes]],
-) -> None:
-    Compiler(connection, scratch, on_progress).compile(manifest, reader, folder)
+    def finish_segment(self, writer: SegmentWriter) -> None:
+        if self.store:
+            self.show("indexing fields")
+            with self.scratch() as file:
+                self.store.add_to(writer, file)
+        self.shapes.append(writer.finish())

@@ -10,17 +10,17 @@ import os
 import sqlite3
 import threading
 import zlib
-from typing import Any, Tuple
+from typing import Any, Tuple, Union
 
 # It is a part of the file's name, so that a cache of another release is not read.
-LAYOUT = 5
-CHUNK = 1 << 15  # A column is cut after so many bytes.
+LAYOUT = 6
+CHUNK = 1 << 15  # This is in bytes.
 SCHEMA = """
 CREATE TABLE directory (segments, checksum);
 CREATE TABLE chunks (segment, name, number, data, checksum, PRIMARY KEY (segment, name, number));
-CREATE TABLE runs (segment, term, start, df, key_start, total, first, last, checksum);
+CREATE TABLE runs (dictionary, term, start, df, key_start, total, first, last, checksum);
 """
-INDEX_OF_RUNS = "CREATE INDEX runs_by_term ON runs (segment, term)"
+INDEX_OF_RUNS = "CREATE INDEX runs_by_term ON runs (dictionary, term)"
 
 Row = Tuple[Any, ...]
 
@@ -114,3 +114,6 @@ class UnnamedDatabase:
     def close(self) -> None:
         with self.lock:
             self.connection.close()
+
+
+Database = Union[NamedDatabase, UnnamedDatabase]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+import sqlite3
 import sys
 import time
 import zlib
 from contextlib import ExitStack, suppress
-from functools import partial
-from typing import Callable
+from typing import IO, Callable
 
 from invindex.analysis.edited_rules import (
     has_only_whole_checksum,
@@ -25,7 +25,7 @@ from invindex.index.cache import Cache, Stamps, are_unchanged, stamps_of
 from invindex.index.database import LAYOUT, Stale
 from invindex.index.location import find, launcher, rebuild
 from invindex.index.manifest import FILE, FOLDER, Damaged, Manifest, NotInLayout, parse_manifest
-from invindex.index.segments import Segment
+from invindex.index.segment import Segment
 from invindex.inputs.locations import is_local
 from invindex.scripts import MAPPER, REDUCER, build_command, checksum_if_edited
 from invindex.settings import WordLists, without_edits
@@ -171,7 +171,7 @@ class Index:
             segments = self.cache.find()
             if segments is not None:
                 return segments
-        from invindex.index.compiler import write_cache
+        from invindex.index.compiler import Compiler
 
         if self.manifest.fields:
             refuse_other_rules(self.manifest.settings)
@@ -179,7 +179,11 @@ class Index:
             stack.callback(self.on_progress, "")
             self.on_progress("building the cache: fetching the parts")
             local = folder.fetch(self.files(), stack)
-            write = partial(write_cache, self.manifest, reader, local, self.on_progress)
+
+            def write(connection: sqlite3.Connection, scratch: Callable[[], IO[bytes]]) -> None:
+                compiler = Compiler(connection, scratch, self.on_progress)
+                compiler.compile(self.manifest, reader, local)
+
             return self.cache.build(write)
 
 

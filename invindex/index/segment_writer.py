@@ -1,23 +1,68 @@
-"""The second half of compiling a segment: it numbers the documents, and writes the tables."""
+"""Writes one segment of the cache, from postings that are in numbers. segment.py has the format."""
 
 from __future__ import annotations
 
+import marshal
+import pickle
 import sqlite3
 from array import array
-from itertools import chain, islice
-from operator import mul
-from typing import Iterable
+from itertools import chain, groupby, islice
+from operator import itemgetter, mul
+from typing import IO, Callable, Generic, Iterable, Iterator, NamedTuple, Sequence, TypeVar
 
-from invindex.index import fingerprints
 from invindex.index.database import CHUNK, sealed
-from invindex.index.drafts import Draft, typecode_for
 from invindex.index.manifest import NotInLayout
-from invindex.index.parsed import Parsed
-from invindex.index.segments import Shape
+from invindex.index.segment import FINGERPRINT_MODULUS, DictionaryShape, Shape, fingerprint_of
 
 MOST_NAMES_IN_CHUNK = 512
+VALUES_IN_CHUNK = 512
 ALL_64_BITS = (1 << 64) - 1
-LENGTH_LIMIT = (1 << 64) // fingerprints.MODULUS
+LENGTH_LIMIT = (1 << 64) // FINGERPRINT_MODULUS
+
+Item = TypeVar("Item")
+
+
+class Runs(NamedTuple):
+    """The first two lists have an item for each run, and the next two one for each posting."""
+
+    terms: list[bytes]
+    sizes: list[int]
+    numbers: Sequence[int]
+    counts: Sequence[int]
+    positions: Sequence[int]  # It has an item for each occurrence, or none at all.
+
+
+class Spool(Generic[Item]):
+    """A list that waits in a temporary file."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+        self.size = 0
+
+    def append(self, item: Item) -> None:
+        pickle.dump(item, self.file, pickle.HIGHEST_PROTOCOL)
+        self.size += 1
+
+    def __iter__(self) -> Iterator[Item]:
+        self.file.seek(0)
+        for _ in range(self.size):
+            yield pickle.load(self.file)
+
+
+class Draft:
+    """The runs of a dictionary wait here, since its arrays need its largest numbers first."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.spool: Spool[Runs] = Spool(file)
+        self.largest_count = 0
+        self.largest_position = 0
+
+
+def typecode_for(largest: int) -> str:
+    for typecode in "BHIQ":
+        if largest < 256 ** array(typecode).itemsize:
+            return typecode
+    raise NotInLayout("a number is too large")
 
 
 class Column:
@@ -52,29 +97,24 @@ def write_chunk(
 
 
 class SegmentWriter:
-    def __init__(self, connection: sqlite3.Connection, segment: int, draft: Draft) -> None:
+    def __init__(self, connection: sqlite3.Connection, number: int, names: list[bytes]) -> None:
+        """The names are in order, which gives each document its number."""
         self.connection = connection
-        self.segment = segment
-        self.documents = len(draft.arrivals)
-        self.stride = (draft.largest_position + 1) | 1  # An even one would crowd the keys of a set.
-        self.columns: dict[str, Column] = {}
-        self.numbers = self.column("numbers", self.documents)
-        self.counts = self.column("counts", draft.largest_count)
-        self.keys = self.column("keys", self.documents * self.stride)
-        self.sums = array("Q", [0]) * self.documents  # See add_to_documents().
-        self.length = 0
-
-        names = sorted(draft.arrivals)
-        self.number_of_arrival = array("I", [0]) * self.documents
-        for number, name in enumerate(names):
-            self.number_of_arrival[draft.arrivals[name]] = number
-        draft.arrivals.clear()
+        self.number = number
+        self.documents = len(names)
         self.names_in_chunk = self.write_names(names)
-        connection.execute("CREATE TEMP TABLE unsorted AS SELECT * FROM runs LIMIT 0")
+        self.columns: dict[str, Column] = {}
+        self.value_chunks: dict[str, int] = {}
+        self.length = 0
+        self.terms = DictionaryShape(2 * number, stride=1, first_row=0, rows=0)
+        self.field_terms = self.terms._replace(number=2 * number + 1)
 
     def column(self, name: str, largest: int) -> Column:
-        self.columns[name] = Column(self.connection, self.segment, name, typecode_for(largest))
+        self.columns[name] = Column(self.connection, self.number, name, typecode_for(largest))
         return self.columns[name]
+
+    def write_array(self, name: str, items: Sequence[int]) -> None:
+        self.column(name, max(items, default=0)).extend(list(items))
 
     def write_names(self, names: list[bytes]) -> int:
         """Return how many a chunk has."""
@@ -85,32 +125,105 @@ class SegmentWriter:
             data = b"\0".join(some)
             if data.count(b"\0") >= len(some):
                 raise NotInLayout("a name has a NUL")
-            write_chunk(self.connection, self.segment, "names", number, data)
+            write_chunk(self.connection, self.number, "names", number, data)
         return size
 
-    def add(self, parsed: Parsed) -> None:
-        number_of_arrival = self.number_of_arrival
-        all_numbers = [number_of_arrival[arrival] for arrival in parsed.arrivals]
-        all_counts = list(parsed.counts)
+    def names(self) -> Iterator[bytes]:
+        """They are read back, so that they need not stay in memory."""
+        query = "SELECT data FROM chunks WHERE segment = ? AND name = 'names' ORDER BY number"
+        for (data,) in self.connection.execute(query, [self.number]):
+            yield from data.split(b"\0")
+
+    def write_terms(self, draft: Draft, all_runs: Iterable[Runs]) -> None:
+        """`all_runs` are those of the draft. They also give each document its length."""
+        # A sum is fingerprint * LENGTH_LIMIT + length. It is a fifth quicker than two arrays.
+        sums = array("Q", [0]) * self.documents
+
+        def add_up(term: bytes, numbers: Sequence[int], counts: Sequence[int]) -> None:
+            occurrence = fingerprint_of(term) % FINGERPRINT_MODULUS * LENGTH_LIMIT + 1
+            for number, count in zip(numbers, counts):
+                sums[number] = (sums[number] + count * occurrence) & ALL_64_BITS
+
+        writer = DictionaryWriter(self, self.terms.number, draft)
+        for runs in all_runs:
+            writer.add(runs, add_up)
+        self.terms = writer.finish()
+        self.length = writer.occurrences
+        lengths = array("Q", (both % LENGTH_LIMIT for both in sums))
+        if sum(lengths) != self.length:
+            raise NotInLayout(f"a document has over {LENGTH_LIMIT:,} words")
+        self.write_array("lengths", lengths)
+        self.write_array("fingerprints", [both // LENGTH_LIMIT for both in sums])
+
+    def write_field_terms(self, draft: Draft) -> None:
+        writer = DictionaryWriter(self, self.field_terms.number, draft)
+        for runs in draft.spool:
+            writer.add(runs)
+        self.field_terms = writer.finish()
+
+    def write_values(self, rows: Iterable[tuple[str, object, int]]) -> None:
+        """A row has a column, a value and its document's number. The rows are in order."""
+        for column, of_column in groupby(rows, itemgetter(0)):
+            chunks = 0
+            while some := list(islice(of_column, VALUES_IN_CHUNK)):
+                _, keys, numbers = map(list, zip(*some))
+                data = marshal.dumps((keys, numbers))
+                write_chunk(self.connection, self.number, column, chunks, data)
+                chunks += 1
+            self.value_chunks[column] = chunks
+
+    def finish(self) -> Shape:
+        for column in self.columns.values():
+            column.write_next()
+        return Shape(
+            number=self.number,
+            documents=self.documents,
+            length=self.length,
+            names_in_chunk=self.names_in_chunk,
+            typecodes={name: column.waiting.typecode for name, column in self.columns.items()},
+            value_chunks=self.value_chunks,
+            terms=self.terms,
+            field_terms=self.field_terms,
+        )
+
+
+class DictionaryWriter:
+    def __init__(self, segment: SegmentWriter, number: int, draft: Draft) -> None:
+        self.connection = segment.connection
+        self.number = number
+        self.stride = (draft.largest_position + 1) | 1  # An even one would crowd the keys of a set.
+        self.numbers = segment.column(f"numbers {number}", segment.documents)
+        self.counts = segment.column(f"counts {number}", draft.largest_count)
+        self.keys = segment.column(f"keys {number}", segment.documents * self.stride)
+        self.occurrences = 0
+        self.connection.execute("CREATE TEMP TABLE unsorted AS SELECT * FROM runs LIMIT 0")
+
+    def add(
+        self, runs: Runs, on_run: Callable[[bytes, list[int], list[int]], None] | None = None
+    ) -> None:
+        """`on_run` gets the term, the numbers and the counts of each run."""
+        all_numbers = list(runs.numbers)
+        all_counts = list(runs.counts)
         base = len(self.numbers)
         key_start = len(self.keys)
         rows = []
         start = 0
-        for term, df in zip(parsed.terms, parsed.sizes):
+        for term, df in zip(runs.terms, runs.sizes):
             numbers = all_numbers[start : start + df]
             counts = all_counts[start : start + df]
-            self.add_to_documents(term, numbers, counts)
+            if on_run:
+                on_run(term, numbers, counts)
             total = sum(counts)
-            places = (base + start, df, key_start, total, numbers[0], numbers[-1])
-            rows.append(sealed((self.segment, term, *places)))
+            run = (base + start, df, key_start, total, numbers[0], numbers[-1])
+            rows.append(sealed((self.number, term, *run)))
             start += df
             key_start += total
-            self.length += total
+            self.occurrences += total
         self.connection.executemany("INSERT INTO unsorted VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         self.numbers.extend(all_numbers)
         self.counts.extend(all_counts)
-        if parsed.positions:
-            self.add_keys(all_numbers, all_counts, parsed.positions)
+        if runs.positions:
+            self.add_keys(all_numbers, all_counts, runs.positions)
 
     def add_keys(self, numbers: list[int], counts: list[int], positions: Iterable[int]) -> None:
         stride = self.stride
@@ -120,33 +233,9 @@ class SegmentWriter:
         while keys := [number * stride + at for number, at in islice(occurrences, CHUNK)]:
             self.keys.extend(keys)
 
-    def add_to_documents(self, term: bytes, numbers: list[int], counts: list[int]) -> None:
-        """A sum is fingerprint * LENGTH_LIMIT + length. It is a fifth quicker than two arrays."""
-        sums = self.sums
-        occurrence = fingerprints.of_term(term) % fingerprints.MODULUS * LENGTH_LIMIT + 1
-        for number, count in zip(numbers, counts):
-            sums[number] = (sums[number] + count * occurrence) & ALL_64_BITS
-
-    def finish(self) -> Shape:
-        lengths = array("Q", (both % LENGTH_LIMIT for both in self.sums))
-        if sum(lengths) != self.length:
-            raise NotInLayout(f"a document has over {LENGTH_LIMIT:,} words")
-        self.column("lengths", max(lengths, default=0)).extend(lengths.tolist())
-        of_documents = [both // LENGTH_LIMIT for both in self.sums]
-        self.column("fingerprints", fingerprints.MODULUS).extend(of_documents)
-        for column in self.columns.values():
-            column.write_next()
+    def finish(self) -> DictionaryShape:
         execute = self.connection.execute
         (earlier_rows,) = execute("SELECT coalesce(max(rowid), 0) FROM runs").fetchone()
         rows = execute("INSERT INTO runs SELECT * FROM unsorted ORDER BY term, start").rowcount
         execute("DROP TABLE unsorted")
-        return Shape(
-            number=self.segment,
-            documents=self.documents,
-            length=self.length,
-            stride=self.stride,
-            names_in_chunk=self.names_in_chunk,
-            typecodes={name: column.waiting.typecode for name, column in self.columns.items()},
-            first_row=earlier_rows + 1,
-            rows=rows,
-        )
+        return DictionaryShape(self.number, self.stride, earlier_rows + 1, rows)

@@ -16,7 +16,7 @@ from typing import IO, Iterator
 
 from invindex.errors import InputError, install_command
 from invindex.index.reader import Index
-from invindex.index.segments import Run, Segment
+from invindex.index.segment import Run, Segment
 from invindex.scripts import VERSION
 from invindex.search.shards import Shards
 
@@ -100,7 +100,7 @@ def header(shards: Shards, documents: int) -> Header:
 
 def by_term(segments: list[Segment]) -> Iterator[tuple[bytes, dict[Segment, list[Run]]]]:
     def entries(segment: Segment) -> Iterator[tuple[bytes, Segment, list[Run]]]:
-        return ((term, segment, runs) for term, runs in segment.terms(b""))
+        return ((term, segment, runs) for term, runs in segment.terms.entries(b""))
 
     merged = heapq.merge(*map(entries, segments), key=itemgetter(0))
     for term, some in groupby(merged, itemgetter(0)):
@@ -120,7 +120,8 @@ def postings_list(
     pieces = [head.SerializeToString()]
     previous = 0
     for segment, runs in shares.items():
-        postings = heapq.merge(*(zip(segment.numbers(run), segment.counts(run)) for run in runs))
+        terms = segment.terms
+        postings = heapq.merge(*(zip(terms.numbers(run), terms.counts(run)) for run in runs))
         while some := list(islice(postings, AT_ONCE)):
             piece = PostingsList()
             for number, tf in some:

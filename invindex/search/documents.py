@@ -15,23 +15,19 @@ class Document(NamedTuple):
 
 
 def fields_of(shards: Shards, home: int, number: int) -> dict[str, str]:
-    from invindex.index.details import Details
-
-    details = shards.segments[home].details
-    found = Details(details).fields(number) if details else {}
+    found = shards.segments[home].stored_fields(number)
     return {name: "\n".join(values) for name, values in found.items()}
 
 
 def document_named(shards: Shards, name: str) -> Document:
-    from invindex.index.details import Details
-
     home, number = shards.locate(name)
-    details = shards.segments[home].details
     index = shards.owners[home]
-    if not details:
+    if not index.manifest.store_files:
         raise InputError(
             f"{index.location} keeps neither fields nor text; build it again with them:"
             f" {index.rebuilding(with_text=True)}"
         )
-    text = "".join(Details(details).text(number)) if index.manifest.settings.store else None
+    text = None
+    if index.manifest.settings.store:
+        text = "".join(shards.segments[home].stored_text(number))
     return Document(name, text, fields_of(shards, home, number))

@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Iterable, Iterator, NamedTuple
 
 from invindex.errors import InputError
-from invindex.index.details import Details
 from invindex.search.best_lines import next_gap
 from invindex.search.clauses import Group, Query
 from invindex.search.documents import fields_of
@@ -61,14 +60,13 @@ def excerpt_of(session: Session, name: str, query: Query | None, first: int, see
     shards = session.shards
     home, number = shards.locate(name)
     index = shards.owners[home]
-    details = shards.segments[home].details
     fields = fields_of(shards, home, number)
-    if not (details and index.manifest.settings.store):
+    if not index.manifest.settings.store:
         session.say(f"this index has no text; build it again: {index.rebuilding(with_text=True)}")
         return Excerpt(fields)
     query = session.ranker.looked_up(query or Group("OR", []))
     highlighter = Highlighter(index.manifest, query, session.ranker.vocabulary.terms)
-    numbered = enumerate(pages(Details(details).text(number)), 1)
+    numbered = enumerate(pages(shards.segments[home].stored_text(number)), 1)
     excerpts = (
         Excerpt(fields, *marked(page, highlighter), page=at, is_last=not page.after)
         for at, page in islice(numbered, first - 1, None)

@@ -7,8 +7,7 @@ import re
 
 from invindex.analysis.analyzer import field_analyzer
 from invindex.errors import InputError
-from invindex.index.details import Details
-from invindex.index.segments import Segment
+from invindex.index.segment import Segment
 from invindex.index.values import NUMBERS, TEXTS, TYPES, as_key
 from invindex.inputs import globs
 from invindex.search.clauses import FieldWords, Filter, NameGlob, Phrase
@@ -23,7 +22,7 @@ class FieldClauses:
     def __init__(self, words: Words, segments: list[Segment]) -> None:
         self.words = Words(field_analyzer(words.analyzer.settings), lambda term: True, None)
         self.words.notes = words.notes
-        self.details = [Details(segment.details) for segment in segments if segment.details]
+        self.segments = segments
 
     def clause(self, field: str, operator: str, value: str, is_quoted: bool) -> Filter:
         if field == NAME_FIELD:
@@ -53,7 +52,7 @@ class FieldClauses:
         return FieldWords(field, tuple(phrase.placed))
 
     def types_of(self, field: str) -> set[str]:
-        return {one for one in TYPES if any(own.chunks(field, one) for own in self.details)}
+        return {one for one in TYPES if any(own.value_chunks(field, one) for own in self.segments)}
 
 
 def ends_of_range(value: str) -> list[tuple[str, str]]:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Iterable, Iterator
 
-from invindex.index.details import Details, term_prefix
-from invindex.index.segments import Segment
+from invindex.index.segment import Segment, term_prefix
 from invindex.search.clauses import Choice, FieldRange, FieldWords, Filter, NameGlob, Phrase, Wanted
 from invindex.search.postings import Postings, Scope
 from invindex.search.vocabulary import Vocabulary, as_choice
@@ -17,33 +16,31 @@ def passing(clause: Filter, segment: Segment) -> bytearray:
         names = (name.decode("utf-8", "surrogateescape") for name in segment.all_names())
         return bytearray(map(bool, map(clause.pattern.match, names)))
     marks = bytearray(segment.documents)
-    if segment.details:
-        if isinstance(clause, FieldWords):
-            found = with_words(clause, segment.details)
-        else:
-            found = in_range(clause, Details(segment.details))
-        for numbers in found:
-            for number in numbers:
-                marks[number] = 1
+    found = (
+        with_words(clause, segment) if isinstance(clause, FieldWords) else in_range(clause, segment)
+    )
+    for numbers in found:
+        for number in numbers:
+            marks[number] = 1
     return marks
 
 
-def in_range(clause: FieldRange, details: Details) -> Iterator[Iterable[int]]:
+def in_range(clause: FieldRange, segment: Segment) -> Iterator[Iterable[int]]:
     for value_type, start, stop in clause.spans:
-        yield from details.between(clause.field, value_type, start, stop)
+        yield from segment.between(clause.field, value_type, start, stop)
 
 
-def with_words(clause: FieldWords, details: Segment) -> Iterator[Iterable[int]]:
+def with_words(clause: FieldWords, segment: Segment) -> Iterator[Iterable[int]]:
     prefix = term_prefix(clause.field)
     phrase = Phrase([(offset, in_field(wanted, prefix)) for offset, wanted in clause.placed])
-    vocabulary = Vocabulary([details])
+    vocabulary = Vocabulary([segment.field_terms])
     vocabulary.look_up(phrase)
-    postings = Postings(details, vocabulary.runs_in(details))
+    postings = Postings(segment.field_terms, vocabulary.runs_in(segment.field_terms))
     placed = [(offset, vocabulary.terms(wanted)) for offset, wanted in phrase.placed]
     if len(placed) > 1:
-        yield postings.of_phrase(placed, Scope(range(details.documents)))
+        yield postings.of_phrase(placed, Scope(range(segment.documents)))
     else:
-        yield from map(details.numbers, postings.runs(placed[0][1]))
+        yield from map(segment.field_terms.numbers, postings.runs(placed[0][1]))
 
 
 def in_field(wanted: Wanted, prefix: bytes) -> Choice:

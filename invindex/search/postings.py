@@ -8,7 +8,7 @@ from collections import Counter
 from itertools import compress, starmap
 from typing import Collection, Iterable, Iterator, NamedTuple, Sequence
 
-from invindex.index.segments import Run, Segment
+from invindex.index.segment import Dictionary, Run
 
 # Finding one number by bisection takes about as long as going through so many of a list.
 BISECTION_COST = 12
@@ -27,8 +27,8 @@ class Scope(NamedTuple):
 
 
 class Postings:
-    def __init__(self, segment: Segment, runs: Iterable[tuple[bytes, list[Run]]]) -> None:
-        self.segment = segment
+    def __init__(self, dictionary: Dictionary, runs: Iterable[tuple[bytes, list[Run]]]) -> None:
+        self.dictionary = dictionary
         # A prefix may have 300,000 terms, whose runs would take 60 MB more as objects.
         self.packed = {term: b"".join(starmap(PACKED_RUN.pack, some)) for term, some in runs}
 
@@ -56,8 +56,8 @@ class Postings:
         start = scope.numbers.start
         stop = scope.numbers.stop
         for run in self.runs_between([term], start, stop - 1):
-            numbers = self.segment.numbers(run)
-            counts = self.segment.counts(run)
+            numbers = self.dictionary.numbers(run)
+            counts = self.dictionary.counts(run)
             low = bisect_left(numbers, start)
             high = bisect_left(numbers, stop)
             if scope.only is None:
@@ -68,7 +68,7 @@ class Postings:
 
     def of_phrase(self, placed: list[tuple[int, list[bytes]]], scope: Scope) -> Counter[int]:
         """Count a phrase in each document. Each of its words has an offset and some terms."""
-        stride = self.segment.shape.stride
+        stride = self.dictionary.shape.stride
         offsets = [offset for offset, _ in placed]
         (lead, lead_terms), *others = sorted(placed, key=lambda word: self.total(word[1]))
         # Otherwise the keys of a phrase could go on from one document into the next.
@@ -86,13 +86,13 @@ class Postings:
 
     def keys_of(self, terms: list[bytes], scope: Scope) -> Iterator[Collection[int]]:
         """Yield where some terms occur, a limited number of keys at a time."""
-        stride = self.segment.shape.stride
+        stride = self.dictionary.shape.stride
         start = scope.numbers.start
         stop = scope.numbers.stop
         only = scope.only
         held: list[int] = []
         for run in self.runs_between(terms, start, stop - 1):
-            keys = self.segment.keys(run)
+            keys = self.dictionary.keys(run)
             keys = keys[bisect_left(keys, start * stride) : bisect_left(keys, stop * stride)]
             for at in range(0, len(keys), STARTS_AT_ONCE):
                 some = keys[at : at + STARTS_AT_ONCE]
@@ -104,7 +104,7 @@ class Postings:
 
     def present(self, keys: Collection[int], distance: int, terms: list[bytes]) -> set[int]:
         """Move keys by some words, and return those at which one of the terms then stands."""
-        stride = self.segment.shape.stride
+        stride = self.dictionary.shape.stride
         wanted = {key + distance for key in keys}
         in_order = sorted(wanted)
         found: set[int] = set()
@@ -113,7 +113,7 @@ class Postings:
             high = bisect_left(in_order, (run.last + 1) * stride)
             if low == high:
                 continue
-            here = self.segment.keys(run)
+            here = self.dictionary.keys(run)
             start = bisect_left(here, in_order[low])
             stop = bisect_right(here, in_order[high - 1])
             if (high - low) * BISECTION_COST < stop - start:

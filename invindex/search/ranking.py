@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Iterator, Tuple
 
-from invindex.index.segments import Segment
+from invindex.index.segment import Segment
 from invindex.search import pruning
 from invindex.search.clauses import Group, Phrase, Query, has_filter
 from invindex.search.postings import Postings, Scope
@@ -26,7 +26,10 @@ class Ranker:
     def __init__(self, segments: list[Segment], has_positions: bool, k1: float, b: float) -> None:
         self.segments = segments
         self.has_positions = has_positions
-        self.vocabulary = Vocabulary(segments)
+        self.vocabulary = Vocabulary(
+            [segment.terms for segment in segments],
+            sum(segment.documents for segment in segments if segment.has_terms),
+        )
         self.remembered = Remembered()
         length = sum(segment.shape.length for segment in segments)
         self.norms = Norms(k1, b, length / max(self.vocabulary.documents, 1))
@@ -65,8 +68,8 @@ class Ranker:
         for home, segment in enumerate(self.segments):
             if not (segment.has_terms or has_filters):
                 continue
-            postings = Postings(segment, self.vocabulary.runs_in(segment))
-            scorer = Scorer(postings, self.vocabulary, self.norms, self.remembered)
+            postings = Postings(segment.terms, self.vocabulary.runs_in(segment.terms))
+            scorer = Scorer(segment, postings, self.vocabulary, self.norms, self.remembered)
             matches = scorer.most_matches(query)
             if not matches:
                 continue

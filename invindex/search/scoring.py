@@ -15,7 +15,7 @@ from functools import cached_property
 from itertools import compress
 from typing import Dict, Iterable, Sequence, Tuple
 
-from invindex.index.segments import Segment
+from invindex.index.segment import Segment
 from invindex.search.clauses import Filter, Group, Phrase, Query, is_negation
 from invindex.search.postings import Postings, Scope
 from invindex.search.vocabulary import Vocabulary
@@ -52,8 +52,14 @@ class Remembered(Dict[Tuple[Segment, bytes], Scores]):
 
 class Scorer:
     def __init__(
-        self, postings: Postings, vocabulary: Vocabulary, norms: Norms, remembered: Remembered
+        self,
+        segment: Segment,
+        postings: Postings,
+        vocabulary: Vocabulary,
+        norms: Norms,
+        remembered: Remembered,
     ) -> None:
+        self.segment = segment
         self.postings = postings
         self.vocabulary = vocabulary
         self.norms = norms
@@ -62,7 +68,7 @@ class Scorer:
 
     @cached_property
     def lengths(self) -> Sequence[int]:
-        return self.postings.segment.lengths()
+        return self.segment.lengths()
 
     def scores(self, query: Query, scope: Scope) -> Scores:
         """The caller may change what it gets."""
@@ -91,7 +97,7 @@ class Scorer:
         if clause not in self.marks:
             from invindex.search.filtering import passing
 
-            self.marks[clause] = passing(clause, self.postings.segment)
+            self.marks[clause] = passing(clause, self.segment)
         return self.marks[clause]
 
     def filtered(self, clause: Filter, scope: Scope) -> Scores:
@@ -126,14 +132,14 @@ class Scorer:
         if not isinstance(query, Group):
             return self.passing(query).count(1)
         if query.operator == "NOT":
-            return self.postings.segment.documents
+            return self.segment.documents
         if query.operator == "MAYBE":
             return self.most_matches(query.members[0])
         of_members = map(self.most_matches, query.members)
         return sum(of_members) if query.operator == "OR" else min(of_members)
 
     def term_scores(self, term: bytes, scope: Scope) -> Scores:
-        segment = self.postings.segment
+        segment = self.segment
         is_whole = scope.only is None and len(scope.numbers) == segment.documents
         if is_whole and (segment, term) in self.remembered:
             return self.remembered[segment, term].copy()

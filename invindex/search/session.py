@@ -7,7 +7,7 @@ from typing import Callable, NamedTuple
 
 from invindex.errors import InputError
 from invindex.index.reader import Index
-from invindex.index.segments import Segment
+from invindex.index.segment import Segment
 from invindex.search.clauses import Choice, Prefix, Query, phrases
 from invindex.search.query import parse
 from invindex.search.query_words import Words

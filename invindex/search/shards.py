@@ -12,7 +12,7 @@ from invindex.analysis.rules import UnusableRules
 from invindex.errors import InputError
 from invindex.index.manifest import Manifest
 from invindex.index.reader import Index
-from invindex.index.segments import Segment
+from invindex.index.segment import Segment
 from invindex.scripts import MAPPER, checksum_if_edited
 from invindex.search.query_words import Words
 
@@ -96,7 +96,7 @@ class Shards:
         return words
 
     def has_term(self, term: bytes) -> bool:
-        return any(segment.runs(term) for segment in self.segments)
+        return any(segment.terms.runs(term) for segment in self.segments)
 
     def shown_names(self, found: Iterable[tuple[bytes, int]]) -> list[str]:
         """Each name comes with its segment's number. One in several indexes gets its index."""
@@ -140,7 +140,7 @@ class Shards:
         current = None
         df = 0
         total = 0
-        tables = [segment.totals(start) for segment in self.segments]
+        tables = [segment.terms.totals(start) for segment in self.segments]
         for term, df_of_run, total_of_run in heapq.merge(*tables):
             if term != current:
                 if current is not None:

@@ -6,9 +6,8 @@ from bisect import bisect_left
 from collections import Counter
 from typing import Callable
 
-from invindex.index.details import Details
 from invindex.index.reader import Index
-from invindex.index.segments import Segment
+from invindex.index.segment import Segment
 from invindex.inputs.decoding import LineTooLong, split_lines
 from invindex.search.best_lines import Reading, look_for_best, paragraphs
 from invindex.search.clauses import Query, Wanted
@@ -62,9 +61,9 @@ def attainable(segment: Segment, number: int, highlighter: Highlighter) -> int:
 
 
 def has_posting(segment: Segment, number: int, term: bytes) -> bool:
-    for run in segment.runs(term):
+    for run in segment.terms.runs(term):
         if run.first <= number <= run.last:
-            numbers = segment.numbers(run)
+            numbers = segment.terms.numbers(run)
             if numbers[bisect_left(numbers, number)] == number:
                 return True
     return False
@@ -73,9 +72,8 @@ def has_posting(segment: Segment, number: int, term: bytes) -> bool:
 def read_stored(
     segment: Segment, number: int, reading: Reading, highlighter: Highlighter, patience: Patience
 ) -> None:
-    text = Details(segment.details).text(number) if segment.details else []
     try:
-        for lines in paragraphs(split_lines(text)):
+        for lines in paragraphs(split_lines(segment.stored_text(number))):
             look_for_best(lines, reading, highlighter)
             if reading.is_best():
                 break

@@ -10,8 +10,7 @@ from itertools import compress
 from typing import Any, Iterator, NamedTuple, Sequence
 
 from invindex.errors import InputError
-from invindex.index.details import Details
-from invindex.index.segments import Segment
+from invindex.index.segment import Segment
 from invindex.index.values import TYPES
 from invindex.messages import listed
 from invindex.search.clauses import Query
@@ -86,13 +85,12 @@ def first_keys(
 def matching_values(
     segment: Segment, scores: Scores, order: Order
 ) -> Iterator[tuple[tuple[int, Any], int]]:
-    if not (segment.details and scores):
+    if not scores:
         return
-    details = Details(segment.details)
     step = -1 if order.is_descending else 1
     for rank, value_type in enumerate(TYPES):
-        for chunk in range(details.chunks(order.field, value_type))[::step]:
-            keys, numbers = details.values(order.field, value_type, chunk)
+        for chunk in range(segment.value_chunks(order.field, value_type))[::step]:
+            keys, numbers = segment.values(order.field, value_type, chunk)
             matching = list(compress(zip(keys, numbers), map(scores.__contains__, numbers)))
             for key, number in matching[::step]:
                 yield (rank, key), number

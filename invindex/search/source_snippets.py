@@ -7,8 +7,8 @@ from typing import Iterable
 from invindex.analysis.analyzer import Analyzer, Outcome, as_term
 from invindex.analysis.sequence import Numbering
 from invindex.errors import BAD_INPUT, InputError
-from invindex.index import fingerprints
 from invindex.index.reader import Index
+from invindex.index.segment import FINGERPRINT_MODULUS, fingerprint_of
 from invindex.inputs import extras
 from invindex.inputs.decoding import LineTooLong, split_lines
 from invindex.inputs.kinds import input_kind, read_corpus
@@ -33,11 +33,11 @@ class Reader:
 
     def fingerprint_of_term(self, outcome: Outcome) -> int:
         """Only the index can tell whether --where, or an edited reducer, has left a term out."""
-        if self.source.settings.where or self.source.settings.reducer:
-            term = as_term(outcome)
-            if not any(segment.runs(term) for segment in self.index.segments):
-                return 0
-        return fingerprints.of_term(outcome)
+        term = as_term(outcome)
+        may_be_left_out = self.source.settings.where or self.source.settings.reducer
+        if may_be_left_out and not any(segment.terms.runs(term) for segment in self.index.segments):
+            return 0
+        return fingerprint_of(term)
 
     def read(self, text: Iterable[str], reading: Reading) -> None:
         """Take in one file or record of a document."""
@@ -86,7 +86,7 @@ def read_source(
         reading = readings[stored]
         if name not in met:
             reading.problem = why_no_snippet(name, None, source)
-        elif not is_trusted and reading.fingerprint % fingerprints.MODULUS != prints[stored]:
+        elif not is_trusted and reading.fingerprint % FINGERPRINT_MODULUS != prints[stored]:
             reading.problem = why_no_snippet(name, reading, source)
 
 

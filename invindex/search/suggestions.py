@@ -7,7 +7,7 @@ from string import ascii_lowercase
 
 from invindex.analysis.analyzer import Analyzer
 from invindex.analysis.rules import is_unspaced
-from invindex.index.segments import Segment
+from invindex.index.segment import Segment
 
 LEAST_LETTERS = 3  # A number or a shorter word is close to too many terms.
 LONGEST_WORD = 40
@@ -35,10 +35,10 @@ def suggestion(word: str, term: str, segments: list[Segment], analyzer: Analyzer
 def largest(segments: list[Segment]) -> list[Segment]:
     chosen = []
     terms = 0
-    for segment in sorted(segments, key=lambda segment: -segment.shape.rows):
+    for segment in sorted(segments, key=lambda segment: -segment.shape.terms.rows):
         if terms < MOST_SCANNED:
             chosen.append(segment)
-            terms += segment.shape.rows
+            terms += segment.shape.terms.rows
     return chosen
 
 
@@ -52,7 +52,7 @@ def close_terms(term: str, errors: int, segments: list[Segment]) -> Counter[str]
     sizes = range(size - (errors if term.isascii() else slack), size + slack + 1)
     dfs: Counter[str] = Counter()
     for segment in segments:
-        for other, df in segment.containing([piece.encode() for piece in pieces], sizes):
+        for other, df in segment.terms.containing([piece.encode() for piece in pieces], sizes):
             spelled = other.decode(errors="replace")
             if is_within(errors, term, spelled):
                 dfs[spelled] += df
@@ -91,7 +91,8 @@ def stems_of_close_words(word: str, segments: list[Segment], analyzer: Analyzer)
     dfs: Counter[str] = Counter()
     for stem in set(map(analyzer.reduced, close)):
         if len(stem) < len(word) - 1:  # A longer one is close to the word itself.
-            dfs[stem] = sum(run.df for segment in segments for run in segment.runs(stem.encode()))
+            runs = (run for segment in segments for run in segment.terms.runs(stem.encode()))
+            dfs[stem] = sum(run.df for run in runs)
     return +dfs
 
 

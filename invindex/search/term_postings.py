@@ -6,7 +6,7 @@ import heapq
 from itertools import islice
 from typing import Iterator, NamedTuple
 
-from invindex.index.segments import Run, Segment
+from invindex.index.segment import Run, Segment
 from invindex.search.shards import Shards
 
 NAMED_AT_ONCE = 1000
@@ -24,7 +24,7 @@ def postings_of(shards: Shards, term: str, start: int, stop: int | None) -> Term
     total = 0
     runs = []
     for home, segment in enumerate(shards.segments):
-        for run in segment.runs(term.encode("utf-8", "surrogatepass")):
+        for run in segment.terms.runs(term.encode("utf-8", "surrogatepass")):
             df += run.df
             total += run.total
             runs.append(named(segment, home, run))
@@ -36,5 +36,6 @@ def postings_of(shards: Shards, term: str, start: int, stop: int | None) -> Term
 def named(segment: Segment, home: int, run: Run) -> Iterator[tuple[bytes, int, int]]:
     for done in range(0, run.df, NAMED_AT_ONCE):
         some = run._replace(start=run.start + done, df=min(NAMED_AT_ONCE, run.df - done))
-        for name, tf in zip(segment.names(segment.numbers(some)), segment.counts(some)):
+        names = segment.names(segment.terms.numbers(some))
+        for name, tf in zip(names, segment.terms.counts(some)):
             yield name, home, tf

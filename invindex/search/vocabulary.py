@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Iterable, Iterator
 
 from invindex.errors import InputError
-from invindex.index.segments import Run, Segment
+from invindex.index.segment import Dictionary, Run
 from invindex.search.clauses import Choice, Prefix, Query, Wanted, phrases
 
 MOST_EXPANSIONS = 300_000  # A query's prefixes may stand for so many terms.
@@ -17,10 +17,10 @@ REMEMBERED = 4096  # The runs of so many terms are kept, since questions have wo
 class Vocabulary:
     """It knows the query that it has last looked up."""
 
-    def __init__(self, segments: list[Segment]) -> None:
-        self.segments = segments
-        self.documents = sum(segment.documents for segment in segments if segment.has_terms)
-        self.runs = lru_cache(REMEMBERED)(Segment.runs)
+    def __init__(self, dictionaries: list[Dictionary], documents: int = 0) -> None:
+        self.dictionaries = dictionaries
+        self.documents = documents
+        self.runs = lru_cache(REMEMBERED)(Dictionary.runs)
         self.choices: dict[Wanted, Choice] = {}
         self.expansions: dict[Wanted, list[bytes]] = {}
         self.dfs: dict[bytes, int] = {}
@@ -46,12 +46,14 @@ class Vocabulary:
         return terms
 
     def df(self, term: bytes) -> int:
-        return sum(run.df for segment in self.segments for run in self.runs(segment, term))
+        return sum(
+            run.df for dictionary in self.dictionaries for run in self.runs(dictionary, term)
+        )
 
     def starting_with(self, start: bytes) -> list[bytes]:
         dfs: dict[bytes, int] = {}
-        for segment in self.segments:
-            for term, runs in segment.starting_with(start):
+        for dictionary in self.dictionaries:
+            for term, runs in dictionary.starting_with(start):
                 dfs[term] = dfs.get(term, 0) + sum(run.df for run in runs)
                 if len(self.dfs) + len(dfs) > MOST_EXPANSIONS:
                     raise InputError(
@@ -72,13 +74,13 @@ class Vocabulary:
         df = min(self.documents, sum(map(self.dfs.__getitem__, terms)))
         return math.log(1 + (self.documents - df + 0.5) / (df + 0.5))
 
-    def runs_in(self, segment: Segment) -> Iterator[tuple[bytes, list[Run]]]:
-        """Yield those of the query's terms that a segment has, with their runs."""
+    def runs_in(self, dictionary: Dictionary) -> Iterator[tuple[bytes, list[Run]]]:
+        """Yield those of the query's terms that a dictionary has, with their runs."""
         for choice in self.choices.values():
             for start in choice.starts:
-                yield from segment.starting_with(start)
+                yield from dictionary.starting_with(start)
             for term in choice.terms:
-                if runs := self.runs(segment, term):
+                if runs := self.runs(dictionary, term):
                     yield term, runs
 
 

@@ -15,7 +15,8 @@ from support import LOCAL, ROOT, built, error_line, run, search
 
 import invindex
 from invindex.analysis.porter import stem
-from invindex.index import batches, compiler
+from invindex.index import compiler
+from invindex.index import parts as part_reader
 
 if sys.version_info < (3, 10):
     pytest.skip("ciff-toolkit needs Python 3.10", allow_module_level=True)
@@ -67,7 +68,9 @@ def test_every_posting_and_length_comes_back(tmp_path, options, name):
 
 def test_lists_that_are_in_many_pieces(tmp_path):
     index = built(tmp_path, DOCUMENTS, "--sort-postings=count", "--reducers=2")
-    with mock.patch.object(compiler, "NAMES_BUDGET", 3000), mock.patch.object(batches, "PIECE", 80):
+    with mock.patch.object(compiler, "NAMES_BUDGET", 3000), mock.patch.object(
+        part_reader, "PIECE", 80
+    ):
         opened = invindex.open(index)
     with mock.patch.object(ciff, "AT_ONCE", 4):
         opened.export_ciff(tmp_path / "a.ciff")

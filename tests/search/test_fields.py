@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from support import built, error_line, found, search
 
 import invindex
-from invindex.index import compiler, details_writer, store_compiler
+from invindex.index import compiler, segment_writer, store_compiler
 from invindex.search import ranking
 
 WORDS = ["coal", "mine", "gas", "air"]
@@ -57,9 +57,8 @@ def arrangements(tmp_path_factory):
         invindex.open(index(records[::2], "--reducers=2"), index(records[1::2])),
     ]
     with ExitStack() as stack:
-        stack.enter_context(
-            mock.patch.multiple(details_writer, MEMORY_BUDGET=3000, VALUES_IN_CHUNK=4)
-        )
+        stack.enter_context(mock.patch.object(store_compiler, "MEMORY_BUDGET", 3000))
+        stack.enter_context(mock.patch.object(segment_writer, "VALUES_IN_CHUNK", 4))
         stack.enter_context(mock.patch.object(compiler, "NAMES_BUDGET", 6000))
         stack.enter_context(mock.patch.object(store_compiler, "MOST_WITHOUT_TERMS", 7))
         opened.append(invindex.open(index(records)))

@@ -17,7 +17,8 @@ from hypothesis import strategies as st
 from support import ENVIRONMENT, ROOT, SAMPLE, built, error_line, found, search, write
 
 import invindex
-from invindex.index import batches, compiler
+from invindex.index import compiler
+from invindex.index import parts as part_reader
 from invindex.search import postings, ranking
 
 WORDS = ["coal", "mine", "miner", "gas", "go", "air"]
@@ -155,7 +156,7 @@ def splits(tmp_path_factory, stop_list):
         folder = built(tmp_path_factory.mktemp("cut"), DOCUMENTS, *options, "--reducers=2")
         # The cache then has many segments, and each line is in several runs.
         small_budget = mock.patch.object(compiler, "NAMES_BUDGET", 2500)
-        with small_budget, mock.patch.object(batches, "PIECE", 300):
+        with small_budget, mock.patch.object(part_reader, "PIECE", 300):
             opened.append(invindex.open(folder))
     for index in opened:
         index.on_note = lambda note: None
