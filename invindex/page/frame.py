@@ -10,7 +10,7 @@ from typing import NamedTuple
 from invindex.errors import describe
 from invindex.page.addresses import HOME, link
 from invindex.page.markup import Content, Html, isolated, language_of, table, tag, with_marks
-from invindex.search.syntax import QueryError
+from invindex.search.query.lexer import QueryError
 
 STYLE = Html(Path(__file__).with_name("style.css").read_text("utf-8"))
 STYLE_HASH = base64.b64encode(hashlib.sha256(STYLE.encode()).digest()).decode()

@@ -7,9 +7,9 @@ from typing import Iterable, Iterator, NamedTuple
 
 from invindex.errors import InputError
 from invindex.search.best_lines import next_gap
-from invindex.search.clauses import Group, Query
 from invindex.search.documents import fields_of
 from invindex.search.highlighting import Highlighter, Span, window
+from invindex.search.query.nodes import Or, Query
 from invindex.search.session import Session
 
 PAGE = 10_000  # A page has so many characters, and then goes on to the end of its line.
@@ -64,8 +64,12 @@ def excerpt_of(session: Session, name: str, query: Query | None, first: int, see
     if not index.manifest.settings.store:
         session.say(f"this index has no text; build it again: {index.rebuilding(with_text=True)}")
         return Excerpt(fields)
-    query = session.ranker.looked_up(query or Group("OR", []))
-    highlighter = Highlighter(index.manifest, query, session.ranker.vocabulary.terms)
+    query = query or Or([])
+    vocabulary = session.ranker.vocabulary
+    vocabulary.look_up(query.choices())
+    if shards.without_positions:  # The words of a phrase have then matched anywhere.
+        query = Or([word for phrase in query.phrases(False) for word in phrase.words()])
+    highlighter = Highlighter(index.manifest, query, vocabulary)
     numbered = enumerate(pages(shards.segments[home].stored_text(number)), 1)
     excerpts = (
         Excerpt(fields, *marked(page, highlighter), page=at, is_last=not page.after)

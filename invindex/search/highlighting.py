@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 from itertools import chain
-from typing import Callable, Iterator, Tuple
+from typing import Iterator, Tuple
 
 from invindex.analysis.analyzer import Analyzer, Slot
 from invindex.analysis.cutting import LineCutter, ScriptCutter
 from invindex.index.manifest import Manifest
 from invindex.inputs.decoding import UNREADABLE
 from invindex.inputs.streams import in_blocks
-from invindex.search.clauses import Query, Wanted, has_filter, phrases
+from invindex.search.query.nodes import Query
+from invindex.search.rank.vocabulary import Vocabulary
 
 # So many characters are shown before the first match, and in all.
 BEFORE = 50
@@ -25,18 +26,17 @@ Span = Tuple[int, int]
 
 
 class Highlighter:
-    def __init__(
-        self, manifest: Manifest, query: Query, terms: Callable[[Wanted], list[bytes]]
-    ) -> None:
+    def __init__(self, manifest: Manifest, query: Query, vocabulary: Vocabulary) -> None:
         self.settings = manifest.settings
         # An n-gram is shown as its words.
         self.analyzer = Analyzer(
             self.settings._replace(ngram=1), manifest.lists._replace(only_terms=None)
         )
-        self.has_filter = has_filter(query)
+        self.has_filter = query.has_filter()
         self.phrases: list[list[tuple[int, set[bytes]]]] = []
-        for phrase in phrases(query, with_negated=False):
-            self.phrases.append([(offset, set(terms(wanted))) for offset, wanted in phrase.placed])
+        for phrase in query.phrases(with_negated=False):
+            placed = phrase.placed_terms(vocabulary)
+            self.phrases.append([(offset, set(terms)) for offset, terms in placed])
         self.terms = {term for phrase in self.phrases for _, some in phrase for term in some}
         if self.settings.ngram > 1:
             self.terms = {word for ngram in self.terms for word in ngram.split(b" ")}

@@ -12,10 +12,8 @@ from collections import Counter
 from itertools import accumulate
 from typing import Collection
 
-from invindex.search.clauses import Group, Phrase, Query
-from invindex.search.postings import Scope
-from invindex.search.scoring import Scorer, Scores, added
-from invindex.search.vocabulary import Vocabulary
+from invindex.search.rank.bm25 import Scorer, Scores, added
+from invindex.search.rank.postings import Scope
 
 # The sums here are not made in the order of the query, so their last digits may differ.
 SLACK = 1 - 1e-9
@@ -23,28 +21,11 @@ SLACK = 1 - 1e-9
 REVIEW_COST = 8
 
 
-def summed_terms(query: Query, vocabulary: Vocabulary) -> Counter[bytes] | None:
-    """Return how often each term adds to the score, if the query is only an OR of terms."""
-    if isinstance(query, Phrase):
-        if len(query.placed) > 1:
-            return None
-        return Counter(vocabulary.terms(query.placed[0][1]))
-    if not isinstance(query, Group) or query.operator != "OR":
-        return None
-    terms: Counter[bytes] = Counter()
-    for member in query.members:
-        of_member = summed_terms(member, vocabulary)
-        if of_member is None:
-            return None
-        terms.update(of_member)
-    return terms
-
-
 def candidates(
     scorer: Scorer, terms: Counter[bytes], scope: Scope, top: int, floor: float
 ) -> Collection[int]:
     """Return at least those of the best `top` documents whose scores reach `floor`."""
-    idf = scorer.vocabulary.idf
+    idf = scorer.idf
     most_added = {term: terms[term] * idf([term]) for term in terms if scorer.postings.has(term)}
     here = sorted(most_added, key=most_added.__getitem__)
     # Each says how much a term and all the commoner ones can add.

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Callable, Iterable, Iterator, NamedTuple, Sequ
 
 from invindex.errors import InputError, refuse_windows
 from invindex.inputs.report import ignore
-from invindex.search.clauses import Phrase, Query
 from invindex.search.documents import Document, document_named, fields_of
 from invindex.search.following import Follower, reading
 from invindex.search.overview import Overview, Stats, overview_of, survey
+from invindex.search.query.nodes import Query, Word
+from invindex.search.query.terms import words_for
+from invindex.search.rank.vocabulary import one_term
 from invindex.search.ranking import Ranker
 from invindex.search.session import Hit, Session
 from invindex.search.shards import Shards
@@ -185,7 +187,7 @@ class Searcher:
             if query:
                 wanted = session.read(query, plain=False, all_words=False)
             elif term:
-                wanted = Phrase([(0, term.encode("utf-8", "surrogatepass"))])
+                wanted = Word(one_term(term.encode("utf-8", "surrogatepass")))
             return excerpt_of(session, name, wanted, page, seek)
 
         return self._indexes.ask(answer)
@@ -257,5 +259,5 @@ class Searcher:
 
     def _session(self, shards: Shards) -> Session:
         recipe = self._recipe
-        ranker = Ranker(shards.segments, not shards.without_positions, recipe.k1, recipe.b)
-        return Session(shards, shards.words(), ranker, self.on_note)
+        ranker = Ranker(shards.segments, recipe.k1, recipe.b)
+        return Session(shards, words_for(shards), ranker, self.on_note)

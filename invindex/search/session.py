@@ -8,9 +8,10 @@ from typing import Callable, NamedTuple
 from invindex.errors import InputError
 from invindex.index.reader import Index
 from invindex.index.segment import Segment
-from invindex.search.clauses import Choice, Prefix, Query, phrases
-from invindex.search.query import parse
-from invindex.search.query_words import Words
+from invindex.search.query.nodes import Query
+from invindex.search.query.parser import parse
+from invindex.search.query.terms import Words
+from invindex.search.rank.vocabulary import Choice
 from invindex.search.ranking import Found, Ranker
 from invindex.search.shards import Shards
 
@@ -87,11 +88,11 @@ class Session(NamedTuple):
         wanted: dict[Index, dict[bytes, tuple[Segment, int]]] = defaultdict(dict)
         for _, name, home, number in found:
             wanted[shards.owners[home]][name] = (shards.segments[home], number)
-        terms = self.ranker.vocabulary.terms
+        vocabulary = self.ranker.vocabulary
         notes = self.words.notes
         patience = Patience(self.patience)
         snippets = {
-            index: find_snippets(index, own, query, terms, notes, patience)
+            index: find_snippets(index, own, query, vocabulary, notes, patience)
             for index, own in wanted.items()
         }
         shown = []
@@ -103,12 +104,7 @@ class Session(NamedTuple):
     def suggest(self) -> None:
         """Name the terms that are close to the last query's words with no hit."""
         as_typed = self.words.as_typed
-        missing = []
-        for wanted in self.ranker.vocabulary.missing():
-            if isinstance(wanted, bytes):
-                missing.append(wanted)
-            elif isinstance(wanted, Choice):
-                missing += [term for term in wanted.terms if term in as_typed]
+        missing = [choice.own for choice in self.ranker.vocabulary.missing() if choice.own]
         settings = self.words.analyzer.settings
         conditions = [index.manifest.settings.where for index in self.shards.indexes]
         condition = next(filter(None, conditions), None)
@@ -128,20 +124,19 @@ class Session(NamedTuple):
     def tell(self, query: Query | None) -> None:
         notes = self.words.notes
         if query and self.words.analyzer.stem:
-            for phrase in phrases(query, with_negated=True):
-                for _, wanted in phrase.placed:
-                    if isinstance(wanted, Prefix) and (note := self.about_stems(wanted)):
-                        notes.append(note)
+            for choice in query.choices():
+                if choice.own is None and (note := self.about_stems(choice)):
+                    notes.append(note)
         for note in dict.fromkeys(notes):
             self.say(note)
         notes.clear()
 
-    def about_stems(self, prefix: Prefix) -> str | None:
+    def about_stems(self, prefix: Choice) -> str | None:
         """navigation is held as navig, which navigati* does not match."""
-        typed = prefix.start.decode("utf-8", "replace")
+        typed = prefix.starts[0].decode("utf-8", "replace")
         for end in range(len(typed) - 1, max(1, len(typed) - LONGEST_SUFFIX), -1):
             stem = typed[:end].encode()
-            if stem != prefix.stem and self.shards.has_term(stem):
+            if stem not in prefix.terms and self.shards.has_term(stem):
                 return (
                     f"this index holds stems, so {typed}* misses the words whose stem is shorter"
                     f" than that: try {typed[:end]}*"

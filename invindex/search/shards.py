@@ -3,18 +3,12 @@
 from __future__ import annotations
 
 import heapq
-from functools import partial
 from typing import Iterable, Iterator
 
-from invindex.analysis.analyzer import Analyzer, needs_rules
-from invindex.analysis.edited_rules import has_only_whole_checksum, refuse_other_rules
-from invindex.analysis.rules import UnusableRules
 from invindex.errors import InputError
 from invindex.index.manifest import Manifest
 from invindex.index.reader import Index
 from invindex.index.segment import Segment
-from invindex.scripts import MAPPER, checksum_if_edited
-from invindex.search.query_words import Words
 
 ANALYSIS = "tokens token_pattern delete keep_case fold_accents min_length stem stemmer ngram"
 
@@ -45,25 +39,6 @@ def refuse_other_analysis(index: Index, other: Index) -> None:
             )
 
 
-def notes_on_analysis(manifest: Manifest) -> Iterator[str]:
-    """Say what may make a query's terms differ from those of the index."""
-    settings = manifest.settings
-    if settings.stemmer:
-        from invindex.analysis import snowball
-
-        if snowball.version() != manifest.stemmer_version:
-            yield (
-                f"the index was stemmed by snowballstemmer {manifest.stemmer_version}, and this"
-                f" is {snowball.version()}: some words may be missed until it is built again"
-            )
-    may_differ = needs_rules(settings) and has_only_whole_checksum(settings)
-    if may_differ and settings.mapper_checksum != checksum_if_edited(MAPPER):
-        yield (
-            "mapper.py is not the one that built this index, and its rules for words apply to the"
-            " query: some words may be missed until the index is built again"
-        )
-
-
 class Shards:
     def __init__(self, indexes: list[Index]) -> None:
         by_run = {index.manifest.run_id: index for index in indexes}  # A copy counts only once.
@@ -79,21 +54,6 @@ class Shards:
         self.fields = list(dict.fromkeys(named))
         lacking = [index for index in self.indexes if not index.has_positions]
         self.without_positions = lacking[0] if lacking else None
-
-    def words(self) -> Words:
-        """Make a new one each time, since a stemmer cannot be shared between threads."""
-        manifest = self.indexes[0].manifest
-        try:
-            refuse_other_rules(manifest.settings)
-            analyzer = Analyzer(manifest.settings, manifest.lists)
-        except UnusableRules as problem:
-            raise self.indexes[0].lacking_rules(problem) from None
-        why_no_phrases = None
-        if self.without_positions:
-            why_no_phrases = partial(self.without_positions.rebuilding, with_positions=True)
-        words = Words(analyzer, self.has_term, why_no_phrases)
-        words.notes += notes_on_analysis(manifest)
-        return words
 
     def has_term(self, term: bytes) -> bool:
         return any(segment.terms.runs(term) for segment in self.segments)

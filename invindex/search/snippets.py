@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
-from typing import Callable
 
 from invindex.index.reader import Index
 from invindex.index.segment import Segment
 from invindex.inputs.decoding import LineTooLong, split_lines
 from invindex.search.best_lines import Reading, look_for_best, paragraphs
-from invindex.search.clauses import Query, Wanted
 from invindex.search.highlighting import Highlighter, Span
 from invindex.search.patience import Patience
+from invindex.search.query.nodes import Query
+from invindex.search.rank.vocabulary import Vocabulary
 
 SLOW_SHARE = 0.2  # A user who has waited for so much of the patience is told why.
 MOST_LOOKED_UP = 50  # With more terms, the look-ups take longer than reading most texts.
@@ -22,13 +22,13 @@ def find_snippets(
     index: Index,
     documents: dict[bytes, tuple[Segment, int]],
     query: Query,
-    terms: Callable[[Wanted], list[bytes]],
+    vocabulary: Vocabulary,
     notes: list[str],
     patience: Patience,
 ) -> dict[bytes, tuple[str, tuple[Span, ...]]]:
     """`documents` has the segment and the number of each. `notes` gets why some have none."""
     manifest = index.manifest
-    highlighter = Highlighter(manifest, query, terms)
+    highlighter = Highlighter(manifest, query, vocabulary)
     if not (highlighter.terms or highlighter.has_filter):
         return {}
     readings = {name: Reading(attainable(*place, highlighter)) for name, place in documents.items()}

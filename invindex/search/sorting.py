@@ -13,9 +13,9 @@ from invindex.errors import InputError
 from invindex.index.segment import Segment
 from invindex.index.values import TYPES
 from invindex.messages import listed
-from invindex.search.clauses import Query
+from invindex.search.query.nodes import Query
+from invindex.search.rank.bm25 import Scores
 from invindex.search.ranking import Found, Ranker
-from invindex.search.scoring import Scores
 
 NO_VALUE = len(TYPES)  # This stands in the place of a type.
 
@@ -43,11 +43,11 @@ def as_order(text: str, fields: Sequence[str]) -> Order:
 
 def first_by_field(ranker: Ranker, query: Query, order: Order, top: int) -> list[Found]:
     """Return the first `top` documents, or all if that is 0."""
-    query = ranker.looked_up(query)
+    ranker.vocabulary.look_up(query.choices())
     first: list[Placed] = []
     for home, scorer, scope in ranker.windows(query):
         segment = ranker.segments[home]
-        scores = scorer.scores(query, scope)
+        scores = query.scores(scorer, scope)
         keys = first_keys(segment, scores, order, top or len(scores))
         numbers = sorted(keys)
         for number, name in zip(numbers, segment.names(numbers)):

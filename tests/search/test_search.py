@@ -19,7 +19,8 @@ from support import ENVIRONMENT, ROOT, SAMPLE, built, error_line, found, search,
 import invindex
 from invindex.index import compiler
 from invindex.index import parts as part_reader
-from invindex.search import postings, ranking
+from invindex.search import ranking
+from invindex.search.rank import postings
 
 WORDS = ["coal", "mine", "miner", "gas", "go", "air"]
 HAN = "汉中王索"

@@ -1,4 +1,4 @@
-"""Parses a query. query_words.py analyses its words.
+"""Parses a query. terms.py analyses its words.
 
 query   = all ("OR" all)*
 all     = negated (["AND"] negated)*     without AND, the next must start with NOT
@@ -15,14 +15,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from invindex.messages import listed
-from invindex.search.clauses import Group, Query, group, only_filters, phrases
-from invindex.search.query_words import WordError, Words
+from invindex.search.query.lexer import FIELD, QueryError, Token, field_and_operator, tokens
+from invindex.search.query.nodes import And, Maybe, Not, Or, Query, joined
+from invindex.search.query.terms import WordError, Words
 from invindex.search.shards import Shards
-from invindex.search.syntax import FIELD, QueryError, Token, field_and_operator, tokens
 from invindex.settings import NAME_FIELD
 
 if TYPE_CHECKING:
-    from invindex.search.field_clauses import FieldClauses
+    from invindex.search.query.fields import FieldParser
 
 MAX_DEPTH = 100
 OPERATORS = {"AND", "OR", "NOT"}
@@ -32,7 +32,7 @@ def parse(text: str, words: Words, shards: Shards, needs_all: bool) -> Query | N
     """Bare stop words drop out, unless the index has them and the query has nothing else."""
     notes = len(words.notes)
     query = Parser(text, words, shards, needs_all, keeps_stopwords=False).query()
-    if words.has_stopwords and not (query and any(phrases(query, with_negated=False))):
+    if words.has_stopwords and not (query and any(query.phrases(with_negated=False))):
         del words.notes[notes:]
         return Parser(text, words, shards, needs_all, keeps_stopwords=True).query()
     return query
@@ -53,10 +53,10 @@ class Parser:
         self.is_boolean = any(token.kind in ("AND", "NOT", "-", "field") for token in self.tokens)
 
     @cached_property
-    def field_clauses(self) -> FieldClauses:
-        from invindex.search.field_clauses import FieldClauses
+    def field_parser(self) -> FieldParser:
+        from invindex.search.query.fields import FieldParser
 
-        return FieldClauses(self.words, self.shards.segments)
+        return FieldParser(self.words, self.shards.segments)
 
     def query(self) -> Query | None:
         query = self.any_of(0)
@@ -89,19 +89,20 @@ class Parser:
         members = [self.all_of(depth)]
         while self.take("OR"):
             members.append(self.all_of(depth))
-        return group("OR", members)
+        return joined(Or, members)
 
     def all_of(self, depth: int) -> Query | None:
         members = [self.negated(depth)]
         while self.take("AND") or self.peek() == "NOT":
             members.append(self.negated(depth))
-        return group("AND", members)
+        return joined(And, members)
 
     def negated(self, depth: int) -> Query | None:
         if depth > MAX_DEPTH:
             raise self.error(f"the query is nested more than {MAX_DEPTH} deep")
         if self.take("NOT"):
-            return group("NOT", [self.negated(depth + 1)])
+            member = self.negated(depth + 1)
+            return Not(member) if member else None
         found: dict[str, list[Query | None]] = {"+": [], "-": [], "": []}
         filters = []
         bare_words = []
@@ -110,7 +111,8 @@ class Parser:
             if self.peek() == "word" and not (sign or self.keeps_stopwords or self.field):
                 bare_words.append(self.tokens[self.at].text)
             member = self.atom(depth, sign)
-            if only_filters(member) and sign != "-" and not self.field:
+            is_filter = member and not any(member.choices())
+            if is_filter and sign != "-" and not self.field:
                 filters.append(member)
             else:
                 found[sign].append(member)
@@ -120,18 +122,18 @@ class Parser:
         if not wanted and self.is_boolean:  # What is left of the query then matches much more.
             for word in bare_words:
                 self.words.note_if_stopword(word)
-        unwanted = [group("NOT", [member]) for member in found["-"]]
-        return group("AND", [wanted, *filters, *unwanted])
+        unwanted = [Not(member) for member in found["-"] if member]
+        return joined(And, [wanted, *filters, *unwanted])
 
     def side_by_side(
         self, required: list[Query | None], others: list[Query | None]
     ) -> Query | None:
         if self.needs_all:
-            return group("AND", required + others)
-        wanted = group("AND", required)
-        optional = group("OR", others)
+            return joined(And, required + others)
+        wanted = joined(And, required)
+        optional = joined(Or, others)
         if wanted and optional:
-            return Group("MAYBE", [wanted, optional])
+            return Maybe(wanted, optional)
         return wanted or optional
 
     def missing_word(self) -> QueryError:
@@ -174,7 +176,7 @@ class Parser:
     def field_clause(self, field: Token, value: Token) -> Query:
         name, operator = field_and_operator(field)
         try:
-            return self.field_clauses.clause(name, operator, value.text, value.kind == "quoted")
+            return self.field_parser.clause(name, operator, value.text, value.kind == "quoted")
         except WordError as error:
             raise self.error(str(error), value) from None
 

@@ -10,10 +10,10 @@ from typing import Collection, Iterable, Iterator, NamedTuple, Sequence
 
 from invindex.index.segment import Dictionary, Run
 
-# Finding one number by bisection takes about as long as going through so many of a list.
+# Finding one number by bisection takes about as long as going through this many of a list.
 BISECTION_COST = 12
 PACKED_RUN = struct.Struct("4Q2I")
-STARTS_AT_ONCE = 100_000  # So many possible starts of a phrase are held.
+STARTS_AT_ONCE = 100_000  # This many possible starts of a phrase are held.
 
 
 class Scope(NamedTuple):

@@ -4,16 +4,31 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from typing import Callable
+from functools import lru_cache, partial
+from typing import Callable, Iterator
 
-from invindex.analysis.analyzer import Analyzer, Slot, as_term
+from invindex.analysis.accents import fold_accents
+from invindex.analysis.analyzer import Analyzer, Slot, as_term, needs_rules
+from invindex.analysis.edited_rules import has_only_whole_checksum, refuse_other_rules
+from invindex.analysis.rules import UnusableRules
 from invindex.analysis.sequence import Numbering
 from invindex.errors import InputError
-from invindex.search import timestamps
-from invindex.search.clauses import Choice, Phrase, Prefix, Query, Wanted, group
+from invindex.index.manifest import Manifest
+from invindex.scripts import MAPPER, checksum_if_edited
+from invindex.search.query.nodes import Or, Phrase, Query, ScatteredPhrase, Word, joined
+from invindex.search.rank.vocabulary import Choice, one_term
+from invindex.search.shards import Shards
 
 STARS = ("*", "＊")
 SIGNS_AT_EDGE = r"(?<!\S)[^\w\s]+|(?<=\w)[^\w\s]+(?!\S)"
+
+STARTS_WITH_TIME = r"\W*[Tt]?\d\d:\d"
+HOUR = r"[Tt]?(\d\d)"
+ENDS_WITH_DATE = r"(\d\d-\d\d|\d{4}[./]\d\d[./]\d\d|\d{8})[Tt]?\W?$"
+ENDS_WITH_TIME = r"(\d\d:\d\d|\d[Tt]\d{2,6})([.,]\d{1,12})?\W?$"
+
+ENDING = 8  # A stemmer looks for a suffix within this many letters.
+MOST_ACCENTS = 2  # No more of those letters may have an accent.
 
 
 class WordError(Exception):
@@ -69,35 +84,33 @@ class Words:
 
     def plain(self, text: str) -> Query | None:
         """Any of the terms of a question, in which nothing is an operator."""
-        terms: list[Wanted] = []
+        choices = []
         if self.analyzer.settings.ngram > 1:
-            terms += [term for _, term in self.ngrams(text)]
+            choices += [choice for _, choice in self.ngrams(text)]
         else:
             slots = self.slots(text)
             meaningful = [slot for slot in slots if slot.pair or not self.is_stopword(slot.word)]
             for slot in meaningful or slots:
                 if slot.term:
-                    terms.append(self.respelled(slot) or slot.term)
+                    choices.append(self.respelled(slot) or one_term(slot.term))
                 if slot.pair:
-                    terms.append(slot.pair)
-        return group("OR", (Phrase([(0, term)]) for term in terms))
+                    choices.append(one_term(slot.pair))
+        return joined(Or, map(Word, choices))
 
     def respelled(self, slot: Slot) -> Choice | None:
         """The stems of a word under each way to write its accents, if the stemmer sees those."""
         analyzer = self.analyzer
         if not analyzer.folds_after_stem:
             return None
-        from invindex.search.respelling import spellings
-
         words = spellings(analyzer.spell(slot.word), analyzer.settings.stemmer or "")
         stems = {analyzer.reduced(word).encode() for word in words}
-        return Choice(tuple(sorted(stems | {slot.term})))
+        return Choice(tuple(sorted(stems | {slot.term})), own=slot.term)
 
-    def typed(self, text: str, is_quoted: bool, is_bare: bool) -> Query | None:
+    def typed(self, text: str, is_quoted: bool, is_bare: bool) -> Phrase | None:
         """Read one typed word, or what stands between quotes. Its terms make a phrase."""
         slots = self.slots(text)
         if term := self.term_as_typed(text, slots):
-            return Phrase([(0, term)])
+            return Word(one_term(term))
         prefix = None
         if not (is_quoted and any("*" in slot.word for slot in slots)):
             text, slots, prefix = self.without_star(text, slots)
@@ -112,27 +125,27 @@ class Words:
         else:
             placed = self.placed(text, slots, is_whole=True)
         if len(placed) > 1:
-            self.check_positions(text)
-        return Phrase(placed) if placed else None
+            return self.phrase(text, placed)
+        return Word(placed[0][1]) if placed else None
 
     def placed_ngrams(
-        self, text: str, slots: list[Slot], prefix: Prefix | None
-    ) -> list[tuple[int, Wanted]]:
+        self, text: str, slots: list[Slot], prefix: Choice | None
+    ) -> list[tuple[int, Choice]]:
         size = self.analyzer.settings.ngram
         if prefix:
             words = [slot.term for slot in slots[:-1] if slot.term]
             if len(words) >= size:
                 raise WordError("this index holds shorter runs of words than that prefix")
-            return [(0, Prefix(b" ".join([*words, prefix.start]), b""))]
-        placed: list[tuple[int, Wanted]] = list(self.ngrams(text))
+            return [(0, Choice((b"",), (b" ".join([*words, *prefix.starts]),)))]
+        placed = self.ngrams(text)
         if not placed:
             raise InputError(f"this index holds runs of {size} words: put {size} or more in quotes")
         return placed
 
-    def check_positions(self, text: str) -> None:
+    def phrase(self, text: str, placed: list[tuple[int, Choice]]) -> Phrase:
         """The text has several terms, and only positions can show that they stand in a row."""
         if not self.why_no_phrases:
-            return
+            return Phrase(placed)
         if len(text.split()) > 1:
             raise InputError(
                 f"'{text}' is a phrase, and this index has no positions; build it again with them:"
@@ -142,6 +155,7 @@ class Words:
             f"this index has no positions, so '{text}' stands for all of its terms, anywhere in a"
             " document; --positions makes it exact"
         )
+        return ScatteredPhrase(placed)
 
     def term_as_typed(self, text: str, slots: list[Slot]) -> bytes | None:
         """A mapper that ran as written can make terms that no rule gives, such as "big dog"."""
@@ -154,7 +168,7 @@ class Words:
                 return spelling.encode()
         return None
 
-    def without_star(self, text: str, slots: list[Slot]) -> tuple[str, list[Slot], Prefix | None]:
+    def without_star(self, text: str, slots: list[Slot]) -> tuple[str, list[Slot], Choice | None]:
         text = text.rstrip()
         start = text[:-1] if text.endswith(STARS) else text
         if any(star in start for star in STARS) or (start != text and not start[-1:].strip()):
@@ -172,11 +186,12 @@ class Words:
             return start, slots, None
         spelled = analyzer.spell(slots[-1].word) or slots[-1].word
         spelled = analyzer.fold(spelled) or spelled
-        return start, slots, Prefix(spelled.encode("utf-8", "surrogatepass"), slots[-1].term)
+        # The stem of "mining" is "mine", which mining* must find too.
+        return start, slots, Choice((slots[-1].term,), (spelled.encode("utf-8", "surrogatepass"),))
 
-    def placed(self, text: str, slots: list[Slot], is_whole: bool) -> list[tuple[int, Wanted]]:
+    def placed(self, text: str, slots: list[Slot], is_whole: bool) -> list[tuple[int, Choice]]:
         """A pair stands for both of its characters. `is_whole` is False if a prefix follows."""
-        placed: list[tuple[int, Wanted]] = []
+        placed: list[tuple[int, Choice]] = []
         lost = []
         after_pair = False
         for position, slot in enumerate(slots):
@@ -184,10 +199,10 @@ class Words:
             if term:
                 choice = None if slot.pair else self.respelled(slot)
                 if position == 0:
-                    choice = timestamps.first_term(text, slot.word, self.analyzer) or choice
+                    choice = first_term(text, slot.word, self.analyzer) or choice
                 if position == len(slots) - 1 and is_whole:
-                    choice = timestamps.last_term(text, slot.word, self.analyzer) or choice
-                placed.append((position, choice or term))
+                    choice = last_term(text, slot.word, self.analyzer) or choice
+                placed.append((position, choice or one_term(term)))
             elif not after_pair:
                 lost.append(slot.word[:40])
             after_pair = bool(slot.pair)
@@ -199,12 +214,12 @@ class Words:
             )
         return placed
 
-    def ngrams(self, text: str) -> list[tuple[int, bytes]]:
+    def ngrams(self, text: str) -> list[tuple[int, Choice]]:
         numbering = Numbering(self.analyzer, as_term)
         found = []
         for chunks in self.analyzer.chunks([self.after_delete(text)]):
             for terms, positions in numbering.place(chunks):
-                found += [(position, term) for position, term in zip(positions, terms) if term]
+                found += [(at, one_term(term)) for at, term in zip(positions, terms) if term]
         return found
 
     def note_lost_signs(self, text: str, slots: list[Slot]) -> None:
@@ -222,3 +237,99 @@ class Words:
             self.notes.append(
                 f"'{text}' is searched as '{read}', since the index does not hold {lost}"
             )
+
+
+def words_for(shards: Shards) -> Words:
+    """Make a new one each time, since a stemmer cannot be shared between threads."""
+    manifest = shards.indexes[0].manifest
+    try:
+        refuse_other_rules(manifest.settings)
+        analyzer = Analyzer(manifest.settings, manifest.lists)
+    except UnusableRules as problem:
+        raise shards.indexes[0].lacking_rules(problem) from None
+    why_no_phrases = None
+    if shards.without_positions:
+        why_no_phrases = partial(shards.without_positions.rebuilding, with_positions=True)
+    words = Words(analyzer, shards.has_term, why_no_phrases)
+    words.notes += notes_on_analysis(manifest)
+    return words
+
+
+def notes_on_analysis(manifest: Manifest) -> Iterator[str]:
+    """Say what may make a query's terms differ from those of the index."""
+    settings = manifest.settings
+    if settings.stemmer:
+        from invindex.analysis import snowball
+
+        if snowball.version() != manifest.stemmer_version:
+            yield (
+                f"the index was stemmed by snowballstemmer {manifest.stemmer_version}, and this"
+                f" is {snowball.version()}: some words may be missed until it is built again"
+            )
+    may_differ = needs_rules(settings) and has_only_whole_checksum(settings)
+    if may_differ and settings.mapper_checksum != checksum_if_edited(MAPPER):
+        yield (
+            "mapper.py is not the one that built this index, and its rules for words apply to the"
+            " query: some words may be missed until the index is built again"
+        )
+
+
+# ---- Timestamps ----
+#
+# The terms of 2025-06-09T08:30:00Z are 2025, 06, 09t08, 30 and 00z. So the first and the last term
+# of a typed date or time may be only a part of a term in the index.
+
+
+def first_term(text: str, word: str, analyzer: Analyzer) -> Choice | None:
+    """What the first word of a text stands for, if it is an hour."""
+    hour = re.fullmatch(HOUR, word)
+    if not hour or not re.match(STARTS_WITH_TIME, text):
+        return None
+    after_days = [f"{day:02}T{hour[1]}" for day in range(1, 32)]
+    terms = set(map(analyzer.term, [word, f"T{hour[1]}", *after_days]))
+    return Choice(tuple(sorted(terms)), own=analyzer.term(word))
+
+
+def last_term(text: str, word: str, analyzer: Analyzer) -> Choice | None:
+    """What the last word of a text stands for, if it ends a date or a time."""
+    own = analyzer.term(word)
+    if re.search(ENDS_WITH_DATE, text):
+        before_time = analyzer.spell(word.rstrip("Tt") + "T")
+        return Choice((own,), (before_time.encode(),), own)
+    if re.search(ENDS_WITH_TIME, text):
+        return Choice((own, analyzer.term(f"{word}Z")), own=own)
+    return None
+
+
+# ---- Accents ----
+#
+# The French stem of université is univers, but that of universite is universit. Accents are folded
+# after stemming, so an index can hold either, and a query in either spelling must find both.
+
+
+@lru_cache(None)
+def accented_letters(language: str) -> list[tuple[str, str]]:
+    """Return pairs of a plain spelling and a letter of the language that is folded to it."""
+    from invindex.analysis import snowball
+
+    pairs = [(fold_accents(letter), letter) for letter in sorted(snowball.letters(language))]
+    return [(plain, letter) for plain, letter in pairs if plain and plain != letter]
+
+
+def spellings(word: str, language: str) -> set[str]:
+    """The word itself, the word without accents, and the ways to put accents on its ending."""
+    newest = {fold_accents(word)}
+    found = {word, *newest}
+    for _ in range(MOST_ACCENTS):
+        newest = {one for spelling in newest for one in with_another_accent(spelling, language)}
+        found |= newest
+    return found
+
+
+def with_another_accent(word: str, language: str) -> list[str]:
+    found = []
+    for at in range(max(0, len(word) - ENDING), len(word)):
+        for plain, letter in accented_letters(language):
+            if word.startswith(plain, at):
+                found.append(word[:at] + letter + word[at + len(plain) :])
+    return found

@@ -2,38 +2,43 @@
 
 from __future__ import annotations
 
-import math
 from functools import lru_cache
-from typing import Iterable, Iterator
+from typing import Iterable, Iterator, NamedTuple
 
 from invindex.errors import InputError
 from invindex.index.segment import Dictionary, Run
-from invindex.search.clauses import Choice, Prefix, Query, Wanted, phrases
 
-MOST_EXPANSIONS = 300_000  # A query's prefixes may stand for so many terms.
-REMEMBERED = 4096  # The runs of so many terms are kept, since questions have words in common.
+MOST_EXPANSIONS = 300_000  # A query's prefixes may stand for this many terms.
+REMEMBERED = 4096  # The runs of this many terms are kept, since questions have words in common.
+
+
+class Choice(NamedTuple):
+    """The terms that one typed word stands for."""
+
+    terms: tuple[bytes, ...]
+    starts: tuple[bytes, ...] = ()  # Each term that starts with one of these counts too.
+    own: bytes | None = None  # This is the word's own term. A prefix has none.
+
+
+def one_term(term: bytes) -> Choice:
+    return Choice((term,), own=term)
 
 
 class Vocabulary:
-    """It knows the query that it has last looked up."""
+    """It knows the choices that it has last looked up."""
 
-    def __init__(self, dictionaries: list[Dictionary], documents: int = 0) -> None:
+    def __init__(self, dictionaries: list[Dictionary]) -> None:
         self.dictionaries = dictionaries
-        self.documents = documents
         self.runs = lru_cache(REMEMBERED)(Dictionary.runs)
-        self.choices: dict[Wanted, Choice] = {}
-        self.expansions: dict[Wanted, list[bytes]] = {}
+        self.expansions: dict[Choice, list[bytes]] = {}
         self.dfs: dict[bytes, int] = {}
 
-    def look_up(self, query: Query) -> None:
-        self.choices = {}
+    def look_up(self, choices: Iterable[Choice]) -> None:
         self.expansions = {}
         self.dfs = {}
-        for phrase in phrases(query, with_negated=True):
-            for _, wanted in phrase.placed:
-                if wanted not in self.choices:
-                    self.choices[wanted] = as_choice(wanted)
-                    self.expansions[wanted] = self.expand(self.choices[wanted])
+        for choice in choices:
+            if choice not in self.expansions:
+                self.expansions[choice] = self.expand(choice)
 
     def expand(self, choice: Choice) -> list[bytes]:
         terms = []
@@ -63,30 +68,18 @@ class Vocabulary:
         self.dfs.update(dfs)
         return sorted(dfs)
 
-    def terms(self, wanted: Wanted) -> list[bytes]:
-        """Return the terms of the index that something in the query stands for."""
-        return self.expansions[wanted]
+    def terms(self, choice: Choice) -> list[bytes]:
+        """Return those of a choice's terms that the index has."""
+        return self.expansions[choice]
 
-    def missing(self) -> list[Wanted]:
-        return [wanted for wanted, terms in self.expansions.items() if not terms]
-
-    def idf(self, terms: Iterable[bytes]) -> float:
-        df = min(self.documents, sum(map(self.dfs.__getitem__, terms)))
-        return math.log(1 + (self.documents - df + 0.5) / (df + 0.5))
+    def missing(self) -> list[Choice]:
+        return [choice for choice, terms in self.expansions.items() if not terms]
 
     def runs_in(self, dictionary: Dictionary) -> Iterator[tuple[bytes, list[Run]]]:
         """Yield those of the query's terms that a dictionary has, with their runs."""
-        for choice in self.choices.values():
+        for choice in self.expansions:
             for start in choice.starts:
                 yield from dictionary.starting_with(start)
             for term in choice.terms:
                 if runs := self.runs(dictionary, term):
                     yield term, runs
-
-
-def as_choice(wanted: Wanted) -> Choice:
-    if isinstance(wanted, bytes):
-        return Choice((wanted,))
-    if isinstance(wanted, Prefix):
-        return Choice((wanted.stem,), (wanted.start,))
-    return wanted

@@ -1,0 +1,1 @@
+"""What the nodes of a query work with in one segment: its terms, their postings, and BM25."""
