@@ -17,8 +17,7 @@ from invindex.errors import InputError
 __all__ = ["Document", "Hit", "InputError", "Searcher", "open"]
 
 if TYPE_CHECKING:
-    from invindex.search.documents import Document
-    from invindex.search.searcher import Searcher
+    from invindex.search.searcher import Document, Searcher
     from invindex.search.session import Hit
 else:
 

@@ -28,8 +28,7 @@ from invindex.search.answers import NO_MATCH, as_json, as_object, with_no_match
 
 if TYPE_CHECKING:
     from invindex.console import Console
-    from invindex.search.documents import Document
-    from invindex.search.searcher import Searcher
+    from invindex.search.searcher import Document, Searcher
     from invindex.search.session import Hit
 
 FOUND = 0

@@ -7,7 +7,6 @@ from typing import Iterable, Iterator, NamedTuple
 
 from invindex.errors import InputError
 from invindex.search.best_lines import next_gap
-from invindex.search.documents import fields_of
 from invindex.search.highlighting import Highlighter, Span, window
 from invindex.search.query.nodes import Or, Query
 from invindex.search.session import Session
@@ -60,12 +59,12 @@ def excerpt_of(session: Session, name: str, query: Query | None, first: int, see
     shards = session.shards
     home, number = shards.locate(name)
     index = shards.owners[home]
-    fields = fields_of(shards, home, number)
+    fields = shards.fields_of(home, number)
     if not index.manifest.settings.store:
         session.say(f"this index has no text; build it again: {index.rebuilding(with_text=True)}")
         return Excerpt(fields)
     query = query or Or([])
-    vocabulary = session.ranker.vocabulary
+    vocabulary = session.vocabulary
     vocabulary.look_up(query.choices())
     if shards.without_positions:  # The words of a phrase have then matched anywhere.
         query = Or([word for phrase in query.phrases(False) for word in phrase.words()])

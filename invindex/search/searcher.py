@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import os
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Callable, Iterable, Iterator, NamedTuple, Sequence
 
 from invindex.errors import InputError, refuse_windows
 from invindex.inputs.report import ignore
-from invindex.search.documents import Document, document_named, fields_of
 from invindex.search.following import Follower, reading
 from invindex.search.overview import Overview, Stats, overview_of, survey
 from invindex.search.query.nodes import Query, Word
-from invindex.search.query.terms import words_for
 from invindex.search.rank.vocabulary import one_term
-from invindex.search.ranking import Ranker
-from invindex.search.session import Hit, Session
+from invindex.search.session import Hit, Request, Result, Session
 from invindex.search.shards import Shards
 from invindex.search.term_postings import TermPostings, postings_of
 
@@ -25,8 +22,14 @@ if TYPE_CHECKING:
 
 __all__ = ["Document", "Hit", "Searcher", "Stats"]
 
-PAGE = 4096  # So many terms are read at a time.
-PATIENCE = 10.0  # results() works so many seconds on its snippets.
+TERMS_AT_ONCE = 4096
+PATIENCE = 10.0  # results() works this many seconds on its snippets.
+
+
+class Document(NamedTuple):
+    name: str
+    text: str | None  # It is None unless the index was built with --store.
+    fields: dict[str, str]  # The values of a field that has several are on lines of their own.
 
 
 class Results(NamedTuple):
@@ -46,17 +49,11 @@ class Recipe(NamedTuple):
     is_closed: bool = False
 
 
-def check_top(top: int) -> None:
+def check_page(top: int, skip: int = 0) -> None:
     if top < 0:
         raise InputError("top is 0 or more")
-
-
-def end_of_page(top: int, skip: int) -> int:
-    """It is 0 if all the rest is wanted."""
-    check_top(top)
     if skip < 0:
         raise InputError("skip is 0 or more")
-    return skip + top if top else 0
 
 
 def log(note: str) -> None:
@@ -106,7 +103,7 @@ class Searcher:
         self._indexes.close()
 
     def refresh(self, trusted_for: float) -> None:
-        """Look for changes now, so that for so many seconds no query has to ask Hadoop."""
+        """Look for changes now, so that for this many seconds no query has to ask Hadoop."""
         self._indexes.refresh(trusted_for)
 
     def search(
@@ -119,14 +116,7 @@ class Searcher:
         sort: str | None = None,
     ) -> list[Hit]:
         """The best `top` documents, or all if that is 0."""
-        check_top(top)
-
-        def answer(shards: Shards) -> list[Hit]:
-            session = self._session(shards)
-            parsed = session.read(query, plain, all_words)
-            return session.hits(parsed, session.find(parsed, top, sort), snippets, is_alone=True)
-
-        return self._indexes.ask(answer)
+        return self._answer(Request(query, plain, all_words, top, 0, sort, snippets)).hits
 
     def search_with_fields(
         self,
@@ -138,39 +128,37 @@ class Searcher:
         sort: str | None = None,
     ) -> list[tuple[Hit, dict[str, str] | None]]:
         """Give each hit with its fields, or with None if the indexes have no fields at all."""
-        check_top(top)
-
-        def answer(shards: Shards) -> list[tuple[Hit, dict[str, str] | None]]:
-            session = self._session(shards)
-            parsed = session.read(query, plain, all_words)
-            found = session.find(parsed, top, sort)
-            hits = session.hits(parsed, found, snippets, is_alone=True)
-            return [
-                (hit, fields_of(shards, home, number) if shards.fields else None)
-                for hit, (_, _, home, number) in zip(hits, found)
-            ]
-
-        return self._indexes.ask(answer)
+        request = Request(query, plain, all_words, top, 0, sort, snippets, with_fields=True)
+        result = self._answer(request)
+        if not result.field_names:
+            return [(hit, None) for hit in result.hits]
+        return list(zip(result.hits, result.fields_of_hits))
 
     def results(self, query: str, top: int = 10, skip: int = 0, sort: str | None = None) -> Results:
         """Give all that a page of results needs, from one state of the indexes."""
-        stop = end_of_page(top, skip)
-
-        def answer(shards: Shards) -> Results:
-            session = self._session(shards)._replace(patience=PATIENCE)
-            parsed = session.read(query, plain=False, all_words=False)
-            found = session.find(parsed, stop, sort)[skip:]
-            hits = session.hits(parsed, found, with_snippets=True, is_alone=True)
-            fields = [fields_of(shards, home, number) for _, _, home, number in found]
-            total = session.ranker.count(parsed) if parsed else 0
-            terms = {term.decode(): df for term, df in session.ranker.vocabulary.dfs.items()}
-            return Results(list(zip(hits, fields)), total, terms, list(shards.fields))
-
-        return self._indexes.ask(answer)
+        request = Request(query, top=top, skip=skip, sort=sort, snippets=True, patience=PATIENCE)
+        result = self._answer(request._replace(with_fields=True, with_total=True))
+        hits = list(zip(result.hits, result.fields_of_hits))
+        terms = {term.decode(): df for term, df in result.dfs.items()}
+        return Results(hits, result.total, terms, list(result.field_names))
 
     def document(self, name: str) -> Document:
         """The fields and the stored text of a document, which is named as a hit names it."""
-        return self._indexes.ask(lambda shards: document_named(shards, name))
+
+        def answer(shards: Shards) -> Document:
+            home, number = shards.locate(name)
+            index = shards.owners[home]
+            if not index.manifest.store_files:
+                raise InputError(
+                    f"{index.location} keeps neither fields nor text; build it again with them:"
+                    f" {index.rebuilding(with_text=True)}"
+                )
+            text = None
+            if index.manifest.settings.store:
+                text = "".join(shards.segments[home].stored_text(number))
+            return Document(name, text, shards.fields_of(home, number))
+
+        return self._indexes.ask(answer)
 
     def excerpt(
         self, name: str, query: str = "", term: str = "", page: int = 1, seek: bool = False
@@ -202,25 +190,21 @@ class Searcher:
         sort: str | None = None,
     ) -> Iterator[list[Hit]]:
         """Do what search() does for each query, but quicker."""
-        check_top(top)
+        check_page(top)
         session_of = lru_cache(1)(self._session)
-        for number, text in enumerate(queries):
 
-            def answer(shards: Shards, text: str = text) -> list[Hit]:
-                session = session_of(shards)
-                query = session.read(text, plain, all_words)
-                return session.hits(query, session.find(query, top, sort), snippets, is_alone=False)
+        def answer(request: Request, shards: Shards) -> list[Hit]:
+            return session_of(shards).answer(request).hits
 
-            yield self._indexes.ask(answer, may_ask_hadoop=not number)
+        for number, query in enumerate(queries):
+            request = Request(query, plain, all_words, top, 0, sort, snippets, is_one_of_many=True)
+            yield self._indexes.ask(partial(answer, request), may_ask_hadoop=not number)
 
     def count(self, query: str, plain: bool = False, all_words: bool = False) -> int:
         """How many documents match."""
-
-        def answer(shards: Shards) -> int:
-            session = self._session(shards)
-            return session.count(session.read(query, plain, all_words))
-
-        return self._indexes.ask(answer)
+        return self._answer(
+            Request(query, plain, all_words, with_hits=False, with_total=True)
+        ).total
 
     def postings(self, term: str) -> dict[str, int]:
         """How often each document has a term, spelled as terms() gives it."""
@@ -228,8 +212,9 @@ class Searcher:
 
     def some_postings(self, term: str, top: int = 10, skip: int = 0) -> TermPostings:
         """Give a page of what postings() gives, without holding the rest."""
-        stop = end_of_page(top, skip)
-        return self._indexes.ask(lambda shards: postings_of(shards, term, skip, stop or None))
+        check_page(top, skip)
+        stop = skip + top if top else None
+        return self._indexes.ask(lambda shards: postings_of(shards, term, skip, stop))
 
     def terms(self, prefix: str = "") -> Iterator[str]:
         """The terms that start so, in the order of their UTF-8 bytes."""
@@ -237,7 +222,7 @@ class Searcher:
         start = first
 
         def answer(shards: Shards) -> list[bytes]:
-            terms = (term for term, _, _ in islice(shards.terms(start), PAGE))
+            terms = (term for term, _, _ in islice(shards.terms(start), TERMS_AT_ONCE))
             return list(takewhile(lambda term: term.startswith(first), terms))
 
         while page := self._indexes.ask(answer):
@@ -257,7 +242,9 @@ class Searcher:
 
         self._indexes.ask(lambda shards: export(shards, os.fspath(path)))
 
+    def _answer(self, request: Request) -> Result:
+        check_page(request.top, request.skip)
+        return self._indexes.ask(lambda shards: self._session(shards).answer(request))
+
     def _session(self, shards: Shards) -> Session:
-        recipe = self._recipe
-        ranker = Ranker(shards.segments, recipe.k1, recipe.b)
-        return Session(shards, words_for(shards), ranker, self.on_note)
+        return Session(shards, self._recipe.k1, self._recipe.b, self.on_note)

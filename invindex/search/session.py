@@ -1,22 +1,21 @@
-"""Answers queries for one thread: reads each, ranks it, and says what the user should know."""
+"""Answers a request: reads its query, collects the hits, and says what the user should know."""
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from typing import Callable, NamedTuple
 
 from invindex.errors import InputError
 from invindex.index.reader import Index
 from invindex.index.segment import Segment
+from invindex.search.collectors import Best, Collector, Count, FirstByField, Found, collect
+from invindex.search.query.hints import about_missing_words, about_prefixes_of_stems
 from invindex.search.query.nodes import Query
 from invindex.search.query.parser import parse
-from invindex.search.query.terms import Words
-from invindex.search.rank.vocabulary import Choice
-from invindex.search.ranking import Found, Ranker
+from invindex.search.query.terms import words_for
+from invindex.search.rank.bm25 import Bm25
 from invindex.search.shards import Shards
-
-MOST_SUGGESTIONS = 5  # So many missing words of a query are looked into.
-LONGEST_SUFFIX = 12  # A stemmer takes off fewer characters than this.
 
 
 class Hit(NamedTuple):
@@ -27,12 +26,64 @@ class Hit(NamedTuple):
     source: str = ""  # This index has the document.
 
 
-class Session(NamedTuple):
-    shards: Shards
-    words: Words
-    ranker: Ranker
-    say: Callable[[str], None]
-    patience: float = float("inf")  # The snippets of a query may take so many seconds.
+class Request(NamedTuple):
+    query: str
+    plain: bool = False
+    all_words: bool = False
+    top: int = 0  # With 0 it asks for all the hits.
+    skip: int = 0
+    sort: str | None = None
+    snippets: bool = False
+    patience: float = math.inf  # The snippets may take this many seconds.
+    with_hits: bool = True
+    with_fields: bool = False
+    with_total: bool = False
+    # A suggestion takes longer than a query, so one of many gets it only if it has no hit.
+    is_one_of_many: bool = False
+
+
+class Result(NamedTuple):
+    hits: list[Hit]
+    fields_of_hits: list[dict[str, str]]
+    total: int
+    dfs: dict[bytes, int]  # The query stands for these terms.
+    field_names: list[str]  # The indexes have these.
+
+
+class Session:
+    """It serves one thread and one state of the indexes, for any number of requests."""
+
+    def __init__(self, shards: Shards, k1: float, b: float, say: Callable[[str], None]) -> None:
+        self.shards = shards
+        self.bm25 = Bm25(shards.segments, k1, b)
+        self.vocabulary = self.bm25.vocabulary
+        self.words = words_for(shards)
+        self.say = say
+
+    def answer(self, request: Request) -> Result:
+        shards = self.shards
+        query = self.read(request.query, request.plain, request.all_words)
+        found, total = self.find(query, request)
+        names = shards.shown_names([(name, home) for _, name, home, _ in found])
+        hits = [
+            Hit(name, 0.0 - score, None, (), shards.owners[home].location)
+            for name, (score, _, home, _) in zip(names, found)
+        ]
+        notes = self.words.notes
+        if query:
+            if request.snippets:
+                hits = self.with_snippets(query, found, hits, request.patience)
+            if not (request.is_one_of_many and hits):
+                notes += about_missing_words(self.vocabulary, self.words, shards)
+            if self.words.analyzer.stem:
+                notes += about_prefixes_of_stems(query, self.vocabulary, shards)
+        for note in dict.fromkeys(notes):
+            self.say(note)
+        notes.clear()
+        fields = []
+        if request.with_fields:
+            fields = [shards.fields_of(home, number) for _, _, home, number in found]
+        return Result(hits, fields, total, self.vocabulary.dfs, shards.fields)
 
     def read(self, text: str, plain: bool, all_words: bool) -> Query | None:
         if text.encode("utf-8", "ignore").decode() != text:
@@ -47,40 +98,25 @@ class Session(NamedTuple):
             )
         return query
 
-    def count(self, query: Query | None) -> int:
-        count = 0
+    def find(self, query: Query | None, request: Request) -> tuple[list[Found], int]:
+        """Return the documents that are asked for, and the total if that is."""
+        stop = request.skip + request.top if request.top else 0
+        first: Best | FirstByField = Best(stop)
+        if request.sort is not None:
+            first = FirstByField(stop, request.sort, self.shards.fields)
+        count = Count()
+        collectors: list[Collector] = []
+        if request.with_hits:
+            collectors.append(first)
+        if request.with_total:
+            collectors.append(count)
         if query:
-            count = self.ranker.count(query)
-            self.suggest()
-        self.tell(query)
-        return count
+            collect(query, self.shards.segments, self.bm25, collectors)
+        return first.found()[request.skip :], count.total
 
-    def find(self, query: Query | None, top: int, sort: str | None) -> list[Found]:
-        if sort is None:
-            return self.ranker.best(query, top) if query else []
-        from invindex.search.sorting import as_order, first_by_field
-
-        order = as_order(sort, self.shards.fields)
-        return first_by_field(self.ranker, query, order, top) if query else []
-
-    def hits(
-        self, query: Query | None, found: list[Found], with_snippets: bool, is_alone: bool
+    def with_snippets(
+        self, query: Query, found: list[Found], hits: list[Hit], seconds: float
     ) -> list[Hit]:
-        """A suggestion takes longer than a query, so one of many gets it only if it has no hit."""
-        owners = self.shards.owners
-        names = self.shards.shown_names([(name, segment) for _, name, segment, _ in found])
-        hits = [
-            Hit(name, 0.0 - score, None, (), owners[segment].location)
-            for name, (score, _, segment, _) in zip(names, found)
-        ]
-        if query and with_snippets:
-            hits = self.with_snippets(query, found, hits)
-        if query and (is_alone or not hits):
-            self.suggest()
-        self.tell(query)
-        return hits
-
-    def with_snippets(self, query: Query, found: list[Found], hits: list[Hit]) -> list[Hit]:
         from invindex.search.patience import Patience
         from invindex.search.snippets import find_snippets
 
@@ -88,11 +124,10 @@ class Session(NamedTuple):
         wanted: dict[Index, dict[bytes, tuple[Segment, int]]] = defaultdict(dict)
         for _, name, home, number in found:
             wanted[shards.owners[home]][name] = (shards.segments[home], number)
-        vocabulary = self.ranker.vocabulary
         notes = self.words.notes
-        patience = Patience(self.patience)
+        patience = Patience(seconds)
         snippets = {
-            index: find_snippets(index, own, query, vocabulary, notes, patience)
+            index: find_snippets(index, own, query, self.vocabulary, notes, patience)
             for index, own in wanted.items()
         }
         shown = []
@@ -100,47 +135,3 @@ class Session(NamedTuple):
             text, highlights = snippets[shards.owners[home]].get(name, (None, ()))
             shown.append(hit._replace(snippet=text, highlights=highlights))
         return shown
-
-    def suggest(self) -> None:
-        """Name the terms that are close to the last query's words with no hit."""
-        as_typed = self.words.as_typed
-        missing = [choice.own for choice in self.ranker.vocabulary.missing() if choice.own]
-        settings = self.words.analyzer.settings
-        conditions = [index.manifest.settings.where for index in self.shards.indexes]
-        condition = next(filter(None, conditions), None)
-        for term in missing[:MOST_SUGGESTIONS]:
-            from invindex.search.suggestions import suggestion
-
-            word = as_typed.get(term, term.decode())
-            if condition:
-                self.words.notes.append(f"--where '{condition}' may have left '{word}' out")
-            if settings.mapper and settings.edited_rules:  # Its main() may have prepared the rules.
-                self.words.notes.append(
-                    f"the edited mapper.py may have made another term of '{word}'"
-                )
-            if close := suggestion(word, term.decode(), self.shards.segments, self.words.analyzer):
-                self.words.notes.append(f"'{word}' is not in the index: did you mean '{close}'?")
-
-    def tell(self, query: Query | None) -> None:
-        notes = self.words.notes
-        if query and self.words.analyzer.stem:
-            for choice in query.choices():
-                if choice.own is None and (note := self.about_stems(choice)):
-                    notes.append(note)
-        for note in dict.fromkeys(notes):
-            self.say(note)
-        notes.clear()
-
-    def about_stems(self, prefix: Choice) -> str | None:
-        """navigation is held as navig, which navigati* does not match."""
-        typed = prefix.starts[0].decode("utf-8", "replace")
-        for end in range(len(typed) - 1, max(1, len(typed) - LONGEST_SUFFIX), -1):
-            stem = typed[:end].encode()
-            if stem not in prefix.terms and self.shards.has_term(stem):
-                return (
-                    f"this index holds stems, so {typed}* misses the words whose stem is shorter"
-                    f" than that: try {typed[:end]}*"
-                )
-        if not self.ranker.vocabulary.terms(prefix):
-            return f"this index holds stems, and none starts with {typed}"
-        return None

@@ -95,6 +95,11 @@ class Shards:
             raise InputError(f"several indexes have a document of that name: give {choices}")
         return found[0]
 
+    def fields_of(self, home: int, number: int) -> dict[str, str]:
+        """The values of a field that has several are on lines of their own."""
+        found = self.segments[home].stored_fields(number)
+        return {name: "\n".join(values) for name, values in found.items()}
+
     def terms(self, start: bytes = b"") -> Iterator[tuple[bytes, int, int]]:
         """Yield each term from `start` on, with its df and its total."""
         current = None

@@ -14,7 +14,7 @@ from support import built, error_line, found, search
 
 import invindex
 from invindex.index import compiler, segment_writer, store_compiler
-from invindex.search import ranking
+from invindex.search import collectors
 
 WORDS = ["coal", "mine", "gas", "air"]
 TAGS = ["red", "rest", "it", "fox"]
@@ -136,7 +136,7 @@ queries = st.recursive(filters, compound, max_leaves=4)
 @settings(max_examples=300)
 @given(queries, st.sampled_from([9, 10**6]))
 def test_results_equal_a_scan(arrangements, query, window):
-    with mock.patch.object(ranking, "WINDOW_DOCUMENTS", window):
+    with mock.patch.object(collectors, "WINDOW_DOCUMENTS", window):
         answers = [[hit[:2] for hit in one.search(query[0], top=0)] for one in arrangements]
         assert {name for name, _ in answers[0]} == query[1]
         assert all(answer == answers[0] for answer in answers)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from support import built
 
 import invindex
-from invindex.search import pruning, ranking
+from invindex.search import collectors
 
 WORDS = [f"w{rank}" for rank in range(1, 61)]
 RANDOM = Random(3)
@@ -68,8 +68,8 @@ def by_formula(typed, k1, b):
 def test_pruned_ranking_equals_exhaustive_ranking(arrangements, typed, top, k1, b, window):
     expected = by_formula(typed, k1, b)
     with ExitStack() as stack:
-        stack.enter_context(mock.patch.object(ranking, "WORTH_PRUNING", 1))
-        stack.enter_context(mock.patch.object(ranking, "WINDOW_DOCUMENTS", window))
+        stack.enter_context(mock.patch.object(collectors, "WORTH_PRUNING", 1))
+        stack.enter_context(mock.patch.object(collectors, "WINDOW_DOCUMENTS", window))
         for folders in arrangements:
             index = stack.enter_context(invindex.open(*folders, k1=k1, b=b))
             for count in (top, 0):
@@ -79,12 +79,12 @@ def test_pruned_ranking_equals_exhaustive_ranking(arrangements, typed, top, k1, 
 
 def test_a_common_word_is_only_looked_up_beside_a_rare_one(arrangements):
     scored = []
-    add = pruning.added
+    add = collectors.added
 
     def counting(sums, scores):
         scored.append(len(scores))
         return add(sums, scores)
 
-    with mock.patch.object(pruning, "added", counting), invindex.open(*arrangements[0]) as index:
+    with mock.patch.object(collectors, "added", counting), invindex.open(*arrangements[0]) as index:
         index.search("w1 w50", top=2)
     assert scored and sum(scored) <= 2 * DFS["w50"] < DFS["w1"] / 4

@@ -19,7 +19,7 @@ from support import ENVIRONMENT, ROOT, SAMPLE, built, error_line, found, search,
 import invindex
 from invindex.index import compiler
 from invindex.index import parts as part_reader
-from invindex.search import ranking
+from invindex.search import collectors
 from invindex.search.rank import postings
 
 WORDS = ["coal", "mine", "miner", "gas", "go", "air"]
@@ -169,7 +169,7 @@ def splits(tmp_path_factory, stop_list):
 def test_any_split_gives_the_hits_and_scores_of_one_index(ask, splits, query, plain, top, window):
     expected = list(ask(query[0], plain=plain).items())
     few_starts = mock.patch.object(postings, "STARTS_AT_ONCE", window)
-    with few_starts, mock.patch.object(ranking, "WINDOW_DOCUMENTS", window):
+    with few_starts, mock.patch.object(collectors, "WINDOW_DOCUMENTS", window):
         for index in splits:
             hits = index.search(query[0], top=top, plain=plain)
             assert [(hit.doc, hit.score) for hit in hits] == expected[: top or None]

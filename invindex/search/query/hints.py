@@ -1,19 +1,61 @@
-"""Finds the term of the index that was probably meant by a word that no document has."""
+"""Says why a word of a query may have found nothing, and which term was probably meant."""
 
 from __future__ import annotations
 
 from collections import Counter
 from string import ascii_lowercase
+from typing import Iterator
 
 from invindex.analysis.analyzer import Analyzer
 from invindex.analysis.rules import is_unspaced
 from invindex.index.segment import Segment
+from invindex.search.query.nodes import Query
+from invindex.search.query.terms import Words
+from invindex.search.rank.vocabulary import Vocabulary
+from invindex.search.shards import Shards
 
+MOST_SUGGESTIONS = 5  # No more of a query's missing words are looked into.
+LONGEST_SUFFIX = 12  # A stemmer takes off fewer characters than this.
 LEAST_LETTERS = 3  # A number or a shorter word is close to too many terms.
 LONGEST_WORD = 40
-LONG_WORD = 7  # A word of so many characters may have two typing errors, and a shorter word one.
-MOST_SCANNED = 1_000_000  # After so many terms, no further segment is looked through.
-WIDEST_CHARACTER = 4  # UTF-8 takes up to so many bytes for one.
+LONG_WORD = 7  # A word of this many characters may have two typing errors, and a shorter word one.
+MOST_SCANNED = 1_000_000  # After this many terms, no further segment is looked through.
+WIDEST_CHARACTER = 4  # UTF-8 takes up to this many bytes for one.
+
+
+def about_missing_words(vocabulary: Vocabulary, words: Words, shards: Shards) -> Iterator[str]:
+    """Name the terms that are close to those of the last query's words that no document has."""
+    missing = [choice.own for choice in vocabulary.missing() if choice.own]
+    settings = words.analyzer.settings
+    conditions = (index.manifest.settings.where for index in shards.indexes)
+    condition = next(filter(None, conditions), None)
+    for term in missing[:MOST_SUGGESTIONS]:
+        word = words.as_typed.get(term, term.decode())
+        if condition:
+            yield f"--where '{condition}' may have left '{word}' out"
+        if settings.mapper and settings.edited_rules:  # Its main() may have prepared the rules.
+            yield f"the edited mapper.py may have made another term of '{word}'"
+        if close := suggestion(word, term.decode(), shards.segments, words.analyzer):
+            yield f"'{word}' is not in the index: did you mean '{close}'?"
+
+
+def about_prefixes_of_stems(query: Query, vocabulary: Vocabulary, shards: Shards) -> Iterator[str]:
+    """navigation is held as navig, which navigati* does not match."""
+    for prefix in query.choices():
+        if prefix.own is not None:
+            continue
+        typed = prefix.starts[0].decode("utf-8", "replace")
+        for end in range(len(typed) - 1, max(1, len(typed) - LONGEST_SUFFIX), -1):
+            stem = typed[:end].encode()
+            if stem not in prefix.terms and shards.has_term(stem):
+                yield (
+                    f"this index holds stems, so {typed}* misses the words whose stem is shorter"
+                    f" than that: try {typed[:end]}*"
+                )
+                break
+        else:
+            if not vocabulary.terms(prefix):
+                yield f"this index holds stems, and none starts with {typed}"
 
 
 def suggestion(word: str, term: str, segments: list[Segment], analyzer: Analyzer) -> str | None:
