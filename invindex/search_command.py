@@ -88,7 +88,7 @@ def highlighted(hit: Hit, on_terminal: bool) -> str:
 
 
 def write_run(index: Searcher, options: argparse.Namespace) -> int:
-    from invindex.search.runs import read_queries, trec_lines
+    from invindex.search.trec import read_queries, trec_lines
 
     queries = read_queries(options.queries)
     status = NOT_FOUND

@@ -9,8 +9,8 @@ from invindex.page.addresses import TERM, link
 from invindex.page.frame import View
 from invindex.page.markup import Content, Html, definitions, isolated, table, tag
 from invindex.page.plots import in_units, size_plot, zipf_plot
-from invindex.search.overview import Build
 from invindex.search.searcher import Searcher
+from invindex.search.stats import Build
 
 COMMONEST = 20
 

@@ -1,1 +1,1 @@
-"""Opens indexes, reads queries, ranks, and finds snippets."""
+"""Answers queries on open indexes, for the library, search.py and the page."""

@@ -17,8 +17,8 @@ from typing import IO, Iterator
 from invindex.errors import InputError, install_command
 from invindex.index.reader import Index
 from invindex.index.segment import Run, Segment
+from invindex.index.shards import Shards
 from invindex.scripts import VERSION
-from invindex.search.shards import Shards
 
 try:
     from ciff_toolkit.ciff_pb2 import DocRecord, Header, PostingsList

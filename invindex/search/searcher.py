@@ -8,17 +8,15 @@ from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Callable, Iterable, Iterator, NamedTuple, Sequence
 
 from invindex.errors import InputError, refuse_windows
+from invindex.index.shards import Follower, Shards, reading
 from invindex.inputs.report import ignore
-from invindex.search.following import Follower, reading
-from invindex.search.overview import Overview, Stats, overview_of, survey
 from invindex.search.query.nodes import Query, Word
 from invindex.search.rank.vocabulary import one_term
 from invindex.search.session import Hit, Request, Result, Session
-from invindex.search.shards import Shards
-from invindex.search.term_postings import TermPostings, postings_of
+from invindex.search.stats import Overview, Stats, TermPostings, overview_of, postings_of, survey
 
 if TYPE_CHECKING:
-    from invindex.search.excerpts import Excerpt
+    from invindex.search.snippets.stored import Excerpt
 
 __all__ = ["Document", "Hit", "Searcher", "Stats"]
 
@@ -164,8 +162,6 @@ class Searcher:
         self, name: str, query: str = "", term: str = "", page: int = 1, seek: bool = False
     ) -> Excerpt:
         """Give a page of a document's stored text, with the matches of a query or of one term."""
-        from invindex.search.excerpts import excerpt_of
-
         if page < 1:
             raise InputError("page is 1 or more")
 
@@ -176,7 +172,7 @@ class Searcher:
                 wanted = session.read(query, plain=False, all_words=False)
             elif term:
                 wanted = Word(one_term(term.encode("utf-8", "surrogatepass")))
-            return excerpt_of(session, name, wanted, page, seek)
+            return session.excerpt(name, wanted, page, seek)
 
         return self._indexes.ask(answer)
 

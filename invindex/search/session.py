@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
-from typing import Callable, NamedTuple
+from typing import TYPE_CHECKING, Callable, NamedTuple
 
 from invindex.errors import InputError
-from invindex.index.reader import Index
-from invindex.index.segment import Segment
+from invindex.index.shards import Shards
 from invindex.search.collectors import Best, Collector, Count, FirstByField, Found, collect
 from invindex.search.query.hints import about_missing_words, about_prefixes_of_stems
-from invindex.search.query.nodes import Query
+from invindex.search.query.nodes import Or, Query
 from invindex.search.query.parser import parse
 from invindex.search.query.terms import words_for
 from invindex.search.rank.bm25 import Bm25
-from invindex.search.shards import Shards
+
+if TYPE_CHECKING:
+    from invindex.search.snippets.stored import Excerpt
 
 
 class Hit(NamedTuple):
@@ -72,7 +72,13 @@ class Session:
         notes = self.words.notes
         if query:
             if request.snippets:
-                hits = self.with_snippets(query, found, hits, request.patience)
+                from invindex.search.snippets.finder import SnippetFinder
+
+                finder = SnippetFinder(query, self.vocabulary, notes, request.patience)
+                hits = [
+                    hit._replace(snippet=text, highlights=highlights)
+                    for hit, (text, highlights) in zip(hits, finder.of_all(found, shards))
+                ]
             if not (request.is_one_of_many and hits):
                 notes += about_missing_words(self.vocabulary, self.words, shards)
             if self.words.analyzer.stem:
@@ -114,24 +120,35 @@ class Session:
             collect(query, self.shards.segments, self.bm25, collectors)
         return first.found()[request.skip :], count.total
 
-    def with_snippets(
-        self, query: Query, found: list[Found], hits: list[Hit], seconds: float
-    ) -> list[Hit]:
-        from invindex.search.patience import Patience
-        from invindex.search.snippets import find_snippets
+    def excerpt(self, name: str, query: Query | None, first: int, seek: bool) -> Excerpt:
+        """Give the page `first` or, with `seek`, the first from there on that has a match."""
+        from invindex.search.snippets.highlighter import Highlighter
+        from invindex.search.snippets.stored import Excerpt, excerpts_from
 
         shards = self.shards
-        wanted: dict[Index, dict[bytes, tuple[Segment, int]]] = defaultdict(dict)
-        for _, name, home, number in found:
-            wanted[shards.owners[home]][name] = (shards.segments[home], number)
-        notes = self.words.notes
-        patience = Patience(seconds)
-        snippets = {
-            index: find_snippets(index, own, query, self.vocabulary, notes, patience)
-            for index, own in wanted.items()
-        }
-        shown = []
-        for hit, (_, name, home, _) in zip(hits, found):
-            text, highlights = snippets[shards.owners[home]].get(name, (None, ()))
-            shown.append(hit._replace(snippet=text, highlights=highlights))
-        return shown
+        home, number = shards.locate(name)
+        index = shards.owners[home]
+        fields = shards.fields_of(home, number)
+        if not index.manifest.settings.store:
+            self.say(f"this index has no text; build it again: {index.rebuilding(with_text=True)}")
+            return Excerpt(fields)
+        query = query or Or([])
+        self.vocabulary.look_up(query.choices())
+        if shards.without_positions:  # The words of a phrase have then matched anywhere.
+            phrases = query.phrases(with_negated=False)
+            query = Or([word for phrase in phrases for word in phrase.words()])
+        highlighter = Highlighter(index.manifest, query, self.vocabulary)
+        text = shards.segments[home].stored_text(number)
+        excerpts = excerpts_from(first, text, fields, highlighter)
+        asked = next(excerpts, None)
+        if not asked:
+            raise InputError(f"'{name}' has no page {first:,}")
+        if asked.highlights or not seek:
+            return asked
+        if highlighter.terms:
+            for later in excerpts:
+                if later.highlights:
+                    return later
+        if first > 1:
+            self.say("the rest of the text has no match")
+        return asked

@@ -11,7 +11,8 @@ import reference
 from support import SAMPLE, built, wait_for
 
 import invindex
-from invindex.search import excerpts, searcher, snippets, term_postings
+from invindex.search import searcher, stats
+from invindex.search.snippets import finder, stored
 
 
 @pytest.fixture(scope="module")
@@ -40,8 +41,8 @@ def index(texts, tmp_path_factory):
 def test_the_pages_of_a_text_have_all_of_it_and_all_its_matches(
     index, texts, monkeypatch, query, pattern
 ):
-    monkeypatch.setattr(excerpts, "PAGE", 50)
-    monkeypatch.setattr(excerpts, "OVERRUN", 20)
+    monkeypatch.setattr(stored, "PAGE", 50)
+    monkeypatch.setattr(stored, "OVERRUN", 20)
     for name, text in texts.items():
         pages = [index.excerpt(name, query)]
         while not pages[-1].is_last:
@@ -70,7 +71,7 @@ def test_pages_of_results(index):
 
 
 def test_pages_of_postings(index, texts, monkeypatch):
-    monkeypatch.setattr(term_postings, "NAMED_AT_ONCE", 3)
+    monkeypatch.setattr(stats, "NAMED_AT_ONCE", 3)
     expected = sorted(reference.counts(texts)["fox"].items())
     df, total, counts = index.some_postings("fox", top=7, skip=4)
     assert (df, total) == (12, sum(tf for _, tf in expected))
@@ -107,7 +108,7 @@ def test_a_long_stored_text_gives_the_best_snippet_so_far(tmp_path, monkeypatch)
 
 
 def test_slow_snippets_are_explained_only_where_there_is_a_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(snippets, "SLOW_SHARE", 0)
+    monkeypatch.setattr(finder, "SLOW_SHARE", 0)
     notes = []
     with invindex.open(built(tmp_path, {"a": "coal"})) as index:
         index.on_note = notes.append

@@ -14,11 +14,11 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from invindex.index.shards import Shards
 from invindex.messages import listed
 from invindex.search.query.lexer import FIELD, QueryError, Token, field_and_operator, tokens
 from invindex.search.query.nodes import And, Maybe, Not, Or, Query, joined
 from invindex.search.query.terms import WordError, Words
-from invindex.search.shards import Shards
 from invindex.settings import NAME_FIELD
 
 if TYPE_CHECKING:

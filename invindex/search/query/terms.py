@@ -14,10 +14,10 @@ from invindex.analysis.rules import UnusableRules
 from invindex.analysis.sequence import Numbering
 from invindex.errors import InputError
 from invindex.index.manifest import Manifest
+from invindex.index.shards import Shards
 from invindex.scripts import MAPPER, checksum_if_edited
 from invindex.search.query.nodes import Or, Phrase, Query, ScatteredPhrase, Word, joined
 from invindex.search.rank.vocabulary import Choice, one_term
-from invindex.search.shards import Shards
 
 STARS = ("*", "＊")
 SIGNS_AT_EDGE = r"(?<!\S)[^\w\s]+|(?<=\w)[^\w\s]+(?!\S)"

@@ -1,16 +1,20 @@
-"""What can be said about whole indexes: their size, their terms, and how each was built."""
+"""What can be said without a query: the size of the indexes, how they were built, and postings."""
 
 from __future__ import annotations
 
 import heapq
 from collections import Counter
+from itertools import islice
 from typing import Iterator, NamedTuple
 
 from invindex.index.database import Stale
 from invindex.index.reader import Index
+from invindex.index.segment import Run, Segment
+from invindex.index.shards import Shards
 from invindex.inputs.report import NOTICES, SKIPS
-from invindex.search.shards import Shards
 from invindex.settings import without_edits
+
+NAMED_AT_ONCE = 1000
 
 
 class Stats(NamedTuple):
@@ -33,7 +37,7 @@ class Build(NamedTuple):
 
 class Overview(NamedTuple):
     stats: Stats
-    totals: dict[int, int]  # For each number of occurrences, so many terms have it.
+    totals: dict[int, int]  # It says how many terms have each number of occurrences.
     builds: list[Build]
 
 
@@ -86,3 +90,32 @@ def build_of(index: Index) -> Build:
         noticed=counted_among(NOTICES),
         parts=sizes,
     )
+
+
+class TermPostings(NamedTuple):
+    df: int
+    total: int
+    counts: dict[str, int]
+
+
+def postings_of(shards: Shards, term: str, start: int, stop: int | None) -> TermPostings:
+    """`df` and `total` are those of all the postings, and not only of those up to `stop`."""
+    df = 0
+    total = 0
+    runs = []
+    for home, segment in enumerate(shards.segments):
+        for run in segment.terms.runs(term.encode("utf-8", "surrogatepass")):
+            df += run.df
+            total += run.total
+            runs.append(named(segment, home, run))
+    found = list(islice(heapq.merge(*runs), start, stop))
+    shown = shards.shown_names((name, home) for name, home, _ in found)
+    return TermPostings(df, total, {name: tf for name, (_, _, tf) in zip(shown, found)})
+
+
+def named(segment: Segment, home: int, run: Run) -> Iterator[tuple[bytes, int, int]]:
+    for done in range(0, run.df, NAMED_AT_ONCE):
+        some = run._replace(start=run.start + done, df=min(NAMED_AT_ONCE, run.df - done))
+        names = segment.names(segment.terms.numbers(some))
+        for name, tf in zip(names, segment.terms.counts(some)):
+            yield name, home, tf

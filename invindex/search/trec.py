@@ -6,11 +6,15 @@ import json
 import re
 from itertools import chain, count
 from typing import Iterator
+from xml.etree.ElementTree import Element
 
 from invindex.errors import InputError
+from invindex.inputs.corpora import elements
+from invindex.inputs.corpora.sgml import SgmlRecords
 from invindex.inputs.decoding import read_utf8_lines
 from invindex.inputs.delimited import unquoted
-from invindex.messages import printable
+from invindex.inputs.report import Report
+from invindex.messages import listed, printable
 from invindex.search.session import Hit
 
 # The Web and Million Query tracks have wt09-1:TEXT and 1:PRIORITY:TEXT, and both are judged as 1.
@@ -18,13 +22,18 @@ WITH_COLON = r"(?:wt\d\d-)?([\w-]*\d):(?:\d:)?(.*)"
 LEAST_WRITTEN_STEP = 1.5e-6  # A smaller one could be lost in six decimals.
 LEAST_RELATIVE_STEP = 2.5e-7  # A smaller one could be lost in single precision.
 
+TOPIC = r"(?i)<(top|topic|doc)[\s>]"
+IDS = ("num", "@number", "docno", "number", "identifier", "@id")
+QUERIES = r"([a-z]{2}-)?title|query"  # CLEF puts a language before the tag.
+# The judgements of "Number: 051" and "Number: MB051" have 51.
+NUMBERED = r"(?i)\s*number\s*:\s*[a-z]*0*([0-9]+)\s*"
+LABEL = r"(?i)^\s*(number|topic)\s*:"
+
 
 def read_queries(path: str) -> list[tuple[str, str]]:
     """Read TREC's topics, lines of an id, a tab or a colon, and text, or BEIR's JSON objects."""
     lines = read_utf8_lines(path)
     if re.match(r"\s*<(?:[?!]|[\w-]+[\s>])", "\n".join(lines[:100])):
-        from invindex.search.topics import read_topics
-
         found = read_topics(lines)
     else:
         found = queries_in_lines(lines)
@@ -90,3 +99,42 @@ def falling_scores(hits: list[Hit]) -> list[float]:
         if scores[rank] > ceiling:
             scores[rank] = ceiling
     return scores
+
+
+def read_topics(lines: list[str]) -> Iterator[tuple[int, str, str]]:
+    """Yield the line, the id and the title of each topic of TREC or of its relatives."""
+    text = "\n".join(lines)
+    first = re.search(TOPIC, text)
+    if not first:
+        raise InputError("line 1: it has tags, but no <top>, <topic> or <DOC>")
+    # Old topics close few of their tags, so each name counts as one.
+    tags = set(re.findall(r"<([\w.-]+)>", text.lower()))
+    for line, topic in SgmlRecords([first[1]], tags, 1, Report()).read([text]):
+        name = id_of(topic)
+        query = query_of(topic)
+        if not name or query is None:
+            has = listed(elements.paths_in(topic)) or "neither"
+            raise InputError(f"line {line}: a topic needs a <num> and a <title>, and it has {has}")
+        yield line, name, " ".join(re.sub(LABEL, "", query).split())
+
+
+def id_of(topic: Element) -> str:
+    for path in IDS:
+        for value in elements.values_at(topic, path, is_loose=True):
+            if numbered := re.fullmatch(NUMBERED, value):
+                return numbered[1]
+            return re.sub(LABEL, "", value).strip()
+    return ""
+
+
+def query_of(topic: Element) -> str | None:
+    for element in topic[:]:
+        if re.fullmatch(QUERIES, element.tag):
+            return elements.text_of(element)
+    if not len(topic):
+        return elements.text_of(topic) or None
+    if topic.tag == "doc":  # Such a topic is written as a document is.
+        for number in topic.iter("docno"):
+            number.text = ""
+        return elements.text_of(topic)
+    return None

@@ -1,28 +1,31 @@
-"""Judges how well a line shows a query, and cuts the snippet out of it with its matches."""
+"""Finds the line of a text that best shows a query, and cuts the snippet out with its matches."""
 
 from __future__ import annotations
 
+import math
 import re
+import time
 from functools import lru_cache
 from itertools import chain
-from typing import Iterator, Tuple
+from typing import Iterable, Iterator, Tuple
 
 from invindex.analysis.analyzer import Analyzer, Slot
 from invindex.analysis.cutting import LineCutter, ScriptCutter
 from invindex.index.manifest import Manifest
 from invindex.inputs.decoding import UNREADABLE
-from invindex.inputs.streams import in_blocks
+from invindex.inputs.streams import BLOCK, in_blocks
 from invindex.search.query.nodes import Query
 from invindex.search.rank.vocabulary import Vocabulary
 
-# So many characters are shown before the first match, and in all.
-BEFORE = 50
-WIDTH = 160
+WIDTH = 160  # A snippet has up to this many characters.
+BEFORE = 50  # This many of them are before the first match.
 LONGEST_DROPPED = 30  # A piece of a word at either end is left out if it is shorter than this.
-NEARBY = 8  # Within a run, a word starts at most so many characters after the one before.
-REMEMBERED = 20_000_000  # So many bytes of analysed words are kept.
+NEARBY = 8  # Within a run, a word starts at most this many characters after the one before.
+MOST_REMEMBERED_BYTES = 20_000_000  # This is for the words that have been analysed.
 
 Span = Tuple[int, int]
+
+PASSAGE = 4000  # A long line is judged in pieces of about this many characters.
 
 
 class Highlighter:
@@ -50,7 +53,7 @@ class Highlighter:
         found: set[bytes] = set()
         for chunks in analyzer.chunks(analyzer.without_deleted(in_blocks(text))):
             found |= self.terms.intersection(chain.from_iterable(map(self.terms_of, set(chunks))))
-            if analyzer.memory.used > REMEMBERED:
+            if analyzer.memory.used > MOST_REMEMBERED_BYTES:
                 analyzer.forget()
                 self.terms_of.cache_clear()
         return found
@@ -177,3 +180,81 @@ def occurrences(phrase: list[tuple[int, set[bytes]]], slots: list[Slot]) -> Iter
             covered += [at, at + 1] if slot.pair in terms else [at]
         else:
             yield covered
+
+
+class Reading:
+    """What has been found in one document so far."""
+
+    def __init__(self, attainable: int) -> None:
+        self.attainable = attainable  # No line can have more of the query's words and phrases.
+        self.fingerprint = 0
+        self.merit = (0, 0)
+        self.line = ""
+        self.problem = ""  # This says why it can have no snippet.
+
+    def is_best(self) -> bool:
+        return bool(self.line) and self.merit[0] >= self.attainable
+
+
+def look_for_best(lines: str, reading: Reading, highlighter: Highlighter) -> None:
+    if highlighter.has_filter and not reading.line:  # The text need not have any word of the query.
+        reading.line = lines.lstrip()[:PASSAGE].partition("\n")[0]
+    if reading.is_best() or not highlighter.terms_in(lines):
+        return
+    for line in lines.split("\n"):
+        for passage in passages(line):
+            if (merit := highlighter.merit(passage)) > reading.merit:
+                reading.merit = merit
+                reading.line = passage
+            if reading.is_best():
+                return
+
+
+def passages(line: str) -> Iterator[str]:
+    """A long line in overlapping pieces, since judging a text takes eighty times its size."""
+    start = 0
+    while len(line) - start > 2 * PASSAGE:
+        yield line[start : next_gap(line, start + PASSAGE + WIDTH)]
+        start = next_gap(line, start + PASSAGE)
+    yield line[start:]
+
+
+def next_gap(line: str, at: int) -> int:
+    """The nearest place from here on that is not inside a word, if there is one nearby."""
+    for gap in (r"\s", r"\W"):
+        if found := re.compile(gap).search(line, at, at + WIDTH):
+            return found.start()
+    return at
+
+
+def paragraphs(lines: Iterable[str]) -> Iterator[str]:
+    """Join short lines into blocks, which are quicker to analyse."""
+    held: list[str] = []
+    size = 0
+    for line in lines:
+        held.append(line)
+        size += len(line) + 1
+        if size > BLOCK:
+            yield "\n".join(held)
+            held = []
+            size = 0
+    if held:
+        yield "\n".join(held)
+
+
+def work_done() -> float:
+    """It counts this thread's processor time, so other threads do not use up the patience."""
+    return time.clock_gettime(time.CLOCK_THREAD_CPUTIME_ID)
+
+
+class Patience:
+    def __init__(self, seconds: float = math.inf) -> None:
+        self.seconds = seconds
+        self.start = work_done()
+
+    def has_used(self, share: float) -> bool:
+        """Without a limit, the clock is not read, since this is asked for each record."""
+        return self.seconds < math.inf and work_done() - self.start > share * self.seconds
+
+    def is_over(self) -> bool:
+        return self.has_used(1)
