@@ -26,7 +26,7 @@ from invindex.launch.properties import (
 )
 from invindex.scripts import IS_INSTALLED, launcher_path
 from invindex.settings import NO_REDUCER, Settings
-from invindex.streaming.properties import Shuffle, shuffle_of
+from invindex.shuffle.properties import Shuffle, shuffle_of
 
 MOST_REDUCERS = 10_000
 ENGINES = {

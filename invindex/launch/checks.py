@@ -26,7 +26,7 @@ from invindex.launch.programs import Command
 from invindex.launch.properties import unused_without_hadoop
 from invindex.messages import counted
 from invindex.settings import Settings, WordLists, runs_for_each_file
-from invindex.streaming.properties import only_for_hadoop
+from invindex.shuffle.properties import only_for_hadoop
 from invindex.tasks.commands import PYTHON_NAMES
 
 LOCATIONS_SHOWN = 5

@@ -38,7 +38,7 @@ from invindex.scripts import (
     is_edited,
 )
 from invindex.settings import runs_edited_mapper
-from invindex.streaming.properties import Shuffle
+from invindex.shuffle.properties import Shuffle
 from invindex.tasks.commands import TASK, task_arguments, with_python
 from invindex.tasks.run import INDEX, PROPERTY, VARIABLE
 

@@ -22,7 +22,7 @@ from invindex.launch.pipelines import Pipelines, Stage, Task
 from invindex.launch.processes import cores, kill_strays
 from invindex.launch.shipping import copy_own_files, write_extras
 from invindex.scripts import ARCHIVE, PACKAGE, PATHS, REDUCER, SCRIPTS
-from invindex.streaming.properties import as_variable, with_new_names
+from invindex.shuffle.properties import as_variable, with_new_names
 from invindex.tasks.commands import TASK_VARIABLES, task_command
 from invindex.tasks.run import INDEX, VARIABLE
 

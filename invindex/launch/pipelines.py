@@ -20,7 +20,7 @@ from invindex.launch.processes import cores
 from invindex.launch.properties import timeout_of
 from invindex.scripts import MAPPER
 from invindex.settings import runs_for_each_file
-from invindex.streaming.properties import timed_out
+from invindex.shuffle.properties import timed_out
 from invindex.tasks.attempts import COUNTER, Attempt, from_log
 
 SET_PIPE_SIZE = 1031  # fcntl has this name only from Python 3.10 on.

@@ -6,9 +6,9 @@ import re
 
 from invindex.errors import InputError
 from invindex.settings import Settings, is_map_only
-from invindex.streaming import properties as streaming
-from invindex.streaming.key_fields import ignored_options, parse_options
-from invindex.streaming.properties import Shuffle
+from invindex.shuffle import properties as streaming
+from invindex.shuffle.keys import ignored_options, parse_options
+from invindex.shuffle.properties import Shuffle
 
 MAPS = ["mapreduce.job.maps", "mapred.map.tasks"]
 REDUCERS = ["mapreduce.job.reduces", "mapred.reduce.tasks"]

@@ -35,7 +35,7 @@ TASK_MODULES = [
     "scripts.py",
     "settings.py",
 ]
-TASK_LAYERS = ["hadoop", "inputs", "inputs/corpora", "analysis", "formats", "streaming", "tasks"]
+TASK_LAYERS = ["hadoop", "inputs", "inputs/corpora", "analysis", "formats", "shuffle", "tasks"]
 UNCHECKED = b"\1\0\0\0" + bytes(8)  # Such a .pyc is used without a look at its source.
 
 

@@ -15,8 +15,8 @@ from invindex.inputs.kinds import field_names
 from invindex.inputs.locations import as_uri
 from invindex.launch.job import Job, Pass
 from invindex.scripts import COMBINER, MAPPER, REDUCER
-from invindex.streaming.bundles import separator_of_job
-from invindex.streaming.properties import (
+from invindex.shuffle.bundles import separator_of_job
+from invindex.shuffle.properties import (
     INPUT_SEPARATOR,
     MAP_FIELDS,
     MAP_SEPARATOR,

@@ -9,7 +9,7 @@ from __future__ import annotations
 import zlib
 from functools import lru_cache
 
-from invindex.streaming.partitioning import hash_of_key, java_hash
+from invindex.shuffle.keys import hash_of_key, java_hash
 
 NAME_MARK = b" "  # A key that starts so is a document's name. See inverting.py.
 ROUTE_WIDTH = 4  # This includes the tab.

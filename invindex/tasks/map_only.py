@@ -6,7 +6,7 @@ import gzip
 from itertools import groupby
 from typing import Iterable, Iterator
 
-from invindex.streaming.lines import as_part
+from invindex.shuffle.keys import as_part
 from invindex.tasks.messenger import Messenger
 from invindex.tasks.run import Run
 from invindex.tasks.side_files import committed_folder

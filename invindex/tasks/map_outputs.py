@@ -8,8 +8,8 @@ from typing import Iterable, Iterator
 from invindex.errors import InputError
 from invindex.scripts import COMBINER
 from invindex.settings import is_map_only
-from invindex.streaming.bundles import Bundler, separator_of_job
-from invindex.streaming.properties import Shuffle
+from invindex.shuffle.bundles import Bundler, separator_of_job
+from invindex.shuffle.properties import Shuffle
 from invindex.tasks.attempts import MovedKey
 from invindex.tasks.keys import route
 from invindex.tasks.messenger import Messenger

@@ -9,7 +9,7 @@ from typing import Iterable
 
 from invindex.inputs.streams import peek
 from invindex.scripts import COMBINER, REDUCER
-from invindex.streaming.lines import as_part
+from invindex.shuffle.keys import as_part
 from invindex.tasks.commands import as_exit_status, interpreter_of, with_python
 from invindex.tasks.messenger import Messenger
 from invindex.tasks.own_script import OwnScript

@@ -12,8 +12,8 @@ from contextlib import ExitStack, closing
 from typing import Iterable, Iterator, Mapping
 
 from invindex.errors import InputError
-from invindex.streaming import properties
-from invindex.streaming.properties import DEFAULT_TIMEOUT, TIMEOUT, as_variable
+from invindex.shuffle import properties
+from invindex.shuffle.properties import DEFAULT_TIMEOUT, TIMEOUT, as_variable
 from invindex.tasks.attempts import ScriptFailed
 from invindex.tasks.commands import as_exit_status, with_python
 from invindex.tasks.feeding import Feed

@@ -8,7 +8,7 @@ from typing import Mapping, NamedTuple
 
 from invindex.errors import InputError
 from invindex.settings import DEFAULTS, Settings, updated
-from invindex.streaming.properties import Shuffle
+from invindex.shuffle.properties import Shuffle
 
 PROPERTY = "invindex.run"
 VARIABLE = "invindex_run"  # Hadoop gives a task that property under this name.

@@ -6,8 +6,8 @@ import sys
 from typing import Iterator
 
 from invindex.inputs.streams import blocks_of
-from invindex.streaming.bundles import merged, separator_of_job, unpacked
-from invindex.streaming.lines import Pair, as_pairs
+from invindex.shuffle.bundles import merged, separator_of_job, unpacked
+from invindex.shuffle.keys import Pair, as_pairs
 from invindex.tasks.keys import ROUTE_WIDTH
 from invindex.tasks.run import Run
 from invindex.tasks.stdio import BUFFER

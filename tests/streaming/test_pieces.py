@@ -5,15 +5,15 @@ from collections import defaultdict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from invindex.streaming import bundles, lines, sorting
-from invindex.streaming.properties import Shuffle
+from invindex.shuffle import bundles, keys, sorting
+from invindex.shuffle.properties import Shuffle
 
 TEXTS = st.lists(st.sampled_from([b"a", b"n", b"e", b"\r", b"\n", b"\t", b"\x1f"])).map(b"".join)
 
 
 @given(st.lists(TEXTS))
 def test_lines_do_not_depend_on_where_blocks_end(blocks):
-    found = [line for some in lines.lines_of(blocks) for line in some]
+    found = [line for some in keys.lines_of(blocks) for line in some]
     assert found == b"".join(blocks).splitlines()
 
 

@@ -17,16 +17,15 @@ from itertools import groupby
 from random import Random
 from typing import Callable, Iterable, Iterator, Tuple
 
-from invindex.streaming.lines import Pair, as_pairs, lines_of
-from invindex.streaming.ordering import Place, order_of
-from invindex.streaming.partitioning import partitioner
-from invindex.streaming.properties import Shuffle
-from invindex.streaming.sorting import Group, size_of, sorted_groups
+from invindex.shuffle.keys import Pair, as_pairs, lines_of, partitioner
+from invindex.shuffle.ordering import Rank, order_of
+from invindex.shuffle.properties import Shuffle
+from invindex.shuffle.sorting import Group, size_of, sorted_groups
 
-Text = Tuple[Place, bytes, bytes]  # This is a key's place, the key, and whole lines for a script.
+Text = Tuple[Rank, bytes, bytes]  # This is a key's rank, the key, and whole lines for a script.
 Script = Callable[[Iterable[bytes]], Iterable[bytes]]  # It leads from its input to its output.
 
-LARGEST_BUNDLE = 8 << 20  # Past so many bytes, a second bundle is begun under the same key.
+LARGEST_BUNDLE = 8 << 20  # Past this many bytes, a second bundle is begun under the same key.
 MIXED_AT_ONCE = 1 << 20  # This is in bytes.
 ESCAPE = b"\x1f"
 
@@ -40,9 +39,9 @@ class Bundler:
     def __init__(self, shuffle: Shuffle, reducers: int) -> None:
         self.shuffle = shuffle
         self.part_of = partitioner(shuffle, reducers)
-        self.place_of = order_of(shuffle)
+        self.rank_of = order_of(shuffle)
         self.separator = shuffle.input_separator.encode()
-        self.unsorted = 0  # A combiner has written so many lines out of order.
+        self.unsorted = 0  # This counts the lines that a combiner has written out of order.
 
     def bundles(
         self, output: Iterable[bytes], combiner: Script | None
@@ -50,7 +49,7 @@ class Bundler:
         """Yield the part, the key and the content of each bundle, from a mapper's output."""
         separator = self.shuffle.map_separator.encode()
         pairs = (as_pairs(lines, separator, self.shuffle.map_fields) for lines in lines_of(output))
-        groups = sorted_groups(pairs, lambda key: (self.part_of(key), *self.place_of(key)))
+        groups = sorted_groups(pairs, lambda key: (self.part_of(key), *self.rank_of(key)))
         random = Random(0)
         for part, of_part in groupby(groups, lambda group: group[0][0]):
             assert isinstance(part, int)
@@ -61,33 +60,33 @@ class Bundler:
                 yield part, key, packed(text)
 
     def as_texts(self, groups: Iterable[Group], random: Random) -> Iterator[Text]:
-        for place, key, lines in mixed_ties(self.with_lines(groups), random):
-            yield place, key, b"\n".join(lines) + b"\n"
+        for rank, key, lines in mixed_ties(self.with_lines(groups), random):
+            yield rank, key, b"\n".join(lines) + b"\n"
 
     def with_lines(self, groups: Iterable[Group]) -> Iterator[Group]:
-        for place, key, values in groups:
+        for rank, key, values in groups:
             start = key + self.separator
-            yield place, key, [start + value for value in values]
+            yield rank, key, [start + value for value in values]
 
     def combined(self, texts: Iterable[Text], combiner: Script) -> Iterator[Text]:
         separator = self.shuffle.reduce_separator.encode()
         for lines in lines_of(combiner(text for _, _, text in texts)):
             for key, value in as_pairs(lines, separator, self.shuffle.reduce_fields):
-                yield self.place_of(key), key, b"%s%s%s\n" % (key, self.separator, value)
+                yield self.rank_of(key), key, b"%s%s%s\n" % (key, self.separator, value)
 
     def bundled(self, texts: Iterable[Text]) -> Iterator[Pair]:
-        greatest: Place | None = None
+        greatest: Rank | None = None
         greatest_key = b""
         held = bytearray()
-        for place, key, text in texts:
-            is_greater = greatest is None or place > greatest
+        for rank, key, text in texts:
+            is_greater = greatest is None or rank > greatest
             if held and (is_greater or len(held) > LARGEST_BUNDLE):
                 yield greatest_key, bytes(held)
                 held.clear()
             if is_greater:
-                greatest = place
+                greatest = rank
                 greatest_key = key
-            elif place != greatest:
+            elif rank != greatest:
                 self.unsorted += 1
             held += text
         if held:
@@ -102,23 +101,23 @@ def merged(bundles: Iterable[list[Pair]], shuffle: Shuffle) -> Iterator[bytes]:
 
 def mixed_ties(groups: Iterable[Group], random: Random) -> Iterator[Group]:
     """Hadoop promises no order among ties. A sorted one would hide a script that relies on it."""
-    tied_place: Place = ()
+    tied_rank: Rank = ()
     tied_key = b""
     held: list[bytes] = []
     size = 0
-    for place, key, values in groups:
-        if place == tied_place and size < MIXED_AT_ONCE:
+    for rank, key, values in groups:
+        if rank == tied_rank and size < MIXED_AT_ONCE:
             size = (size or size_of(held)) + size_of(values)  # Most keys are never measured.
             held += values
             continue
         if held:
-            yield tied_place, tied_key, mixed(held, random)
-        tied_place = place
+            yield tied_rank, tied_key, mixed(held, random)
+        tied_rank = rank
         tied_key = key
         held = values
         size = 0
     if held:
-        yield tied_place, tied_key, mixed(held, random)
+        yield tied_rank, tied_key, mixed(held, random)
 
 
 def mixed(values: list[bytes], random: Random) -> list[bytes]:

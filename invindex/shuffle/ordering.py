@@ -1,6 +1,6 @@
 """The order of keys: that of their bytes, or that of Hadoop's KeyFieldBasedComparator.
 
-Each key gets a *place*, a tuple that Python compares as Hadoop compares the keys.
+Each key gets a *rank*, a tuple that Python compares as Hadoop compares the keys.
 """
 
 from __future__ import annotations
@@ -11,11 +11,10 @@ from decimal import Decimal
 from functools import cmp_to_key, lru_cache, partial
 from typing import Callable, NamedTuple, Tuple
 
-from invindex.streaming.key_fields import KeyField, parse_options
-from invindex.streaming.partitioning import signed
-from invindex.streaming.properties import Shuffle
+from invindex.shuffle.keys import KeyField, parse_options, signed
+from invindex.shuffle.properties import Shuffle
 
-Place = Tuple[object, ...]
+Rank = Tuple[object, ...]
 
 # Hadoop knows no plus sign, leading space or exponent. A word counts as zero.
 NUMBER = re.compile(rb"(-?[0-9]*)(\.[0-9]*)?")
@@ -30,32 +29,32 @@ class Spelling(NamedTuple):
     rest: bytes  # This follows the whole part. If nothing does, it is the field's first byte.
 
 
-def order_of(shuffle: Shuffle) -> Callable[[bytes], Place]:
+def order_of(shuffle: Shuffle) -> Callable[[bytes], Rank]:
     if not shuffle.comparator:
         return lambda key: (key,)
     wanted = parse_options(shuffle.comparator)
-    return partial(place_by_fields, wanted, shuffle.key_separator.encode())
+    return partial(rank_by_fields, wanted, shuffle.key_separator.encode())
 
 
-def place_by_fields(wanted: list[KeyField], separator: bytes, key: bytes) -> Place:
+def rank_by_fields(wanted: list[KeyField], separator: bytes, key: bytes) -> Rank:
     fields = key.split(separator)
-    place: list[object] = []
+    rank: list[object] = []
     for field in wanted:
         direction = -1 if "r" in field.flags else 1
         piece = field.piece(key, fields)
         if not piece:  # Such a key comes first, and Hadoop does not look at its other fields.
-            place.append(-direction * math.inf)
+            rank.append(-direction * math.inf)
             break
         text, length, first_byte = piece
         if "n" in field.flags:
-            place += (0, *place_of_number(text, first_byte, direction))
+            rank += (0, *rank_of_number(text, first_byte, direction))
         else:
             shortfall = length if length < 0 else 0
-            place += (direction * shortfall, place_of_text(text, direction))
-    return tuple(place)
+            rank += (direction * shortfall, rank_of_text(text, direction))
+    return tuple(rank)
 
 
-def place_of_text(text: bytes, direction: int) -> bytes | str:
+def rank_of_text(text: bytes, direction: int) -> bytes | str:
     if direction == 1:
         return text
     # The last character puts a text after the longer ones that start with it.
@@ -64,7 +63,7 @@ def place_of_text(text: bytes, direction: int) -> bytes | str:
 
 # Equal fields get the same objects from the cache, so most comparisons run no Python code.
 @lru_cache(1 << 14)
-def place_of_number(text: bytes, first_byte: bytes, direction: int) -> Place:
+def rank_of_number(text: bytes, first_byte: bytes, direction: int) -> Rank:
     match = NUMBER.match(text)
     assert match
     whole, fraction = match.groups(b".")

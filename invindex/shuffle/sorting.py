@@ -10,21 +10,19 @@ from itertools import chain
 from operator import itemgetter
 from typing import IO, Callable, Iterable, Iterator, List, Tuple
 
-from invindex.streaming.lines import Pair
-from invindex.streaming.ordering import Place
+from invindex.shuffle.keys import Pair
+from invindex.shuffle.ordering import Rank
 
-Group = Tuple[Place, bytes, List[bytes]]  # This is a key's place, the key, and some of its values.
+Group = Tuple[Rank, bytes, List[bytes]]  # This is a key's rank, the key, and some of its values.
 
 # All these are in bytes.
 MEMORY_BUDGET = 48 << 20
 KEY_COST = 400
 VALUE_COST = 40
-BATCH = 1 << 16  # A group has about so much, and so has what is held of each run in a merge.
+BATCH = 1 << 16  # This is about the size of a group, and of what a merge holds of each run.
 
 
-def sorted_groups(
-    pairs: Iterable[list[Pair]], place_of: Callable[[bytes], Place]
-) -> Iterator[Group]:
+def sorted_groups(pairs: Iterable[list[Pair]], rank_of: Callable[[bytes], Rank]) -> Iterator[Group]:
     """It takes some pairs at a time. A key with many values can have several groups in a row."""
     held: dict[bytes, list[bytes]] = defaultdict(list)
     size = 0
@@ -36,23 +34,23 @@ def sorted_groups(
             size += sum(map(len, chain.from_iterable(some))) + VALUE_COST * len(some)
             if size + KEY_COST * len(held) > MEMORY_BUDGET:
                 start = file.tell()
-                write_run(emptied_in_order(held, place_of), file)
-                runs.append(read_run(file, start, file.tell(), place_of))
+                write_run(emptied_in_order(held, rank_of), file)
+                runs.append(read_run(file, start, file.tell(), rank_of))
                 size = 0
-        yield from heapq.merge(*runs, emptied_in_order(held, place_of), key=itemgetter(0))
+        yield from heapq.merge(*runs, emptied_in_order(held, rank_of), key=itemgetter(0))
 
 
 def emptied_in_order(
-    held: dict[bytes, list[bytes]], place_of: Callable[[bytes], Place]
+    held: dict[bytes, list[bytes]], rank_of: Callable[[bytes], Rank]
 ) -> Iterator[Group]:
-    for place, key in sorted([(place_of(key), key) for key in held], key=itemgetter(0)):
+    for rank, key in sorted([(rank_of(key), key) for key in held], key=itemgetter(0)):
         values = held.pop(key)
         if len(values) == 1:  # Many jobs have only such keys.
-            yield place, key, values
+            yield rank, key, values
             continue
         count = max(1, BATCH * len(values) // size_of(values))
         for at in range(0, len(values), count):
-            yield place, key, values[at : at + count]
+            yield rank, key, values[at : at + count]
 
 
 def size_of(values: list[bytes]) -> int:
@@ -80,7 +78,7 @@ def write_batch(batch: list[tuple[bytes, list[bytes]]], file: IO[bytes]) -> None
 
 
 def read_run(
-    file: IO[bytes], start: int, end: int, place_of: Callable[[bytes], Place]
+    file: IO[bytes], start: int, end: int, rank_of: Callable[[bytes], Rank]
 ) -> Iterator[Group]:
     while start < end:
         file.seek(start)
@@ -88,4 +86,4 @@ def read_run(
         batch = marshal.loads(file.read(length))
         start = file.tell()
         for key, values in batch:
-            yield place_of(key), key, values
+            yield rank_of(key), key, values
