@@ -13,7 +13,7 @@ def main() -> None:
         script = arguments[2]
         arguments = arguments[3:]
     elif arguments[:1] == ["--script"]:
-        from invindex.tasks import entry
+        from invindex import entry
 
         sys.exit(entry.main(arguments[1:]))
     from invindex.errors import InputError, refuse_windows

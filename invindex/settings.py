@@ -159,3 +159,9 @@ def updated(settings: Settings, values: Mapping[str, object]) -> Settings:
             raise TypeError(f"the setting '{name}' cannot be {value!r}")
         fields[name] = value
     return Settings(**fields)
+
+
+def without_defaults(settings: Settings) -> dict[str, object]:
+    """updated() turns this into the settings again."""
+    values = settings._asdict().items()
+    return {name: value for name, value in values if value != getattr(DEFAULTS, name)}

@@ -163,3 +163,10 @@ def as_one_posting(document: bytes, postings: list[bytes]) -> bytes:
         pieces += [separator, stretch]
         separator = b","
     return b"".join(pieces)
+
+
+def single_records(terms: Iterable[tuple[bytes, bytes]]) -> Iterator[bytes]:
+    """Yield a record for each posting of each term."""
+    for term, postings in terms:
+        for posting in one_by_one(postings):
+            yield b"%s\t%s\n" % (term, posting)

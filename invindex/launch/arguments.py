@@ -8,14 +8,6 @@ from typing import NamedTuple
 
 from invindex import options
 from invindex.errors import InputError
-from invindex.launch.own_scripts import (
-    as_map_only,
-    own_commands,
-    side_files_of,
-    with_edits,
-    with_own_scripts,
-)
-from invindex.launch.programs import Command, notes_on_command
 from invindex.launch.properties import (
     MAPS,
     REDUCERS,
@@ -27,6 +19,14 @@ from invindex.launch.properties import (
 from invindex.scripts import IS_INSTALLED, launcher_path
 from invindex.settings import NO_REDUCER, Settings
 from invindex.shuffle.properties import Shuffle, shuffle_of
+from invindex.streaming.commands import Command, notes_on_command
+from invindex.streaming.own_scripts import (
+    as_map_only,
+    own_commands,
+    side_files_of,
+    with_edits,
+    with_own_scripts,
+)
 
 MOST_REDUCERS = 10_000
 ENGINES = {
@@ -49,7 +49,7 @@ class Request(NamedTuple):
     properties: dict[str, str]
     side_files: list[str]
     commands: dict[str, Command]  # Each is under the name of the script that it replaces.
-    shuffle: Shuffle | None  # See Run in tasks/run.py.
+    shuffle: Shuffle | None  # See Task in tasks/run.py.
     notes: list[str]
 
 

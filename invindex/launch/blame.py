@@ -8,7 +8,7 @@ from contextlib import suppress
 from invindex.errors import InputError
 from invindex.hadoop.installation import Hadoop
 from invindex.hadoop.paths import glob_escape
-from invindex.tasks.attempts import Attempt
+from invindex.tasks.protocol import Attempt
 
 FAILED_TASK = re.compile(r"Task failed task_(\w+)")
 # The client shows why an attempt failed only if the task is then tried again.

@@ -22,12 +22,11 @@ from invindex.launch import output_checks
 from invindex.launch.arguments import Request
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job, plan_passes
 from invindex.launch.processes import cores
-from invindex.launch.programs import Command
 from invindex.launch.properties import unused_without_hadoop
 from invindex.messages import counted
 from invindex.settings import Settings, WordLists, runs_for_each_file
 from invindex.shuffle.properties import only_for_hadoop
-from invindex.tasks.commands import PYTHON_NAMES
+from invindex.streaming.commands import PYTHON_NAMES, Command
 
 LOCATIONS_SHOWN = 5
 

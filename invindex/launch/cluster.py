@@ -28,9 +28,14 @@ from invindex.launch.staging import RemoteStaging
 from invindex.launch.submission import Wiring, as_command, submission, worker_python
 from invindex.scripts import ARCHIVE, SCRIPTS
 from invindex.settings import runs_for_each_file
-from invindex.tasks.attempts import ATTEMPT_FILES, Attempt, read_attempts
-from invindex.tasks.run import PROPERTY
-from invindex.tasks.sources import INPUTS, STORE_FILES
+from invindex.tasks.protocol import (
+    ATTEMPT_FILES,
+    INPUTS,
+    PROPERTY,
+    STORE_FILES,
+    Attempt,
+    read_attempts,
+)
 
 CLUSTER_SLOTS = 2  # This is Hadoop's own default for mapreduce.job.maps.
 RUNNER_SLOTS = min(cores(), 4)  # The local runner's tasks share one heap.

@@ -17,12 +17,10 @@ from invindex.hadoop.paths import as_argument, as_input_list, glob_escape
 from invindex.inputs.encodings import is_like_ascii
 from invindex.inputs.kinds import input_kind, needs_whole_files
 from invindex.inputs.locations import as_uri, is_local
-from invindex.inputs.recoding import needs_recoding
 from invindex.inputs.selection import Selection
 from invindex.inputs.unpacking import suffix
 from invindex.launch import shipping
 from invindex.launch.job import Job, Pass
-from invindex.launch.own_scripts import own_files
 from invindex.launch.submission import Wiring, as_command, submission, worker_python
 from invindex.scripts import (
     ARCHIVE,
@@ -39,8 +37,10 @@ from invindex.scripts import (
 )
 from invindex.settings import runs_edited_mapper
 from invindex.shuffle.properties import Shuffle
-from invindex.tasks.commands import TASK, task_arguments, with_python
-from invindex.tasks.run import INDEX, PROPERTY, VARIABLE
+from invindex.streaming.commands import with_python
+from invindex.streaming.map import needs_recoding
+from invindex.streaming.own_scripts import own_files
+from invindex.tasks.protocol import INDEX, PROPERTY, TASK, VARIABLE, task_arguments
 
 UNPACKED_BY_HADOOP = (".gz", ".bz2", ".deflate")
 

@@ -16,12 +16,11 @@ from invindex.inputs.report import NeedsWholeFile, Note, OverlappingPositions
 from invindex.inputs.unpacking import compression_of
 from invindex.launch.job import Job, StartAgain, StartAgainUnbundled
 from invindex.scripts import MAPPER
-from invindex.tasks.attempts import Attempt, MovedKey
-from invindex.tasks.commands import CLOSED_PIPE
+from invindex.tasks.protocol import CLOSED_PIPE, Attempt, MovedKey
 
 # A script ends with one of these statuses when another has failed first.
 VICTIMS = (CLOSED_PIPE, -signal.SIGPIPE, -signal.SIGTERM)
-OLD_PYTHONS = range(20, 38)  # Under Python 2.0 to 3.7, tasks/start.py ends with such a status.
+OLD_PYTHONS = range(20, 38)  # Under Python 2.0 to 3.7, archive_main.py ends with such a status.
 
 
 class TaskError(InputError):

@@ -12,8 +12,17 @@ from invindex.inputs.listing import Input
 from invindex.launch.arguments import Request
 from invindex.scripts import COMBINER, MAPPER, REDUCER
 from invindex.settings import Settings, WordLists
-from invindex.tasks.attempts import Attempt
-from invindex.tasks.run import DOCUMENTS, INDEX, LINES, TERMS, Program, Run
+from invindex.tasks.protocol import (
+    BY_LAUNCHER,
+    BY_PASTED_COMMAND,
+    DOCUMENTS,
+    INDEX,
+    LINES,
+    TERMS,
+    Attempt,
+    Program,
+    Task,
+)
 
 if TYPE_CHECKING:
     from invindex.hadoop.installation import Hadoop
@@ -56,7 +65,7 @@ def plan_passes(request: Request, has_network: bool) -> list[Pass]:
             )
         passes.append(routed._replace(step=LINES, mapper=None))
         return passes
-    if Run(settings, INDEX, request.reducers).is_by_document:
+    if Task(settings, INDEX, request.reducers).is_by_document:
         return [routed]
     return [only]
 
@@ -83,16 +92,19 @@ class Job(NamedTuple):
     cleanup: ExitStack  # This is done when the run ends, however it ends.
     may_split: bool = True  # A job that starts again reads every file whole.
 
-    def run(self, step: Pass, settings: Settings) -> Run:
+    def run(self, step: Pass, settings: Settings) -> Task:
         """What a task is told. `settings` names files as that task finds them."""
         source = self.source
         settings = settings._replace(rule_files=())  # A task has those in its own folder.
-        return Run(settings, step.step, step.reducers, source.root, source.is_one_file)
+        return Task(
+            settings, step.step, step.reducers, source.root, source.is_one_file, BY_PASTED_COMMAND
+        )
 
-    def staged_run(self, step: Pass, settings: Settings) -> Run:
+    def staged_run(self, step: Pass, settings: Settings) -> Task:
         """The same, with what only a real run has. A command from --dry-run stands alone."""
         commands = self.request.commands.items()
         return self.run(step, settings)._replace(
+            started_by=BY_LAUNCHER,
             id=self.id,
             programs={script: Program(own.label, own.words) for script, own in commands},
             shuffle=self.request.shuffle,

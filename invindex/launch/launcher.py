@@ -25,11 +25,14 @@ from invindex.launch.explain import TaskError
 from invindex.launch.job import Job, Result, StartAgain, StartAgainUnbundled
 from invindex.launch.local import Local
 from invindex.launch.output_checks import check_output
-from invindex.launch.own_scripts import run_job_if_edited
 from invindex.launch.processes import Interrupted, ignore_stop_signals, raise_on_stop_signals
 from invindex.launch.staging import LocalStaging, RemoteStaging, Staging
 from invindex.launch.summary import account, judge_split_files, refuse_empty_result, summary
-from invindex.tasks.sources import STORE_FILES
+from invindex.scripts import LAUNCHER, PATHS, is_edited
+from invindex.tasks.protocol import STORE_FILES
+
+# The package answers these by itself, and starts no job.
+NOT_FOR_A_JOB = {"-h", "--help", "--version", "--as-written"}
 
 
 def main(argv: list[str], script: str | None = None) -> int:
@@ -63,6 +66,26 @@ def main(argv: list[str], script: str | None = None) -> int:
         console.write(f"invindex: {describe(error)}")
         return 1
     return 0
+
+
+def run_job_if_edited(script: str, argv: list[str], console: Console) -> None:
+    """If the job in that run_streaming.sh has been edited, it takes the place of this process."""
+    PATHS[LAUNCHER] = os.path.abspath(script)
+    if not is_edited(LAUNCHER) or not NOT_FOR_A_JOB.isdisjoint(argv):
+        return
+    from invindex.script_fingerprints import has_edit
+    from invindex.streaming.edits import would_discard
+
+    if not has_edit(LAUNCHER):
+        return
+    name = os.path.basename(script)
+    for word in argv:
+        if word.startswith("-"):
+            raise would_discard(word.partition("=")[0], f"your edit to the job in {name}")
+    console.write(f"Note: the job in {name} has been edited, so it runs exactly as written")
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    os.execvp("bash", ["bash", script, "--as-written", *argv])
 
 
 def print_command(job: Job) -> None:

@@ -18,13 +18,12 @@ from invindex.analysis import snowball
 from invindex.inputs import batches
 from invindex.launch import ranges
 from invindex.launch.job import Job, Pass, Result, add_counters
-from invindex.launch.pipelines import Pipelines, Stage, Task
+from invindex.launch.pipelines import Pipeline, Pipelines, Stage
 from invindex.launch.processes import cores, kill_strays
 from invindex.launch.shipping import copy_own_files, write_extras
 from invindex.scripts import ARCHIVE, PACKAGE, PATHS, REDUCER, SCRIPTS
 from invindex.shuffle.properties import as_variable, with_new_names
-from invindex.tasks.commands import TASK_VARIABLES, task_command
-from invindex.tasks.run import INDEX, VARIABLE
+from invindex.tasks.protocol import INDEX, TASK_VARIABLES, VARIABLE, task_command
 
 
 class Local:
@@ -88,7 +87,7 @@ class Local:
 
     def deal(self, step: Pass, prefix: str) -> Stage:
         first_field = "route" if step.is_routed or self.has_own_scripts else "term"
-        command = [sys.executable, "-S", "-m", "invindex.tasks.dealing"]
+        command = [sys.executable, "-S", "-m", "invindex.tasks.routes"]
         command += [str(step.reducers), first_field, prefix]
         return Stage("dealing", command, self.job.work, {"PYTHONPATH": self.folder})
 
@@ -125,7 +124,7 @@ class Local:
             found[old] = value
         return found
 
-    def map_task(self, step: Pass, number: int, path: str, folder: str, result: str) -> Task:
+    def map_task(self, step: Pass, number: int, path: str, folder: str, result: str) -> Pipeline:
         """It writes its runs into `folder`, and any other files into `result`."""
         variables = self.variables(step, "m", number)
         variables["mapreduce_map_input_file"] = f"file:{path}"
@@ -136,10 +135,10 @@ class Local:
         if not self.has_own_scripts:
             stages.append(self.sort(step, folder))
         if step.reducers == 1:
-            return Task(stages, path, f"{folder}/{number}.0", variables)
+            return Pipeline(stages, path, f"{folder}/{number}.0", variables)
         if step.reducers:
             stages.append(self.deal(step, f"{folder}/{number}"))
-        return Task(stages, path, os.devnull, variables)
+        return Pipeline(stages, path, os.devnull, variables)
 
     def reduce(self, step: Pass, runs: str, output: str) -> Counter[str]:
         """With cores to spare, each part is written as ranges of its terms, side by side."""
@@ -157,7 +156,7 @@ class Local:
                 stages = [self.gather(step, runs, share), self.script(REDUCER, step)]
                 if compress:
                     stages.append(Stage("gzip", ["gzip", "-n"], runs, {}))
-                tasks.append(Task(stages, os.devnull, piece, self.variables(step, "r", number)))
+                tasks.append(Pipeline(stages, os.devnull, piece, self.variables(step, "r", number)))
         counters = self.pipelines.run(tasks, "reduce")
         if len(tasks) > step.reducers:
             counters["CHECKSUM"] = sum(map(ranges.join, pieces.values()))

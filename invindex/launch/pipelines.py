@@ -21,7 +21,7 @@ from invindex.launch.properties import timeout_of
 from invindex.scripts import MAPPER
 from invindex.settings import runs_for_each_file
 from invindex.shuffle.properties import timed_out
-from invindex.tasks.attempts import COUNTER, Attempt, from_log
+from invindex.tasks.protocol import COUNTER, Attempt, from_log
 
 SET_PIPE_SIZE = 1031  # fcntl has this name only from Python 3.10 on.
 POLL_INTERVAL = 0.003
@@ -35,7 +35,7 @@ class Stage(NamedTuple):
     variables: dict[str, str]
 
 
-class Task(NamedTuple):
+class Pipeline(NamedTuple):
     stages: list[Stage]
     stdin: str
     stdout: str
@@ -50,7 +50,7 @@ class Pipelines:
         self.timeout = timeout_of(job.request.properties)
         self.last_status: dict[int, tuple[int, float]] = {}  # This is a log's size, and its time.
 
-    def run(self, tasks: list[Task], phase: str) -> Counter[str]:
+    def run(self, tasks: list[Pipeline], phase: str) -> Counter[str]:
         """A failure ends the tasks after it. Those before go on, so the first error is reported."""
         counters: Counter[str] = Counter()
         started = 0
@@ -82,7 +82,7 @@ class Pipelines:
             raise self.error(failed, phase)
         return counters
 
-    def watch(self, number: int, task: Task) -> None:
+    def watch(self, number: int, task: Pipeline) -> None:
         """Time our mapper, which may call an edited to_term(). A task times the user's scripts."""
         is_ours = task.stages[0].name == MAPPER and not runs_for_each_file(self.job.settings)
         if not is_ours or self.running[number][0].poll() is not None:
@@ -97,7 +97,7 @@ class Pipelines:
     def log(self, task: int, stage: int) -> str:
         return f"{self.job.work}/{task}-{stage}.log"
 
-    def start(self, number: int, task: Task) -> None:
+    def start(self, number: int, task: Pipeline) -> None:
         self.running[number] = []
         self.last_status[number] = (0, time.monotonic())
         pipe = None
@@ -126,7 +126,7 @@ class Pipelines:
         for process in self.running.pop(number):
             stop(process)
 
-    def outcome(self, number: int, task: Task, counters: Counter[str]) -> list[Attempt]:
+    def outcome(self, number: int, task: Pipeline, counters: Counter[str]) -> list[Attempt]:
         """Return the attempt of each stage of a finished task, and add up its counters."""
         attempts = []
         for at, (stage, process) in enumerate(zip(task.stages, self.running[number])):

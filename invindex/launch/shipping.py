@@ -15,17 +15,18 @@ from invindex.inputs import extras
 from invindex.inputs.kinds import input_kind
 from invindex.inputs.walking import shipped_files
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job
-from invindex.launch.own_scripts import own_files
-from invindex.launch.programs import has_windows_line_ends
 from invindex.scripts import ARCHIVE, MAPPER, PACKAGE, PATHS, SCRIPTS, STOPWORDS
 from invindex.settings import Settings, runs_edited_mapper
-from invindex.tasks.run import OWN_FOLDER
+from invindex.streaming.commands import has_windows_line_ends
+from invindex.streaming.own_scripts import own_files
+from invindex.tasks.protocol import OWN_FOLDER
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
 
 TASK_MODULES = [
     "__init__.py",
+    "entry.py",
     "errors.py",
     "index/__init__.py",
     "index/manifest.py",
@@ -35,7 +36,16 @@ TASK_MODULES = [
     "scripts.py",
     "settings.py",
 ]
-TASK_LAYERS = ["hadoop", "inputs", "inputs/corpora", "analysis", "formats", "shuffle", "tasks"]
+TASK_LAYERS = [
+    "hadoop",
+    "inputs",
+    "inputs/corpora",
+    "analysis",
+    "formats",
+    "shuffle",
+    "streaming",
+    "tasks",
+]
 UNCHECKED = b"\1\0\0\0" + bytes(8)  # Such a .pyc is used without a look at its source.
 
 
@@ -113,7 +123,7 @@ def write_archive(path: str, settings: Settings) -> None:
 
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("core-site.xml", "<configuration/>")  # See hadoop/container.py.
-        with open(f"{PACKAGE}/tasks/start.py", "rb") as file:
+        with open(f"{PACKAGE}/archive_main.py", "rb") as file:
             archive.writestr("__main__.py", file.read())
         if settings.stemmer:
             archive.writestr(f"{snowball.PACKAGE}/__init__.py", "")

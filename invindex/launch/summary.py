@@ -28,8 +28,7 @@ from invindex.launch.explain import LineFinder
 from invindex.launch.job import Job, Result
 from invindex.messages import counted
 from invindex.settings import is_map_only, runs_edited_mapper
-from invindex.tasks.run import TERMS
-from invindex.tasks.sources import FOUND, INPUTS, MAPPED_FILES
+from invindex.tasks.protocol import FOUND, INPUTS, MAPPED_FILES, TERMS
 
 
 def notes_by_kind(job: Job, result: Result) -> dict[str, list[Note]]:

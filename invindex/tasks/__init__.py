@@ -1,1 +1,1 @@
-"""What runs in a task, for each pass, and the notes that tasks send back."""
+"""Our own tasks for each pass, and what a task and the launcher say to each other."""

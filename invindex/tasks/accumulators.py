@@ -8,14 +8,20 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict, deque
 from itertools import islice
-from typing import DefaultDict, Dict, List, Protocol, Sequence
+from typing import TYPE_CHECKING, DefaultDict, Dict, List, Protocol, Sequence
 
 from invindex.analysis.analyzer import Analyzer, Outcome
+from invindex.analysis.cutting import as_chunk
 from invindex.analysis.memory import Memory
 from invindex.analysis.sequence import Numbering
-from invindex.tasks.ends import Ends
 
-MOST_DIGITS = 1 << 18  # So many positions are kept ready as text.
+if TYPE_CHECKING:
+    import sqlite3
+
+POSITIONS_KEPT_AS_TEXT = 1 << 18
+
+GAP = 100  # This many positions lie between two records, so that no phrase spans them.
+MARKS = 1 << 22
 
 
 class Postings(List[bytes]):
@@ -156,7 +162,7 @@ class Positions:
 
     def as_text(self, positions: Sequence[int]) -> list[bytes]:
         digits = self.digits
-        if isinstance(positions, range) and positions.stop <= MOST_DIGITS:
+        if isinstance(positions, range) and positions.stop <= POSITIONS_KEPT_AS_TEXT:
             digits += [b"%d" % number for number in range(len(digits), positions.stop)]
             return digits[positions.start : positions.stop]
         self.memory.hold(len(positions))
@@ -205,3 +211,39 @@ def place(
         size = sum(len(term) for term in newest if isinstance(term, bytes))
         numbering.analyzer.memory.hold(2 * len(newest), size)
     return placed
+
+
+class Ends:
+    """Where each document has got to. There may be any number of them, so most are on disk."""
+
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory
+        self.recent: dict[str, int] = {}
+        self.database: sqlite3.Connection | None = None
+        # A name is marked here when it goes to disk, so a new name is seldom looked for there.
+        self.may_be_stored = bytearray(MARKS)
+
+    def next_start(self, name: str) -> int:
+        if name in self.recent:
+            return self.recent[name] + GAP
+        if self.database and self.may_be_stored[hash(name) % MARKS]:
+            query = "SELECT position FROM ends WHERE name = ?"
+            if row := self.database.execute(query, [as_chunk(name)]).fetchone():
+                return int(row[0]) + GAP
+        return 0
+
+    def store(self, name: str, position: int) -> None:
+        self.recent[name] = position
+        self.memory.hold(1, len(name))
+
+    def move_to_disk(self) -> None:
+        if not self.database:
+            import sqlite3
+
+            self.database = sqlite3.connect("")
+            self.database.execute("CREATE TABLE ends (name PRIMARY KEY, position)")
+        rows = zip(map(as_chunk, self.recent), self.recent.values())
+        self.database.executemany("REPLACE INTO ends VALUES (?, ?)", rows)
+        for name in self.recent:
+            self.may_be_stored[hash(name) % MARKS] = 1
+        self.recent.clear()

@@ -11,10 +11,10 @@ from invindex.errors import InputError
 from invindex.inputs.records import TALLIES, fault_of_file, worded
 from invindex.inputs.report import HINT, MATCHED, Note, Report
 from invindex.messages import printable
-from invindex.tasks.attempts import ERROR, FAILED, NOTE, READING
+from invindex.tasks.protocol import ERROR, FAILED, NOTE, READING
 
 JOB_VARIABLES = ("mapreduce_task_attempt_id", "mapreduce_map_input_file", "map_input_file")
-STATUS_INTERVAL = 2  # So many seconds pass between two signs of life.
+SECONDS_BETWEEN_STATUSES = 2
 FEW_BAD = 100  # A split with fewer bad records than this is no evidence about its file.
 
 
@@ -58,7 +58,7 @@ class Messenger:
         """If it is, the next interval begins."""
         if not self.in_job or time.monotonic() <= self.next_status:
             return False
-        self.next_status = time.monotonic() + STATUS_INTERVAL
+        self.next_status = time.monotonic() + SECONDS_BETWEEN_STATUSES
         return True
 
     def say_reading(self, file: str) -> None:

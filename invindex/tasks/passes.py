@@ -1,6 +1,6 @@
 """The reducers of a job whose lines need more than their own term's postings.
 
-Each writes routed records (see keys.py), so the mapper of the next pass is `cat`.
+Each writes routed records (see routes.py), so the mapper of the next pass is `cat`.
 
 TERMS merges each term's postings. It knows the df, the line's part, and its key in --sort-terms:
     route of the part, key, df, postings           or, if lengths or norms are needed, for each:
@@ -20,43 +20,46 @@ from itertools import chain, groupby, islice
 from operator import itemgetter
 from typing import IO, Iterable, Iterator
 
+from invindex.formats.formulas import Condition
 from invindex.formats.layouts import choose_layout, needs_of
 from invindex.formats.orders import term_key, term_of_key
 from invindex.formats.postings import count_postings, document_of, merge, one_by_one, slices
 from invindex.formats.scores import Scores
 from invindex.formats.writer import Writer, total_count
-from invindex.tasks.keys import ROUTE_WIDTH, part_of_document, part_of_term, route
-from invindex.tasks.run import LINES, Run
-from invindex.tasks.sieve import Sieve
+from invindex.settings import Settings
+from invindex.tasks.protocol import LINES, Task
+from invindex.tasks.routes import ROUTE_WIDTH, part_of_document, part_of_term, route
 
-AT_ONCE = 1 << 14  # So many records are held as objects.
-HELD_IN_MEMORY = 1 << 24  # Past so many bytes, the records of one document go to a file.
+RECORDS_AT_ONCE = 1 << 14
+HELD_IN_MEMORY = 1 << 24  # Past this many bytes, the records of one document go to a file.
+
+MOST_VERDICTS = 100_000
 
 
 def route_terms(
-    terms: Iterable[tuple[bytes, bytes]], run: Run, counters: Counter[str]
+    terms: Iterable[tuple[bytes, bytes]], task: Task, counters: Counter[str]
 ) -> Iterator[bytes]:
     """This is the reducer of TERMS. The documents are counted while `terms` is read."""
-    router = TermRouter(run)
-    sieve = late_sieve(run, counters)
+    router = TermRouter(task)
+    sieve = late_sieve(task, counters)
     for term, postings in terms:
         records = router.records(term, postings)
         yield from sieve.with_counts(term, postings, records) if sieve else records
     if counters["DOCUMENTS"]:
-        for part in range(run.reducers):
-            yield b"%s\t%d\n" % (route(part, run.reducers), counters["DOCUMENTS"])
+        for part in range(task.reducers):
+            yield b"%s\t%d\n" % (route(part, task.reducers), counters["DOCUMENTS"])
 
 
-def late_sieve(run: Run, counters: Counter[str]) -> Sieve | None:
+def late_sieve(task: Task, counters: Counter[str]) -> Sieve | None:
     """Return it for the first two passes, if the second decides on --where."""
-    needs = needs_of(run.settings, choose_layout(run.settings))
-    is_third_pass = run.step == LINES and needs.by_document
+    needs = needs_of(task.settings, choose_layout(task.settings))
+    is_third_pass = task.step == LINES and needs.by_document
     if not needs.late_condition or is_third_pass:
         return None
-    return Sieve(run.settings, counters)
+    return Sieve(task.settings, counters)
 
 
-def reduce_routed(records: Iterator[bytes], run: Run, counters: Counter[str]) -> Iterator[bytes]:
+def reduce_routed(records: Iterator[bytes], task: Task, counters: Counter[str]) -> Iterator[bytes]:
     """This is the reducer of DOCUMENTS and of LINES."""
     documents = 0
     own_route = b""
@@ -66,14 +69,14 @@ def reduce_routed(records: Iterator[bytes], run: Run, counters: Counter[str]) ->
             break
         documents += int(record[ROUTE_WIDTH:])
         own_route = record[:ROUTE_WIDTH]
-    if sieve := late_sieve(run, counters):
+    if sieve := late_sieve(task, counters):
         records = sieve.kept_records(records, documents)
-    if run.step == LINES:
-        yield from lines(by_key(records), run, documents)
+    if task.step == LINES:
+        yield from lines(by_key(records), task, documents)
         return
     if own_route:
         yield b"%s\t%d\n" % (own_route, documents)
-    yield from with_lengths(by_key(records), run, documents)
+    yield from with_lengths(by_key(records), task, documents)
 
 
 def by_key(records: Iterable[bytes]) -> Iterator[tuple[bytes, Iterator[bytes]]]:
@@ -84,11 +87,11 @@ def by_key(records: Iterable[bytes]) -> Iterator[tuple[bytes, Iterator[bytes]]]:
 
 
 class TermRouter:
-    def __init__(self, run: Run) -> None:
-        self.settings = run.settings
-        self.reducers = run.reducers
-        self.is_by_document = needs_of(run.settings, choose_layout(run.settings)).by_document
-        self.width = 3 if run.settings.positions else 2
+    def __init__(self, task: Task) -> None:
+        self.settings = task.settings
+        self.reducers = task.reducers
+        self.is_by_document = needs_of(task.settings, choose_layout(task.settings)).by_document
+        self.width = 3 if task.settings.positions else 2
 
     def records(self, term: bytes, postings: bytes) -> Iterator[bytes]:
         reducers = self.reducers
@@ -120,14 +123,14 @@ class TermRouter:
 
 
 def with_lengths(
-    documents: Iterable[tuple[bytes, Iterator[bytes]]], run: Run, count: int
+    documents: Iterable[tuple[bytes, Iterator[bytes]]], task: Task, count: int
 ) -> Iterator[bytes]:
-    has_norms = needs_of(run.settings, choose_layout(run.settings)).norms
-    scores = Scores(run.settings)
+    has_norms = needs_of(task.settings, choose_layout(task.settings)).norms
+    scores = Scores(task.settings)
 
     def squared_weight(record: bytes, length: int) -> float:
         _, key, df, rest = record.split(b"\t")
-        scores.begin(term_of_key(run.settings.sort_terms, key), count, int(df))
+        scores.begin(term_of_key(task.settings.sort_terms, key), count, int(df))
         weight = scores.weight(int(rest.split(b" ", 1)[0]), length)
         return weight * weight
 
@@ -154,15 +157,77 @@ def again(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def lines(
-    terms: Iterable[tuple[bytes, Iterator[bytes]]], run: Run, documents: int
+    terms: Iterable[tuple[bytes, Iterator[bytes]]], task: Task, documents: int
 ) -> Iterator[bytes]:
-    writer = Writer(run.settings)
+    writer = Writer(task.settings)
     writer.documents = documents
     line = writer.line_function()
     for key, records in terms:
         lists = []
-        while some := list(islice(records, AT_ONCE)):
+        while some := list(islice(records, RECORDS_AT_ONCE)):
             start = some[0].index(b"\t") + 1
             writer.df_overall = int(some[0][:start])
             lists.append(merge([record[start:-1] for record in some]))
-        yield from line(term_of_key(run.settings.sort_terms, key), merge(lists))
+        yield from line(term_of_key(task.settings.sort_terms, key), merge(lists))
+
+
+class Sieve:
+    """--where keeps the terms whose counts in the whole collection meet a condition.
+
+    The first pass has each term's postings, so it usually decides. But only the second pass knows
+    the number of documents. If the condition needs that, each routed record takes its term's counts
+    along, in a field after the key: whether it is the term's first record, the df, the total, and
+    the term.
+    """
+
+    def __init__(self, settings: Settings, counters: Counter[str]) -> None:
+        self.condition = Condition("--where", settings.where or "")
+        self.scores = Scores(settings)
+        self.width = 3 if settings.positions else 2
+        self.counters = counters
+        self.verdicts: dict[tuple[int, int], bool] = {}  # Most terms have the counts of another.
+
+    def counts_of(self, postings: bytes) -> tuple[int, int]:
+        total = total_count(postings, self.width) if "total" in self.condition.names else 0
+        return count_postings(postings), total
+
+    def keeps(self, term: bytes, counts: tuple[int, int], documents: int) -> bool:
+        if counts in self.verdicts:
+            return self.verdicts[counts]
+        df, total = counts
+        values: dict[str, float] = {"df": df, "total": total, "docs": documents}
+        if "idf" in self.condition.names:
+            self.scores.begin(term, documents, df)
+            values["idf"] = self.scores.idf()
+        verdict = bool(self.condition.value(values, term))
+        if len(self.verdicts) < MOST_VERDICTS:
+            self.verdicts[counts] = verdict
+        return verdict
+
+    def kept_terms(self, terms: Iterable[tuple[bytes, bytes]]) -> Iterator[tuple[bytes, bytes]]:
+        for term, postings in terms:
+            if self.keeps(term, self.counts_of(postings), documents=0):
+                yield term, postings
+            else:
+                self.counters["DROPPED_TERMS"] += 1
+
+    def with_counts(
+        self, term: bytes, postings: bytes, records: Iterable[bytes]
+    ) -> Iterator[bytes]:
+        df, total = self.counts_of(postings)
+        for number, record in enumerate(records):
+            route, key, rest = record.split(b"\t", 2)
+            yield b"%s\t%s\t%d %d %d %s\t%s" % (route, key, number == 0, df, total, term, rest)
+
+    def kept_records(self, records: Iterable[bytes], documents: int) -> Iterator[bytes]:
+        """Undo with_counts(). The terms are counted here, since the first pass could not."""
+        for record in records:
+            route, key, added, rest = record.split(b"\t", 3)
+            is_first, df, total, term = added.split(b" ", 3)
+            is_kept = self.keeps(term, (int(df), int(total)), documents)
+            if is_kept:
+                yield b"%s\t%s\t%s" % (route, key, rest)
+            if is_first == b"1" and is_kept:
+                self.counters.update(TERMS=1, POSTINGS=int(df))
+            elif is_first == b"1":
+                self.counters["DROPPED_TERMS"] += 1

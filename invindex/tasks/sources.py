@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from typing import TYPE_CHECKING, Iterable, Iterator, Mapping, NamedTuple
+from typing import TYPE_CHECKING, Iterator
 
 from invindex.errors import InputError
 from invindex.hadoop.paths import glob_escape
@@ -21,57 +21,44 @@ from invindex.inputs.report import MATCHED, NeedsWholeFile, Note, Report
 from invindex.inputs.selection import Selection
 from invindex.inputs.streams import blocks_of, peek
 from invindex.inputs.unpacking import compression_of
-from invindex.tasks.run import Run
+from invindex.tasks.protocol import INPUTS, Task
 
 if TYPE_CHECKING:
     from invindex.hadoop.shell import Shell
-
-INPUTS = "INPUTS"  # By this counter the launcher knows that every listed file was read.
-FOUND = "FOUND_"  # With a field's number, this counts the tasks that have found that field.
-STORE_FILES = "STORE_FILES"  # This counts the files of fields and text.
-MAPPED_FILES = "MAPPED_FILES"  # This counts the files that were given to someone's own mapper.
-
-
-class MapOutput(NamedTuple):
-    """What the mapper writes for one source. It must be read before the next is opened."""
-
-    blocks: Iterable[bytes]
-    variables: Mapping[str, str]  # The combiner gets these too.
-    task: int
 
 
 def input_file() -> str:
     return os.environ.get("mapreduce_map_input_file") or os.environ.get("map_input_file", "")
 
 
-def open_sources(run: Run, files: Input | None, report: Report) -> Iterator[Source]:
+def open_sources(task: Task, files: Input | None, report: Report) -> Iterator[Source]:
     """Yield each text file, unpacked and converted. `files` are those of the command line."""
-    for _, sources in open_inputs(run, files, report):
+    for _, sources in open_inputs(task, files, report):
         yield from sources
 
 
 def open_inputs(
-    run: Run, files: Input | None, report: Report
+    task: Task, files: Input | None, report: Report
 ) -> Iterator[tuple[int, Iterator[Source]]]:
     """Yield the task number of each input file, and the text files that come out of it."""
     report.counters[INPUTS] = 0
-    selection = files.selection if files else Selection(run.settings)
-    opener = Opener(selection, report, run.is_one_file)
+    selection = files.selection if files else Selection(task.settings)
+    opener = Opener(selection, report, task.is_one_file)
     if files:
         for name, counter in files.omitted.items():
             report.skip(Note(counter, file=name))
         pieces = feeder.read_local(files.files)
-    elif run.id and run.id in input_file():
-        pieces = feeder.read_batches(sys.stdin.buffer, lambda: shell(run), report)
+    elif task.has_launcher and task.id in input_file():
+        pieces = feeder.read_batches(sys.stdin.buffer, lambda: shell(task), report)
     else:
-        yield 0, open_standard_input(run, opener)
+        yield 0, open_standard_input(task, opener)
         return
     for source, file in pieces:
         if not source.start:
             report.counters[INPUTS] += 1
         yield source.task, opener.sources(source, file)
         report.start_reading("")
-    if run.id:  # The launcher has seen every name but those inside archives.
+    if task.has_launcher:  # The launcher has seen every name but those inside archives.
         for label in sorted(selection.matched):
             report.send(Note(MATCHED, label))
     else:
@@ -79,28 +66,30 @@ def open_inputs(
             report.hint(line)
 
 
-def shell(run: Run) -> Shell:
+def shell(task: Task) -> Shell:
     from invindex.hadoop.container import task_shell
 
-    return task_shell(run.locale, run.root)
+    return task_shell(task.locale, task.root)
 
 
-def open_standard_input(run: Run, opener: Opener) -> Iterator[Source]:
-    refuse_what_a_stream_cannot_give(run)
+def open_standard_input(task: Task, opener: Opener) -> Iterator[Source]:
+    refuse_what_a_stream_cannot_give(task)
     start = int(os.environ.get("mapreduce_map_input_start", 0))
     first_line = 0 if start else 1
     blocks = blocks_of(sys.stdin.buffer)
-    source = Source(name_of_input(run), blocks, start, first_line, not start and reaches_end())
+    source = Source(name_of_input(task), blocks, start, first_line, not start and reaches_end())
     opener.report.start_reading(source.name, counted_from=start)
     if start:
         yield source
         return
     opener.report.counters[INPUTS] += 1
-    if run.id and not is_utf8(run.settings.encoding):
-        with shell(run).cat([glob_escape(input_file())]) as stream:  # Hadoop hides the mark.
-            refuse_other_mark(source.name, stream.read(4), run.settings.encoding)
+    if task.has_launcher and not is_utf8(task.settings.encoding):
+        with shell(task).cat([glob_escape(input_file())]) as stream:  # Hadoop hides the mark.
+            refuse_other_mark(source.name, stream.read(4), task.settings.encoding)
     head, blocks = peek(blocks, HEAD)
-    if run.id and compression_of(head):  # Hadoop goes by the name, which has not shown that.
+    if task.has_launcher and compression_of(
+        head
+    ):  # Hadoop goes by the name, which has not shown that.
         raise NeedsWholeFile("unpacking")
     yield from opener.text(source._replace(blocks=blocks), "")
 
@@ -118,9 +107,9 @@ def reaches_end() -> bool:
     return length < int(os.environ.get("mapreduce_input_fileinputformat_split_minsize", 0))
 
 
-def refuse_what_a_stream_cannot_give(run: Run) -> None:
-    settings = run.settings
-    if not run.root and (settings.convert or settings.include or settings.exclude):
+def refuse_what_a_stream_cannot_give(task: Task) -> None:
+    settings = task.settings
+    if not task.root and (settings.convert or settings.include or settings.exclude):
         raise InputError("--convert, --include and --exclude need files as arguments, not a stream")
     if is_fed_by_hadoop() and not is_like_ascii(settings.encoding):
         raise InputError(f"Hadoop's line reader corrupts {settings.encoding}: use run_streaming.sh")
@@ -130,20 +119,20 @@ def refuse_what_a_stream_cannot_give(run: Run) -> None:
         raise InputError("CombineTextInputFormat names only the first file of a split: drop it")
     locale = os.environ.get("LC_ALL") or os.environ.get("LANG", "")
     # The launcher puts a name with a real question mark into a batch.
-    may_be_real = "utf" in locale.lower() and not run.id
+    may_be_real = "utf" in locale.lower() and not task.has_launcher
     if "?" in input_file() and is_fed_by_hadoop() and not may_be_real:
         advice = "add -D mapreduce.map.env=LC_ALL=C.UTF-8"
         raise InputError(f"Java has made '{path_of(input_file())}' ASCII: {advice}")
 
 
-def name_of_input(run: Run) -> str:
+def name_of_input(task: Task) -> str:
     """The name that document_name() of mapper.py gives, unless the launcher has said otherwise."""
     if not input_file():
         return "stdin"
     path = os.path.abspath(path_of(input_file()))
     listed = os.environ.get("mapreduce_input_fileinputformat_inputdir", "")
     inputs = [uri.replace("\\,", ",") for uri in re.split(r"(?<!\\),", listed) if uri]
-    if run.root:
-        inputs = [run.root]
+    if task.root:
+        inputs = [task.root]
     tops = [os.path.abspath(path_of(uri)) for uri in inputs]
     return os.path.relpath(path, os.path.commonpath([os.path.dirname(path), *tops]))

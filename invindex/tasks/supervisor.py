@@ -8,27 +8,33 @@ import subprocess
 import sys
 from typing import IO, Iterator
 
-from invindex.tasks import attempts
-from invindex.tasks.attempts import ATTEMPT_FILES, Attempt
-from invindex.tasks.commands import TASK_VARIABLES, as_exit_status, task_command
-from invindex.tasks.run import Run, this_run
+from invindex.tasks import protocol
+from invindex.tasks.protocol import (
+    ATTEMPT_FILES,
+    TASK_VARIABLES,
+    Attempt,
+    Task,
+    as_exit_status,
+    task_command,
+    this_task,
+)
 
 
 def main(script: str) -> int:
-    run = this_run()
+    task = this_task()
     os.environ.setdefault("PATH", f"/usr/local/bin:{os.defpath}")  # A container may have none.
     child = subprocess.Popen(
-        task_command(script, sys.executable or run.python),
+        task_command(script, sys.executable or task.python),
         stderr=subprocess.PIPE,
         env={**os.environ, **TASK_VARIABLES},
     )
     os.close(0)  # Otherwise, if the script died, Hadoop would go on writing into the pipe.
     signal.signal(signal.SIGTERM, lambda *_: child.terminate())
     assert child.stderr
-    attempt = attempts.from_log(script, passed_on(child.stderr))
+    attempt = protocol.from_log(script, passed_on(child.stderr))
     attempt = attempt._replace(status=child.wait())
     if attempt.status or attempt.notes:
-        leave(attempt, run)
+        leave(attempt, task)
     return as_exit_status(attempt.status)
 
 
@@ -39,18 +45,18 @@ def passed_on(log: IO[bytes]) -> Iterator[bytes]:
         yield line
 
 
-def leave(attempt: Attempt, run: Run) -> None:
+def leave(attempt: Attempt, task: Task) -> None:
     print(f"\nreporter:counter:invindex,{ATTEMPT_FILES},1", file=sys.stderr, flush=True)
     attempt = attempt._replace(id=os.environ["mapreduce_task_attempt_id"])
-    data = attempts.as_bytes(attempt)
-    path = f"{run.notes}/{attempt.id}-{os.getpid()}"
+    data = protocol.as_bytes(attempt)
+    path = f"{task.notes}/{attempt.id}-{os.getpid()}"
     if path.startswith("/"):
         with open(path, "wb") as file:
             file.write(data)
         return
     from invindex.hadoop.container import HEAP_TO_WRITE, task_shell
 
-    shell = task_shell(run.locale, run.root, HEAP_TO_WRITE)
+    shell = task_shell(task.locale, task.root, HEAP_TO_WRITE)
     status, _, said = shell.call("-put", "-", path, data=data)
     if status:  # The launcher needs every note, so this attempt must not count.
         sys.exit(f"invindex: the task could not leave its note: {said}")

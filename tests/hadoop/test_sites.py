@@ -15,7 +15,7 @@ from invindex.inputs.feeder import read_batches
 from invindex.inputs.report import Report
 from invindex.launch import blame
 from invindex.launch.explain import job_error
-from invindex.tasks.attempts import Attempt
+from invindex.tasks.protocol import Attempt
 
 SAMPLE_INDEX = reference.frequencies(reference.read_folder(SAMPLE))
 

@@ -24,8 +24,10 @@ from invindex.formats import postings as posting_lists
 from invindex.formats.layouts import LAYOUTS
 from invindex.inputs.documents import Document
 from invindex.inputs.report import Report
-from invindex.tasks import combining, inverting, keys, mapping, reducing
-from invindex.tasks.run import Run
+from invindex.shuffle.keys import java_hash
+from invindex.tasks import combine, invert, reduce, routes
+from invindex.tasks.map import as_records
+from invindex.tasks.protocol import Task
 
 FRAGMENTS = [*"ab é\n,-索引排。한글ปลกİ™\xad\u0e34", "the", "Cat", "e\u0301", "ß", "ﬁ", "हि", "Σ"]
 FRAGMENTS += ["\u0301", "²", "=\u0338", "\x1b[31m", "\x1b[0;1m"]
@@ -42,13 +44,13 @@ def settings_of(arguments):
 
 def mapped(documents, arguments=(), budget=10**9, block=10**6, sends_names=False):
     chosen = settings_of(arguments)
-    inverter = inverting.Inverter(Analyzer(chosen, read_lists(chosen)), Report(), sends_names)
+    inverter = invert.Inverter(Analyzer(chosen, read_lists(chosen)), Report(), sends_names)
     in_blocks = [
         Document(name, [text[i : i + block] for i in range(0, len(text), block)])
         for name, text in documents
     ]
-    with mock.patch.object(inverting, "MEMORY_BUDGET", budget):
-        return list(mapping.as_records(inverter.invert(in_blocks), Run(chosen)))
+    with mock.patch.object(invert, "MEMORY_BUDGET", budget):
+        return list(as_records(inverter.invert(in_blocks), Task(chosen)))
 
 
 def printed_lines(function, *arguments):
@@ -96,10 +98,10 @@ def shuffled(records, random):
 
 def reduced(records, arguments=(), slice_size=posting_lists.SLICE):
     with mock.patch.object(posting_lists, "SLICE", slice_size):
-        return b"".join(reducing.reduce(iter(records), Run(settings_of(arguments)), Counter()))
+        return b"".join(reduce.reduce(iter(records), Task(settings_of(arguments)), Counter()))
 
 
-def combined(records, passes, random, combiners=(combining.combine, combined_by_script)):
+def combined(records, passes, random, combiners=(combine.combine, combined_by_script)):
     for _ in range(passes):
         records = random.sample(records, len(records))
         cut = random.randint(0, len(records))
@@ -125,7 +127,7 @@ def test_any_schedule_gives_the_naive_index(documents, budget, block, passes, re
     records = [record for splits in mappers for record in mapped(splits, (), budget, block, True)]
     lines = []
     for number in range(reducers):
-        own = [record for record in records if keys.part_of_term(key(record), reducers) == number]
+        own = [record for record in records if routes.part_of_term(key(record), reducers) == number]
         slice_size = random.choice([1, 1000])
         part = reduced(combined(own, passes, random), slice_size=slice_size).splitlines(True)
         assert part == sorted(part)
@@ -178,7 +180,7 @@ def test_the_scripts_give_the_naive_index(documents, passes, random):
 @example({"d": "索索\u0301"}, 0, 1, 0, Random(0))
 def test_positions_survive_blocks_and_flushes(documents, budget, block, passes, random):
     records = mapped(documents.items(), ["--positions"], budget, block)
-    records = combined(records, passes, random, [combining.combine])
+    records = combined(records, passes, random, [combine.combine])
     lines = map(
         json.loads, reduced(records, ["--positions"], random.choice([1, 20, 1000])).splitlines()
     )
@@ -300,22 +302,18 @@ def test_lists_are_merged_whatever_the_size_of_a_slice(lists, slice_size):
 
 def test_the_partition_hash_is_hadoops():
     """The values come from Hadoop's HashPartitioner."""
-    assert keys.part_of_term(b"hadoop", 2**31) == 1810122598
-    assert keys.part_of_term("é日".encode(), 2**31) == 2117157869
-    assert (
-        keys.java_hash(b"hadoop", 0) == 922618917
-    )  # This value comes from KeyFieldBasedPartitioner.
+    assert routes.part_of_term(b"hadoop", 2**31) == 1810122598
+    assert routes.part_of_term("é日".encode(), 2**31) == 2117157869
+    assert java_hash(b"hadoop", 0) == 922618917  # This value comes from KeyFieldBasedPartitioner.
 
 
 @given(st.integers(1, 10_000), st.integers(0, 9999))
 def test_a_route_leads_to_its_part(reducers, part):
-    assert (
-        keys.java_hash(keys.route(part % reducers, reducers)[:-1], 0) % reducers == part % reducers
-    )
+    assert java_hash(routes.route(part % reducers, reducers)[:-1], 0) % reducers == part % reducers
 
 
 def test_the_combiner_combines():
     records = [b"a\td2 1\n", b"a\td1 2\td2 5\n", b"b\td3 1\n", b"b\td1 1\n", b"c\td1 1\n"]
     expected = [b"a\td1 2\td2 6\n", b"b\td1 1\td3 1\n", b"c\td1 1\n"]
-    assert list(combining.combine(records)) == expected
+    assert list(combine.combine(records)) == expected
     assert combined_by_script(records) == expected

@@ -22,9 +22,9 @@ from invindex.inputs.documents import Document
 from invindex.inputs.kinds import input_kind
 from invindex.inputs.report import Note, Report
 from invindex.tasks.accumulators import Postings, PostingsByTerm, make_accumulator
-from invindex.tasks.keys import NAME_MARK
+from invindex.tasks.routes import NAME_MARK
 
-MEMORY_BUDGET = 110_000_000  # Past so many bytes, what is held is written out.
+MEMORY_BUDGET = 110_000_000  # Past this many bytes, what is held is written out.
 
 
 class Inverter:

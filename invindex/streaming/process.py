@@ -2,41 +2,53 @@
 
 from __future__ import annotations
 
+import array
+import fcntl
 import os
 import select
 import subprocess
 import sys
 import tempfile
+import termios
 import time
+from collections import Counter, deque
 from contextlib import ExitStack, closing
 from typing import Iterable, Iterator, Mapping
 
 from invindex.errors import InputError
 from invindex.shuffle import properties
 from invindex.shuffle.properties import DEFAULT_TIMEOUT, TIMEOUT, as_variable
-from invindex.tasks.attempts import ScriptFailed
-from invindex.tasks.commands import as_exit_status, with_python
-from invindex.tasks.feeding import Feed
+from invindex.streaming.commands import with_python
 from invindex.tasks.messenger import Messenger
-from invindex.tasks.run import OWN_FOLDER, Program, Run
-from invindex.tasks.script_log import ScriptLog, ShortLog, TerminalLog
-from invindex.tasks.stdio import BUFFER
+from invindex.tasks.outputs import BUFFER
+from invindex.tasks.protocol import (
+    COUNTER,
+    LAST_LINES,
+    LONGEST_LINE,
+    OWN_FOLDER,
+    Program,
+    ScriptFailed,
+    Task,
+    as_exit_status,
+)
 
-# So many seconds pass between two looks at a silent script, and at one that is about to end.
+# This many seconds pass between two looks at a silent script, and at one that is about to end.
 SILENT_INTERVAL = 0.25
 ENDING_INTERVAL = 0.0005
-# Hadoop's buffer and a pipe hold so many bytes. It fails a script that leaves more unread.
+# Hadoop's buffer and a pipe hold this many bytes. It fails a script that leaves more unread.
 MOST_UNREAD = 192 << 10
 
 
 class OwnScript:
-    def __init__(self, script: str, program: Program, run: Run, messenger: Messenger) -> None:
+    def __init__(self, script: str, program: Program, task: Task, messenger: Messenger) -> None:
         self.script = script
         self.program = program
-        self.run = run
+        self.task = task
         self.messenger = messenger
-        self.variables = restored_variables(run)
-        default = DEFAULT_TIMEOUT if run.id else "0"  # In a pipe, the user is there to stop it.
+        self.variables = restored_variables(task)
+        default = (
+            DEFAULT_TIMEOUT if task.has_launcher else "0"
+        )  # In a pipe, the user is there to stop it.
         milliseconds = os.environ.get(as_variable(TIMEOUT), default)
         self.timeout = properties.timeout_in_seconds(milliseconds)
 
@@ -45,7 +57,7 @@ class OwnScript:
     ) -> Iterator[bytes]:
         """Run the script on these blocks, and yield what it writes."""
         with ExitStack() as stack:
-            folder = new_folder(stack) if self.run.id else "."
+            folder = new_folder(stack) if self.task.has_launcher else "."
             feed = stack.enter_context(closing(Feed(blocks)))
             log = stack.enter_context(closing(self.make_log(has_counters)))
             process = stack.enter_context(self.start(feed, folder, variables))
@@ -57,7 +69,7 @@ class OwnScript:
                 raise InputError(f"{self.program.label} ended before it had read all of its input")
 
     def make_log(self, has_counters: bool) -> ScriptLog:
-        if not self.run.has_hadoop:
+        if not self.task.has_hadoop:
             return ShortLog(has_counters)
         return ScriptLog() if self.messenger.in_job else TerminalLog()
 
@@ -127,12 +139,116 @@ def new_folder(stack: ExitStack) -> str:
     return folder
 
 
-def restored_variables(run: Run) -> dict[str, str]:
+def restored_variables(task: Task) -> dict[str, str]:
     """Hadoop has these properties set for bundles. A script gets the values that the user gave."""
-    if not run.shuffle:
+    if not task.shuffle:
         return {}
     return {
-        as_variable(properties.MAP_SEPARATOR): run.shuffle.map_separator,
-        as_variable(properties.MAP_FIELDS): str(run.shuffle.map_fields),
-        as_variable(properties.INPUT_SEPARATOR): run.shuffle.input_separator,
+        as_variable(properties.MAP_SEPARATOR): task.shuffle.map_separator,
+        as_variable(properties.MAP_FIELDS): str(task.shuffle.map_fields),
+        as_variable(properties.INPUT_SEPARATOR): task.shuffle.input_separator,
     }
+
+
+class Feed:
+    """The pipe to a script. Its reading end stays open here, to count what is left unread."""
+
+    def __init__(self, blocks: Iterable[bytes]) -> None:
+        self.blocks = iter(blocks)
+        self.reading_end, self.writing_end = os.pipe()
+        os.set_blocking(self.writing_end, False)
+        self.is_open = True
+        self.waiting = bytearray()
+        self.written = 0
+
+    def write_more(self) -> None:
+        """Write what the pipe has room for. After the last block, close it."""
+        while len(self.waiting) < BUFFER:
+            block = next(self.blocks, None)
+            if block is None:
+                break
+            self.waiting += block
+        if not self.waiting:
+            self.close_writing_end()
+            return
+        count = os.write(self.writing_end, self.waiting)
+        del self.waiting[:count]
+        self.written += count
+
+    def in_pipe(self) -> int:
+        count = array.array("i", [0])
+        fcntl.ioctl(self.reading_end, termios.FIONREAD, count)
+        return count[0]
+
+    def bytes_read(self) -> int:
+        return self.written - self.in_pipe()
+
+    def bytes_left(self) -> int:
+        """This uses up the blocks."""
+        return self.in_pipe() + len(self.waiting) + sum(map(len, self.blocks))
+
+    def close_writing_end(self) -> None:
+        if self.is_open:
+            self.is_open = False
+            os.close(self.writing_end)
+
+    def close(self) -> None:
+        self.close_writing_end()
+        os.close(self.reading_end)
+
+
+class ScriptLog:
+    """It passes a script's stderr on to Hadoop's logs, in whole lines, so ours stand apart."""
+
+    def __init__(self) -> None:
+        self.unfinished = b""
+
+    def add(self, block: bytes) -> None:
+        *lines, self.unfinished = (self.unfinished + block).split(b"\n")
+        if len(self.unfinished) > LONGEST_LINE:
+            lines.append(self.unfinished)
+            self.unfinished = b""
+        self.take(lines)
+
+    def take(self, lines: list[bytes]) -> None:
+        write_lines(lines)
+
+    def close(self) -> None:
+        if self.unfinished:
+            self.take([self.unfinished])
+
+
+class TerminalLog(ScriptLog):
+    """In a pipe the script may think that it is on Hadoop, but nothing reads its counters."""
+
+    def take(self, lines: list[bytes]) -> None:
+        write_lines([line for line in lines if not COUNTER.fullmatch(line)])
+
+
+class ShortLog(ScriptLog):
+    """Local mode shows only the counters and the last lines, so no script can fill its log."""
+
+    def __init__(self, has_counters: bool) -> None:
+        super().__init__()
+        self.has_counters = has_counters
+        self.counters: Counter[tuple[bytes, bytes]] = Counter()
+        self.last_lines: deque[bytes] = deque(maxlen=LAST_LINES)
+
+    def take(self, lines: list[bytes]) -> None:
+        for line in lines:
+            if not line.startswith(b"reporter:"):
+                self.last_lines.append(line)
+            elif self.has_counters and (match := COUNTER.fullmatch(line)):
+                self.counters[match[1], match[2]] += int(match[3])
+
+    def close(self) -> None:
+        super().close()
+        lines = list(self.last_lines)
+        for (group, name), count in self.counters.items():
+            lines.append(b"reporter:counter:%s,%s,%d" % (group, name, count))
+        write_lines(lines)
+
+
+def write_lines(lines: list[bytes]) -> None:
+    sys.stderr.buffer.write(b"".join(line + b"\n" for line in lines))
+    sys.stderr.buffer.flush()

@@ -12,9 +12,8 @@ from invindex.inputs.decoding import UNREADABLE
 from invindex.inputs.documents import Document, Source
 from invindex.inputs.fields import Fields
 from invindex.tasks.messenger import Messenger
-from invindex.tasks.run import Run
-from invindex.tasks.side_files import committed_folder
-from invindex.tasks.sources import STORE_FILES
+from invindex.tasks.outputs import committed_folder
+from invindex.tasks.protocol import STORE_FILES, Task
 
 # A lone surrogate is a bad byte, or an escape of JSON that spells no character.
 TO_REPLACEMENT = dict.fromkeys([0, *range(0xD800, 0xE000)], "\ufffd")
@@ -64,15 +63,15 @@ def readable(value: str) -> str:
 
 
 @contextmanager
-def opened_store(run: Run, messenger: Messenger) -> Iterator[Store]:
+def opened_store(task: Task, messenger: Messenger) -> Iterator[Store]:
     """Every map task writes one file, so the launcher knows their names from their number."""
     counters = messenger.report.counters
     name = file_name(int(os.environ["mapreduce_task_partition"]))
-    with committed_folder(run, messenger) as folder:
+    with committed_folder(task, messenger) as folder:
         os.makedirs(f"{folder}/{manifest.FOLDER}", exist_ok=True)
         with open(f"{folder}/{manifest.FOLDER}/{name}", "wb") as file:
             writer = BlockWriter(file)
-            yield Store(writer, run.settings.store)
+            yield Store(writer, task.settings.store)
             writer.end_block()
     counters[STORE_FILES] = 1
     counters["STORE_CHECKSUM"] = writer.checksum

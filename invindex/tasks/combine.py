@@ -5,23 +5,15 @@ from __future__ import annotations
 import sys
 from typing import Iterable, Iterator
 
-from invindex.errors import InputError
 from invindex.formats.postings import NotRecords, merge
-from invindex.tasks.stdio import BUFFER, open_stdout
+from invindex.tasks.outputs import BUFFER, open_stdout
 
 MOST_COMBINED = 1 << 20  # A term with more bytes of records than this stays in several.
-HELP = "usage: combiner.py\n\nMerge neighbouring records of one term, so that less is shuffled."
 
 
-def main(arguments: list[str]) -> int:
-    if arguments in (["-h"], ["--help"]):
-        print(HELP)
-        return 0
-    if arguments:
-        raise InputError(f"it takes no arguments, and got {arguments[0]!r}")
+def main() -> None:
     with open(sys.stdin.fileno(), "rb", buffering=BUFFER) as records, open_stdout() as output:
         output.writelines(combine(records))
-    return 0
 
 
 def combine(records: Iterable[bytes]) -> Iterator[bytes]:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import codecs
 import os
 import re
+import shutil
 from typing import NamedTuple
 
 from invindex.errors import InputError
-from invindex.tasks.commands import interpreter_of, is_at_hand, named_interpreter
 
 # A command is cut at spaces. Quotes group, but also end a word, and nothing escapes.
 WORD = re.compile(r"""'([^']*)'?|"([^"]*)"?|([^ '"]+)""")
@@ -16,6 +16,7 @@ UNQUOTED_OPERATOR = re.compile(r"""'[^']*'|"[^"]*"|(?<= )(\|\|?|&&|;|<|2?>>?)(?=
 JAVA_CLASS = re.compile(r"org\.apache\.hadoop\.[\w.]+|aggregate")
 # Such a name means a file on this machine: it is a relative path, or it has a script's suffix.
 SCRIPT_NAME = re.compile(r"[^/]+/.*|.*\.(py|sh|pl|rb|js|awk|R)")
+PYTHON_NAMES = ("python3", "python")  # In a command, these stand for the Python of the tasks.
 
 
 class Command(NamedTuple):
@@ -94,6 +95,45 @@ def with_arguments(command: Command, arguments: list[str], side_files: list[str]
         command.local_words.append(prefix + path)
         command.files.append(path)
     return command
+
+
+def interpreter_of(path: str) -> list[str]:
+    """The #! line is not left to the system, since it may end in a CR or name another Python."""
+    named = named_interpreter(path)
+    if not named:
+        return [PYTHON_NAMES[0]] if path.endswith(".py") else []
+    line = " ".join(named)
+    if "python" not in line or "python2" in line:
+        return named
+    if "python3" not in line and is_at_hand(named) and not is_python_3(path):
+        return named  # On many older systems, "python" is Python 2.
+    return [PYTHON_NAMES[0]]
+
+
+def named_interpreter(path: str) -> list[str]:
+    """Return the words of the #! line, if there is one."""
+    with open(path, "rb") as file:
+        first = file.readline(1000)
+    return os.fsdecode(first[2:]).split() if first.startswith(b"#!") else []
+
+
+def is_at_hand(named: list[str]) -> bool:
+    """Whether this machine has the program of a #! line, and the one that env is to find."""
+    programs = named[:2] if named[0].endswith("/env") else named[:1]
+    return all(shutil.which(program) for program in programs if not program.startswith("-"))
+
+
+def is_python_3(path: str) -> bool:
+    from invindex.script_fingerprints import parse
+
+    with open(path, "rb") as file:
+        return bool(parse(file.read()))
+
+
+def with_python(words: list[str], python: str) -> list[str]:
+    if words[0] in PYTHON_NAMES:
+        return [python, "-X", "utf8", *words[1:]]
+    return words
 
 
 def has_windows_line_ends(path: str) -> bool:

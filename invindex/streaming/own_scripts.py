@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import os
 import shlex
-import signal
 
 from invindex import options
-from invindex.console import Console
 from invindex.errors import InputError
 from invindex.formats.layouts import choose_layout, needs_of
-from invindex.launch.programs import Command, command_of
-from invindex.scripts import COMBINER, LAUNCHER, MAPPER, PATHS, REDUCER, is_edited
+from invindex.scripts import COMBINER, MAPPER, REDUCER, is_edited
 from invindex.settings import DEFAULTS, NO_REDUCER, Settings, is_map_only
-from invindex.tasks.commands import own_scripts
+from invindex.streaming.commands import Command, command_of
 
-# The package answers these by itself, and starts no job.
-NOT_FOR_A_JOB = {"-h", "--help", "--version", "--as-written"}
+
+def own_scripts(settings: Settings) -> dict[str, str]:
+    """The path or the command of each script that runs as written, by the name that it replaces."""
+    given = {MAPPER: settings.mapper, COMBINER: settings.combiner}
+    if not is_map_only(settings):
+        given[REDUCER] = settings.reducer
+    return {script: text for script, text in given.items() if text}
 
 
 def with_own_scripts(settings: Settings) -> Settings:
@@ -72,33 +74,13 @@ def refuse_ignored(script: str, ignored: list[str]) -> None:
         raise InputError(f"your {script} would not know of {option}: leave one of them out")
 
 
-def run_job_if_edited(script: str, argv: list[str], console: Console) -> None:
-    """If the job in that run_streaming.sh has been edited, it takes the place of this process."""
-    PATHS[LAUNCHER] = os.path.abspath(script)
-    if not is_edited(LAUNCHER) or not NOT_FOR_A_JOB.isdisjoint(argv):
-        return
-    from invindex.script_fingerprints import has_edit
-    from invindex.tasks.edits import would_discard
-
-    if not has_edit(LAUNCHER):
-        return
-    name = os.path.basename(script)
-    for word in argv:
-        if word.startswith("-"):
-            raise would_discard(word.partition("=")[0], f"your edit to the job in {name}")
-    console.write(f"Note: the job in {name} has been edited, so it runs exactly as written")
-    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(ignored_by_python, signal.SIG_DFL)
-    os.execvp("bash", ["bash", script, "--as-written", *argv])
-
-
 def with_edits(settings: Settings, side_files: list[str]) -> tuple[Settings, list[str]]:
     """Return the settings under which each edit applies, and a note for each."""
     notes = []
     for script in (MAPPER, REDUCER, COMBINER):
         is_replaced = script in own_scripts(settings) or is_map_only(settings)
         if is_edited(script) and not is_replaced:
-            from invindex.tasks.edits import decide
+            from invindex.streaming.edits import decide
 
             settings, more = decide(script, settings, tuple(side_files))
             notes += more

@@ -6,7 +6,7 @@ if __name__ == "__main__":
     if sys.version_info < (3, 8):  # noqa: UP036
         sys.exit(10 * sys.version_info[0] + sys.version_info[1])  # launch/explain.py reads this.
     if sys.argv[1] == "--script":
-        from invindex.tasks import entry
+        from invindex import entry
 
         sys.exit(entry.main(sys.argv[2:]))
     from invindex.tasks import supervisor
