@@ -113,18 +113,8 @@ PRESETS = {
 }
 
 
-def runs_edited_mapper(settings: Settings) -> bool:
-    """Whether an edited mapper.py runs as it is written, and does not only lend its rules."""
-    return bool(settings.mapper) and MAPPER in settings.edited
-
-
 def is_map_only(settings: Settings) -> bool:
     return settings.reducer == NO_REDUCER
-
-
-def runs_for_each_file(settings: Settings) -> bool:
-    """Whether the map starts a script of the user's, which then gets one file at a time."""
-    return bool(settings.mapper or settings.combiner)
 
 
 def without_edits(settings: Settings) -> Settings:

@@ -49,7 +49,7 @@ class Request(NamedTuple):
     properties: dict[str, str]
     side_files: list[str]
     commands: dict[str, Command]  # Each is under the name of the script that it replaces.
-    shuffle: Shuffle | None  # See Task in tasks/run.py.
+    shuffle: Shuffle | None  # See Plan.
     notes: list[str]
 
 

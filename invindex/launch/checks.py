@@ -13,18 +13,19 @@ from invindex.console import Console
 from invindex.errors import InputError
 from invindex.hadoop.installation import Hadoop, find_hadoop, temporary_folder
 from invindex.inputs import extras, locations
-from invindex.inputs.batches import Planner, numbered
 from invindex.inputs.kinds import input_kind
 from invindex.inputs.listing import Input, find_input
 from invindex.inputs.selection import Selection
 from invindex.inputs.unpacking import ZSTANDARD, suffix
 from invindex.launch import output_checks
 from invindex.launch.arguments import Request
-from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job, plan_passes
+from invindex.launch.batches import Batcher, numbered
+from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job
+from invindex.launch.plan import Plan, make_plan
 from invindex.launch.processes import cores
 from invindex.launch.properties import unused_without_hadoop
 from invindex.messages import counted
-from invindex.settings import Settings, WordLists, runs_for_each_file
+from invindex.settings import Settings, WordLists
 from invindex.shuffle.properties import only_for_hadoop
 from invindex.streaming.commands import PYTHON_NAMES, Command
 
@@ -37,11 +38,12 @@ def check(request: Request, console: Console, cleanup: ExitStack) -> Job:
     console.heading = f"Engine: {engine}"
     console.step = "checking INPUT and OUTPUT"
     work = cleanup.enter_context(temporary_folder(for_hadoop=bool(hadoop)))
-    source, location = find_input_and_output(request, hadoop)
+    plan = make_plan(request, has_network=bool(hadoop))
+    source, location = find_input_and_output(request, plan, hadoop)
     if not (request.reducers or source.files):
         raise InputError("INPUT has no file, so a job with 0 reducers would have no part")
     check_extras(request, source)
-    if runs_for_each_file(request.settings):
+    if plan.runs_for_each_file:
         source = source._replace(files=numbered(source.files))
     settings, lists = fetch_lists(source.selection.settings, hadoop, work)
     job = Job(
@@ -52,7 +54,7 @@ def check(request: Request, console: Console, cleanup: ExitStack) -> Job:
         list_files=write_lists(settings, lists, work),
         source=source,
         output=location,
-        passes=plan_passes(request, has_network=bool(hadoop)),
+        plan=plan,
         hadoop=hadoop,
         work=work,
         console=console,
@@ -64,8 +66,7 @@ def check(request: Request, console: Console, cleanup: ExitStack) -> Job:
 
 def introduce(job: Job) -> None:
     console = job.console
-    settings = job.settings
-    notes = [] if settings.mapper else notes_on_lists(settings, job.lists)
+    notes = [] if job.plan.mapper.own else notes_on_lists(job.settings, job.lists)
     shown = job.source.locations[:LOCATIONS_SHOWN]
     if shown != job.source.locations:
         shown.append("...")
@@ -73,7 +74,7 @@ def introduce(job: Job) -> None:
     console.say(f"Output: {job.output}")
     unused = ", ".join(unused_without_hadoop(job.request.properties))
     if unused and not job.hadoop:
-        if job.request.commands:
+        if job.plan.own:
             console.say(f"Only variables for your scripts without Hadoop: -D {unused}")
         else:
             console.say(f"Not used without Hadoop: -D {unused}")
@@ -164,7 +165,7 @@ def write_lists(settings: Settings, lists: WordLists, work: str) -> Settings:
     return settings
 
 
-def find_input_and_output(request: Request, hadoop: Hadoop | None) -> tuple[Input, str]:
+def find_input_and_output(request: Request, plan: Plan, hadoop: Hadoop | None) -> tuple[Input, str]:
     with ExitStack() as stack:
         early = None
         if hadoop and hadoop.default_fs:  # Each look costs a JVM, so OUTPUT is checked meanwhile.
@@ -175,11 +176,11 @@ def find_input_and_output(request: Request, hadoop: Hadoop | None) -> tuple[Inpu
             pool = stack.enter_context(ThreadPoolExecutor(1))
             early = pool.submit(output_checks.check_output, guess, request.overwrite, hadoop)
         source = find_input(request.inputs, Selection(request.settings), hadoop)
-        planner = Planner(source.selection.settings, may_split=True)
+        batcher = Batcher(source.selection.settings, plan)
         for file in source.files:
             if file.size < 0:
                 raise InputError(f"{file.path} is not a regular file")
-            planner.document_of(file)  # This refuses a name that --doc-pattern does not fit.
+            batcher.document_of(file)  # This refuses a name that --doc-pattern does not fit.
         location = output_checks.find_output(
             request.output, locations.file_system(source.root), hadoop
         )

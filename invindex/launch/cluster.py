@@ -15,19 +15,18 @@ from invindex.errors import InputError
 from invindex.hadoop.installation import LEAST_SPLIT, Hadoop
 from invindex.hadoop.paths import as_argument
 from invindex.index import manifest
-from invindex.inputs import batches
 from invindex.inputs.feeder import CHANGED
 from invindex.inputs.listing import Piece
 from invindex.inputs.locations import file_system, is_local
-from invindex.launch import blame, shipping
+from invindex.launch import batches, blame, shipping
 from invindex.launch.client import Client
 from invindex.launch.explain import TaskError, job_error, task_error
-from invindex.launch.job import Job, Pass, Result, StartAgain, add_counters
+from invindex.launch.job import Job, Result, StartAgain, add_counters
+from invindex.launch.plan import Pass, Reads
 from invindex.launch.processes import cores
 from invindex.launch.staging import RemoteStaging
 from invindex.launch.submission import Wiring, as_command, submission, worker_python
 from invindex.scripts import ARCHIVE, SCRIPTS
-from invindex.settings import runs_for_each_file
 from invindex.tasks.protocol import (
     ATTEMPT_FILES,
     INPUTS,
@@ -56,8 +55,8 @@ class Cluster:
         self.stage = stage
         self.remote = remote
         self.staging = remote.location if remote else self.stage
-        self.planner = batches.Planner(job.settings, job.may_split)
-        self.large = list(filter(self.planner.suits_hadoops_reader, job.source.files))
+        self.batcher = batches.Batcher(job.settings, job.plan)
+        self.large = list(filter(self.batcher.suits_hadoops_reader, job.source.files))
 
     def run(self) -> Result:
         job = self.job
@@ -67,13 +66,13 @@ class Cluster:
         files = self.ship()
         result = self.remote.result if self.remote else f"{self.stage}/new/parts"
         counters: Counter[str] = Counter()
-        for step in job.passes:
+        for step in job.plan.passes:
             job.announce(step)
             output = result if step.is_last else f"{self.staging}/{step.step}"
             add_counters(counters, self.run_pass(step, source, output, files))
             source = output
-        if counters[STORE_FILES] and len(job.passes) > 1:
-            self.move(f"{self.staging}/{job.passes[0].step}/{manifest.FOLDER}", result)
+        if counters[STORE_FILES] and len(job.plan.passes) > 1:
+            self.move(f"{self.staging}/{job.plan.passes[0].step}/{manifest.FOLDER}", result)
         if versions != self.versions_of_large_files():
             raise InputError(f"{self.large[0].name} or another large file {CHANGED}")
         if not counters.pop(ATTEMPT_FILES, 0):
@@ -113,10 +112,10 @@ class Cluster:
         small = [file for file in self.job.source.files if file not in large]
         if large and not small:
             return []
-        if small and runs_for_each_file(self.job.settings) and not self.job.request.shuffle:
+        if small and self.job.plan.passes[0].reads is Reads.SINGLE_FILES:
             return [[file] for file in small]
         slots = RUNNER_SLOTS if self.hadoop.runs_here else CLUSTER_SLOTS
-        return self.planner.plan(small, self.job.request.maps or slots)
+        return self.batcher.batches(small, self.job.request.maps or slots)
 
     def stage_batches(self) -> None:
         job = self.job
@@ -182,9 +181,9 @@ class Cluster:
     def properties(self, step: Pass, python: str) -> dict[str, str]:
         job = self.job
         hadoop = self.hadoop
-        run = job.staged_run(step, shipping.as_shipped(job.list_files))
-        run = run._replace(notes=f"{self.staging}/notes", locale=hadoop.locale, python=python)
-        properties = {PROPERTY: run.as_text()}
+        task = job.task(step, shipping.as_shipped(job.list_files))
+        task = task._replace(notes=f"{self.staging}/notes", locale=hadoop.locale, python=python)
+        properties = {PROPERTY: task.as_text()}
         if step.mapper:  # A batch is smaller than this, so it is never split.
             properties[LEAST_SPLIT] = str(8 * batches.MB)
         if step.mapper and not self.large:  # Hadoop cannot see how far a batch has got.

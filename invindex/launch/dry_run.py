@@ -20,7 +20,8 @@ from invindex.inputs.locations import as_uri, is_local
 from invindex.inputs.selection import Selection
 from invindex.inputs.unpacking import suffix
 from invindex.launch import shipping
-from invindex.launch.job import Job, Pass
+from invindex.launch.job import Job
+from invindex.launch.plan import Pass
 from invindex.launch.submission import Wiring, as_command, submission, worker_python
 from invindex.scripts import (
     ARCHIVE,
@@ -35,7 +36,6 @@ from invindex.scripts import (
     STOPWORDS,
     is_edited,
 )
-from invindex.settings import runs_edited_mapper
 from invindex.shuffle.properties import Shuffle
 from invindex.streaming.commands import with_python
 from invindex.streaming.map import needs_recoding
@@ -52,15 +52,15 @@ def pipe_command(job: Job) -> str:
     """It writes the lines of all parts as one."""
     refuse_what_sort_cannot_do(job)
     stages = []
-    for step in job.passes:
+    for step in job.plan.passes:
         if step.mapper:
             stages.append(mapper_stage(job, step))
-        if not step.reducers:
+        if not step.reducer:
             break
         stages.append(sort_stage(job, step))
         if step.combiner and not has_loop(job):
             stages.append(own_stage(job, COMBINER))
-        if REDUCER in job.request.commands:
+        if step.reducer.own:
             stages.append(own_stage(job, REDUCER))
         else:
             arguments = options.as_arguments(job.settings, options.REDUCER_GROUPS)
@@ -69,7 +69,7 @@ def pipe_command(job: Job) -> str:
 
 
 def refuse_what_sort_cannot_do(job: Job) -> None:
-    shuffle = job.request.shuffle
+    shuffle = job.plan.shuffle
     if not shuffle:
         return
     harmless = Shuffle(
@@ -85,7 +85,7 @@ def refuse_what_sort_cannot_do(job: Job) -> None:
 
 
 def sort_stage(job: Job, step: Pass) -> str:
-    shuffle = job.request.shuffle
+    shuffle = job.plan.shuffle
     if step.step == INDEX and not shuffle:
         return "LC_ALL=C sort"
     fields = shuffle.map_fields if shuffle else step.key_fields
@@ -94,7 +94,7 @@ def sort_stage(job: Job, step: Pass) -> str:
 
 def has_loop(job: Job) -> bool:
     """A loop starts --mapper for each file, and the combiner with it. Ours needs no loop."""
-    return bool(job.settings.mapper) and not runs_edited_mapper(job.settings)
+    return bool(job.plan.mapper.own) and not job.plan.mapper.is_edited
 
 
 def mapper_stage(job: Job, step: Pass) -> str:
@@ -117,7 +117,7 @@ def local_python(job: Job) -> str:
 
 
 def own_stage(job: Job, script: str) -> str:
-    return shlex.join(with_python(job.request.commands[script].local_words, local_python(job)))
+    return shlex.join(with_python(job.plan.own[script].local_words, local_python(job)))
 
 
 def our_stage(job: Job, step: Pass, script: str, arguments: list[str], paths: list[str]) -> str:
@@ -127,8 +127,8 @@ def our_stage(job: Job, step: Pass, script: str, arguments: list[str], paths: li
         command = [local_python(job), PACKAGE, "--script", script, PATHS[script]]
     if step.step == INDEX:
         return shlex.join([*command, *arguments, *paths])
-    run = job.run(step._replace(reducers=1), job.settings)
-    return f"{VARIABLE}={shlex.quote(run.as_text())} {shlex.join([*command, TASK, *paths])}"
+    task = job.task(step._replace(reducers=1), job.settings)
+    return f"{VARIABLE}={shlex.quote(task.as_text())} {shlex.join([*command, TASK, *paths])}"
 
 
 # ---- On Hadoop ----
@@ -153,9 +153,9 @@ def hadoop_command(job: Job, hadoop: Hadoop) -> str:
     commands = task_commands(job, worker_python(job, hadoop))
     source = ",".join(as_uri(glob_escape(top)) for top in transfer.tops)
     steps = [*copies, *transfer.before]
-    for step in job.passes:
-        run = job.run(step, shipping.as_shipped(job.list_files))._replace(root=transfer.root)
-        properties = {PROPERTY: run.as_text()}
+    for step in job.plan.passes:
+        task = job.task(step, shipping.as_shipped(job.list_files))._replace(root=transfer.root)
+        properties = {PROPERTY: task.as_text()}
         # The launcher starts again if a split goes wrong, which a pasted command cannot do.
         may_go_wrong = settings.positions or input_kind(settings).may_span_lines
         if may_go_wrong or needs_whole_files(settings, knows_lines=False):
@@ -197,7 +197,7 @@ def refuse_what_hadoop_cannot_read(job: Job) -> None:
 
 
 def task_commands(job: Job, python: str) -> dict[str, str]:
-    own = job.request.commands
+    own = job.plan.own
     commands = {}
     for script in SCRIPTS:
         if script in own:
@@ -256,15 +256,15 @@ def wanted_files(job: Job) -> dict[str, str]:
     settings = job.settings
     stop_list = stop_list_path(settings)
     wanted = {}
-    if not (settings.mapper and settings.reducer):
+    if not (job.plan.mapper.own and job.plan.writer.own):
         wanted.update({script: PATHS[script] for script in SCRIPTS})
         wanted[ARCHIVE] = PACKAGE
         wanted.update(shipping.word_files(settings._replace(stopwords=stop_list)))
     if settings.stemmer:
         wanted[snowball.PACKAGE] = snowball.folder()
-    if runs_edited_mapper(settings):
+    if job.plan.mapper.runs_edited:
         wanted[STOPWORDS] = stop_list or os.devnull
-    for path in own_files(job.request.commands, job.request.side_files):
+    for path in own_files(job.plan.own, job.request.side_files):
         if wanted.setdefault(os.path.basename(path), path) != path:
             raise InputError(f"for a stand-alone command, give {path} a name that is not ours")
     return wanted

@@ -10,12 +10,11 @@ from invindex.analysis.rules import ONLY_NAMED_FILES
 from invindex.errors import InputError
 from invindex.formats.postings import NotRecords
 from invindex.hadoop.complaints import known_cause
-from invindex.inputs.batches import LARGE, LEAST_PER_TASK, Planner, count_lines
 from invindex.inputs.not_text import HEAD, is_text, not_text
 from invindex.inputs.report import NeedsWholeFile, Note, OverlappingPositions
 from invindex.inputs.unpacking import compression_of
+from invindex.launch.batches import LARGE, LEAST_PER_TASK, Batcher, count_lines
 from invindex.launch.job import Job, StartAgain, StartAgainUnbundled
-from invindex.scripts import MAPPER
 from invindex.tasks.protocol import CLOSED_PIPE, Attempt, MovedKey
 
 # A script ends with one of these statuses when another has failed first.
@@ -80,8 +79,8 @@ def task_error(attempts: list[Attempt], job: Job) -> TaskError | None:
 
 
 def may_have_split(job: Job) -> bool:
-    planner = Planner(job.settings, job.may_split)
-    return any(file.size >= LEAST_PER_TASK and planner.can_split(file) for file in job.source.files)
+    batcher = Batcher(job.settings, job.plan)
+    return any(file.size >= LEAST_PER_TASK and batcher.can_split(file) for file in job.source.files)
 
 
 def reported_error(note: Note, job: Job) -> TaskError:
@@ -92,19 +91,19 @@ def reported_error(note: Note, job: Job) -> TaskError:
         raise StartAgain("An id comes in several splits of the input")
     if note.kind == MovedKey.kind:
         raise StartAgainUnbundled(note.text)
-    if note.kind == NotRecords.kind and MAPPER in job.settings.edited:
+    if note.kind == NotRecords.kind and job.plan.mapper.is_edited:
         return TaskError(
             f"{note.text}: keep that form in mapper.py, and print anything else to sys.stderr; or"
             " edit reducer.py to read yours"
         )
-    if note.kind == NotRecords.kind and job.settings.mapper:
+    if note.kind == NotRecords.kind and job.plan.mapper.own:
         return TaskError(f"{note.text}: give your own --reducer too")
     return TaskError(note.as_error())
 
 
 def crash(attempt: Attempt, job: Job) -> TaskError:
     """Describe a script that failed without a note of ours."""
-    own = job.request.commands.get(attempt.script)
+    own = job.plan.own.get(attempt.script)
     script = own.label if own else attempt.script
     message = f"{script} {exit_reason(attempt.status)}"
     if attempt.reading:

@@ -22,9 +22,10 @@ from invindex.launch.arguments import parse
 from invindex.launch.audience import Audience, audience_of, close_result
 from invindex.launch.checks import check
 from invindex.launch.explain import TaskError
-from invindex.launch.job import Job, Result, StartAgain, StartAgainUnbundled
+from invindex.launch.job import Job, Result, StartAgain
 from invindex.launch.local import Local
 from invindex.launch.output_checks import check_output
+from invindex.launch.plan import make_plan
 from invindex.launch.processes import Interrupted, ignore_stop_signals, raise_on_stop_signals
 from invindex.launch.staging import LocalStaging, RemoteStaging, Staging
 from invindex.launch.summary import account, judge_split_files, refuse_empty_result, summary
@@ -114,9 +115,8 @@ def build(job: Job) -> Result:
         if remote:
             remote.delete()
         shutil.rmtree(staging.result, ignore_errors=True)
-        again = job._replace(work=tempfile.mkdtemp(dir=job.work), may_split=False)
-        if isinstance(reason, StartAgainUnbundled):
-            again = again._replace(request=job.request._replace(shuffle=None))
+        plan = make_plan(job.request, bool(hadoop), may_split=False, may_bundle=reason.may_bundle)
+        again = job._replace(work=tempfile.mkdtemp(dir=job.work), plan=plan)
         result = run(again, staging, remote)
     account(job, result)
 

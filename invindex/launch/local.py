@@ -15,13 +15,13 @@ import sys
 from collections import Counter, defaultdict
 
 from invindex.analysis import snowball
-from invindex.inputs import batches
-from invindex.launch import ranges
-from invindex.launch.job import Job, Pass, Result, add_counters
-from invindex.launch.pipelines import Pipeline, Pipelines, Stage
+from invindex.launch import batches, ranges
+from invindex.launch.job import Job, Result, add_counters
+from invindex.launch.pipelines import Pipeline, Pipelines, Process
+from invindex.launch.plan import Keys, Pass
 from invindex.launch.processes import cores, kill_strays
 from invindex.launch.shipping import copy_own_files, write_extras
-from invindex.scripts import ARCHIVE, PACKAGE, PATHS, REDUCER, SCRIPTS
+from invindex.scripts import ARCHIVE, MAPPER, PACKAGE, PATHS, REDUCER, SCRIPTS
 from invindex.shuffle.properties import as_variable, with_new_names
 from invindex.tasks.protocol import INDEX, TASK_VARIABLES, VARIABLE, task_command
 
@@ -29,22 +29,21 @@ from invindex.tasks.protocol import INDEX, TASK_VARIABLES, VARIABLE, task_comman
 class Local:
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.planner = batches.Planner(job.settings, job.may_split)
+        self.batcher = batches.Batcher(job.settings, job.plan)
         self.python = job.request.python or sys.executable
         self.pipelines = Pipelines(job)
-        self.has_own_scripts = bool(job.request.commands)
         self.folder = f"{job.work}/tasks"  # The scripts run here, as in a task's folder on Hadoop.
 
     def run(self, result: str) -> Result:
         """Write the parts into the new folder `result`."""
         job = self.job
-        if self.has_own_scripts:
+        if job.plan.own:
             job.cleanup.callback(kill_strays, job.id)
         self.make_task_folder()
         inputs = self.write_batches()
         counters: Counter[str] = Counter()
         os.mkdir(result)
-        for step in job.passes:
+        for step in job.plan.passes:
             job.announce(step)
             runs = f"{job.work}/runs"
             output = result if step.is_last else f"{job.work}/{step.step}"
@@ -75,32 +74,32 @@ class Local:
     def write_batches(self) -> list[str]:
         job = self.job
         paths: list[str] = []
-        for pieces in self.planner.plan(job.source.files, job.request.maps or cores()):
+        for pieces in self.batcher.batches(job.source.files, job.request.maps or cores()):
             paths.append(f"{job.work}/{job.id}-{len(paths)}")
             batches.write_batch(paths[-1], pieces)
         return paths
 
-    def script(self, script: str, step: Pass) -> Stage:
-        run = self.job.staged_run(step, self.job.list_files)
-        variables = {**TASK_VARIABLES, VARIABLE: run.as_text()}
-        return Stage(script, task_command(script, self.python), self.folder, variables)
+    def script(self, script: str, step: Pass) -> Process:
+        task = self.job.task(step, self.job.list_files)
+        variables = {**TASK_VARIABLES, VARIABLE: task.as_text()}
+        return Process(script, task_command(script, self.python), self.folder, variables)
 
-    def deal(self, step: Pass, prefix: str) -> Stage:
-        first_field = "route" if step.is_routed or self.has_own_scripts else "term"
+    def deal(self, step: Pass, prefix: str) -> Process:
+        first_field = "term" if step.keys is Keys.TERMS else "route"
         command = [sys.executable, "-S", "-m", "invindex.tasks.routes"]
         command += [str(step.reducers), first_field, prefix]
-        return Stage("dealing", command, self.job.work, {"PYTHONPATH": self.folder})
+        return Process("dealing", command, self.job.work, {"PYTHONPATH": self.folder})
 
-    def gather(self, step: Pass, runs: str, paths: list[str]) -> Stage:
+    def gather(self, step: Pass, runs: str, paths: list[str]) -> Process:
         names = list(map(os.path.basename, paths))
-        if self.has_own_scripts:
-            return Stage("cat", ["cat", *names], runs, {})
+        if step.keys is Keys.BUNDLED:
+            return Process("cat", ["cat", *names], runs, {})
         return self.sort(step, runs, "-m", *names)
 
-    def sort(self, step: Pass, folder: str, *arguments: str) -> Stage:
+    def sort(self, step: Pass, folder: str, *arguments: str) -> Process:
         keys = ["-s", "-t", "\t", f"-k1,{step.key_fields}"]
         command = ["sort", *keys, "-S", "100M", "-T", self.job.work, *arguments]
-        return Stage("sort", command, folder, {"LC_ALL": "C"})
+        return Process("sort", command, folder, {"LC_ALL": "C"})
 
     def variables(self, step: Pass, kind: str, number: int) -> dict[str, str]:
         """Return those of Hadoop's that scripts use, under their new names and their old ones."""
@@ -131,8 +130,8 @@ class Local:
         variables["mapreduce_task_output_dir"] = f"file:{result}"
         stages = []
         if step.mapper:
-            stages.append(self.script(step.mapper, step))
-        if not self.has_own_scripts:
+            stages.append(self.script(MAPPER, step))
+        if step.keys is not Keys.BUNDLED:
             stages.append(self.sort(step, folder))
         if step.reducers == 1:
             return Pipeline(stages, path, f"{folder}/{number}.0", variables)
@@ -143,7 +142,7 @@ class Local:
     def reduce(self, step: Pass, runs: str, output: str) -> Counter[str]:
         """With cores to spare, each part is written as ranges of its terms, side by side."""
         compress = self.job.settings.compress and step.is_last
-        can_cut = step.step == INDEX and not (step.is_routed or compress or self.has_own_scripts)
+        can_cut = step.step == INDEX and step.keys is Keys.TERMS and not compress
         ranges_of_part = cores() // step.reducers if can_cut else 1
         tasks = []
         pieces = defaultdict(list)
@@ -155,7 +154,7 @@ class Local:
                 pieces[part].append(piece)
                 stages = [self.gather(step, runs, share), self.script(REDUCER, step)]
                 if compress:
-                    stages.append(Stage("gzip", ["gzip", "-n"], runs, {}))
+                    stages.append(Process("gzip", ["gzip", "-n"], runs, {}))
                 tasks.append(Pipeline(stages, os.devnull, piece, self.variables(step, "r", number)))
         counters = self.pipelines.run(tasks, "reduce")
         if len(tasks) > step.reducers:

@@ -19,16 +19,17 @@ from invindex.launch.job import Job, counter_name
 from invindex.launch.processes import cores
 from invindex.launch.properties import timeout_of
 from invindex.scripts import MAPPER
-from invindex.settings import runs_for_each_file
 from invindex.shuffle.properties import timed_out
 from invindex.tasks.protocol import COUNTER, Attempt, from_log
 
 SET_PIPE_SIZE = 1031  # fcntl has this name only from Python 3.10 on.
 POLL_INTERVAL = 0.003
-GRACE = 5  # Our mapper gives a status only every few seconds, so it gets so many more.
+GRACE = 5  # Our mapper gives a status only every few seconds, so it gets this many more.
 
 
-class Stage(NamedTuple):
+class Process(NamedTuple):
+    """What is to be started for one stage of a pipeline."""
+
     name: str
     command: list[str]
     folder: str
@@ -36,7 +37,7 @@ class Stage(NamedTuple):
 
 
 class Pipeline(NamedTuple):
-    stages: list[Stage]
+    processes: list[Process]
     stdin: str
     stdout: str
     variables: dict[str, str]
@@ -84,7 +85,7 @@ class Pipelines:
 
     def watch(self, number: int, task: Pipeline) -> None:
         """Time our mapper, which may call an edited to_term(). A task times the user's scripts."""
-        is_ours = task.stages[0].name == MAPPER and not runs_for_each_file(self.job.settings)
+        is_ours = task.processes[0].name == MAPPER and not self.job.plan.runs_for_each_file
         if not is_ours or self.running[number][0].poll() is not None:
             return
         size = os.path.getsize(self.log(number, 0))
@@ -102,8 +103,8 @@ class Pipelines:
         self.last_status[number] = (0, time.monotonic())
         pipe = None
         with open(task.stdin, "rb") as first, open(task.stdout, "wb") as last:
-            for at, stage in enumerate(task.stages):
-                is_last = at == len(task.stages) - 1
+            for at, stage in enumerate(task.processes):
+                is_last = at == len(task.processes) - 1
                 with open(self.log(number, at), "wb") as log:
                     process = subprocess.Popen(
                         stage.command,
@@ -129,7 +130,7 @@ class Pipelines:
     def outcome(self, number: int, task: Pipeline, counters: Counter[str]) -> list[Attempt]:
         """Return the attempt of each stage of a finished task, and add up its counters."""
         attempts = []
-        for at, (stage, process) in enumerate(zip(task.stages, self.running[number])):
+        for at, (stage, process) in enumerate(zip(task.processes, self.running[number])):
             with open(self.log(number, at), "rb") as log:
                 for line in log:
                     if match := COUNTER.fullmatch(line):

@@ -15,8 +15,8 @@ from invindex.inputs import extras
 from invindex.inputs.kinds import input_kind
 from invindex.inputs.walking import shipped_files
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job
-from invindex.scripts import ARCHIVE, MAPPER, PACKAGE, PATHS, SCRIPTS, STOPWORDS
-from invindex.settings import Settings, runs_edited_mapper
+from invindex.scripts import ARCHIVE, PACKAGE, PATHS, SCRIPTS, STOPWORDS
+from invindex.settings import Settings
 from invindex.streaming.commands import has_windows_line_ends
 from invindex.streaming.own_scripts import own_files
 from invindex.tasks.protocol import OWN_FOLDER
@@ -63,18 +63,17 @@ def as_shipped(settings: Settings) -> Settings:
 
 def copy_own_files(job: Job, folder: str) -> None:
     """Put the user's scripts, and what they open, into a task's folder."""
-    settings = job.settings
     own = f"{folder}/{OWN_FOLDER}"
-    commands = job.request.commands
+    commands = job.plan.own
     scripts = [command.script for command in commands.values()]
     for path in own_files(commands, job.request.side_files):
         copy = copy_into(own, path)
         if path in scripts and has_windows_line_ends(path):  # A shell would take each CR for text.
             with open(path, "rb") as original, open(copy, "wb") as mended:
                 mended.write(original.read().replace(b"\r\n", b"\n"))
-    if runs_edited_mapper(settings):
+    if job.plan.mapper.runs_edited:
         write_list(f"{own}/{STOPWORDS}", job.lists.stopwords)
-    elif MAPPER in settings.edited:  # Our task then loads it from the task's folder.
+    elif job.plan.mapper.is_edited:  # Our task then loads it from the task's folder.
         for path in job.request.side_files:
             if not os.path.exists(f"{folder}/{os.path.basename(path)}"):
                 copy_into(folder, path)

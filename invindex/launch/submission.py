@@ -11,9 +11,9 @@ from invindex.errors import InputError
 from invindex.hadoop.container import LAUNCHERS_COMMAND
 from invindex.hadoop.installation import COMPRESS, PLAIN_PATH, QUICK_CLOSE, Hadoop, as_options
 from invindex.hadoop.paths import INPUT_VARIABLES
-from invindex.inputs.kinds import field_names
 from invindex.inputs.locations import as_uri
-from invindex.launch.job import Job, Pass
+from invindex.launch.job import Job
+from invindex.launch.plan import Keys, Pass, Reads
 from invindex.scripts import COMBINER, MAPPER, REDUCER
 from invindex.shuffle.bundles import separator_of_job
 from invindex.shuffle.properties import (
@@ -88,20 +88,19 @@ def submission(job: Job, hadoop: Hadoop, step: Pass, wiring: Wiring) -> Submissi
 def streaming_options(job: Job, step: Pass, wiring: Wiring) -> list[str]:
     words = ["-input", as_uri(wiring.source), "-output", as_uri(wiring.output)]
     words += ["-mapper", wiring.commands[MAPPER] if step.mapper else "cat"]
-    # Hadoop cannot run a combiner on bundles, or in a job that writes whole lines.
-    if step.combiner and step.has_tabs and not has_bundles(job):
+    if step.hadoop_combines:
         words += ["-combiner", wiring.commands[COMBINER]]
-    if step.reducers:
+    if step.reducer:
         words += ["-reducer", wiring.commands[REDUCER]]
-    elif not job.request.dry_run:  # The tasks write the parts by themselves.
+    elif step.writes_files:  # The tasks write the parts by themselves.
         words.append("-lazyOutput")
     words += ["-numReduceTasks", str(step.reducers)]
     # Hadoop copies the list of inputs into each task's environment, which has a size limit. Only a
     # mapper that Hadoop starts without the package needs that list.
-    if not (job.settings.mapper and job.request.dry_run):
+    if not (step.reads is Reads.PLAIN_INPUT and job.plan.mapper.own):
         for variable in INPUT_VARIABLES:
             words += ["-cmdenv", f"{variable}=-"]
-    if step.is_routed:
+    if step.keys is Keys.ROUTED:
         words += ["-partitioner", PARTITIONER]
     if job.settings.sequencefile and step.is_last:
         words += ["-outputformat", "org.apache.hadoop.mapred.SequenceFileOutputFormat"]
@@ -110,14 +109,14 @@ def streaming_options(job: Job, step: Pass, wiring: Wiring) -> list[str]:
 
 def job_properties(job: Job, hadoop: Hadoop, step: Pass, wiring: Wiring) -> dict[str, str]:
     properties = {**ALWAYS, **QUICK_CLOSE, **memory(hadoop), **output_properties(job, step)}
-    if step.is_routed:
+    if step.keys is Keys.ROUTED:
         properties.update(ROUTING)
     properties.update(wiring.properties)
     properties.update(hadoop.properties)  # The user's -D wins.
     properties.update(selected_classes(hadoop.properties))
-    if tasks_write_files(job, step):
+    if step.writes_files:
         properties.update(HADOOPS_COMMITTER)
-    if has_bundles(job):
+    if step.keys is Keys.BUNDLED:
         separator = separator_of_job(job.id)
         properties.update({MAP_SEPARATOR: separator, MAP_FIELDS: "1", INPUT_SEPARATOR: separator})
     for task in ("map", "reduce"):
@@ -128,15 +127,6 @@ def job_properties(job: Job, hadoop: Hadoop, step: Pass, wiring: Wiring) -> dict
     if hadoop.site.get(SEPARATOR, "\t") != "\t":
         properties[SEPARATOR] = "\t"
     return properties
-
-
-def tasks_write_files(job: Job, step: Pass) -> bool:
-    has_store = job.settings.store or field_names(job.settings)
-    return bool(step.mapper and (has_store or not step.reducers)) and not job.request.dry_run
-
-
-def has_bundles(job: Job) -> bool:
-    return bool(job.request.shuffle) and not job.request.dry_run
 
 
 def output_properties(job: Job, step: Pass) -> dict[str, str]:

@@ -26,8 +26,9 @@ from invindex.inputs.report import (
 )
 from invindex.launch.explain import LineFinder
 from invindex.launch.job import Job, Result
+from invindex.launch.plan import Keys
 from invindex.messages import counted
-from invindex.settings import is_map_only, runs_edited_mapper
+from invindex.scripts import REDUCER
 from invindex.tasks.protocol import FOUND, INPUTS, MAPPED_FILES, TERMS
 
 
@@ -55,10 +56,10 @@ def account(job: Job, result: Result) -> None:
         judge_split_files(job, result)
         raise InputError(if_no_record)
     judge_unmatched_options(job, result)
-    if settings.mapper:
+    if job.plan.mapper.own:
         counters["FILES"] = counters.pop(MAPPED_FILES, 0)
         counters["DOCUMENTS"] = counters["FILES"]
-    elif not reducers_count_names(settings, job.passes[0].step == TERMS):
+    elif not reducers_count_names(settings, job.plan.passes[0].step == TERMS):
         counters["DOCUMENTS"] = counters["RECORDS"]
     counters.setdefault("FILES", 0)
     counters.setdefault("HIDDEN_FILES", 0)
@@ -96,14 +97,14 @@ def refuse_empty_result(job: Job, result: Result, parts: list[str]) -> None:
     kept = f"so {job.output} is kept as it was"
     if result.counters["DROPPED_TERMS"] and not result.counters["TERMS"]:
         raise InputError(f"--where is false for every term, {kept}")
-    if not result.counters["DOCUMENTS" if job.settings.reducer else "TERMS"]:
+    if not result.counters["DOCUMENTS" if job.plan.writer.own else "TERMS"]:
         raise InputError(f"INPUT has no document with a term, {kept}")
-    if job.settings.reducer and not has_text(job, parts):
+    if job.plan.writer.own and not has_text(job, parts):
         raise InputError(f"{last_script(job)} wrote nothing, {kept}")
 
 
 def last_script(job: Job) -> str | None:
-    return job.settings.mapper if is_map_only(job.settings) else job.settings.reducer
+    return job.settings.reducer if job.plan.writer.script == REDUCER else job.settings.mapper
 
 
 def has_text(job: Job, parts: list[str]) -> bool:
@@ -130,7 +131,7 @@ def summary(job: Job, result: Result) -> Iterator[str]:
     counters = result.counters
     notes = notes_by_kind(job, result)
     yield first_line(job, counters)
-    if not (counters["TERMS"] or counters["DROPPED_TERMS"] or job.settings.reducer):
+    if not (counters["TERMS"] or counters["DROPPED_TERMS"] or job.plan.writer.own):
         yield "Note: no term was found in INPUT, so the index is empty"
     if any(counters[name] for name in [*LEFT_OUT, "ARCHIVES", "CONVERTED_FILES"]):
         yield files_line(counters)
@@ -149,19 +150,18 @@ def summary(job: Job, result: Result) -> Iterator[str]:
     for name, count in sorted(counters.items()):
         if "," in name:  # Only the counters of the user's scripts keep their group.
             yield f"Counter: {name}={count}"
-    yield f"The {'output' if job.settings.reducer else 'index'} is in {job.output}"
+    yield f"The {'output' if job.plan.writer.own else 'index'} is in {job.output}"
 
 
 def first_line(job: Job, counters: Counter[str]) -> str:
-    settings = job.settings
     seconds = f"in {time.monotonic() - job.console.started:.1f} s"
     # An edited mapper may name its documents in any way, so only its files can be counted.
-    noun = "file" if runs_edited_mapper(settings) else "document"
+    noun = "file" if job.plan.mapper.runs_edited else "document"
     documents = counted(counters["DOCUMENTS"], noun)
-    if settings.reducer:
+    if job.plan.writer.own:
         return f"Ran {last_script(job)} on {documents}, {seconds}"
     terms = counted(counters["TERMS"], "term")
-    if job.passes[0].is_routed:
+    if job.plan.passes[0].keys is Keys.ROUTED:
         terms += " over all parts"
     postings = counted(counters["POSTINGS"], "posting")
     return f"Indexed {documents}: {terms}, {postings}, {seconds}"

@@ -29,7 +29,7 @@ from invindex.inputs.records import text_lines
 from invindex.inputs.report import Report
 from invindex.inputs.streams import blocks_of, spooled, without_prefix
 from invindex.scripts import COMBINER, MAPPER, STOPWORDS
-from invindex.settings import DEFAULTS, Settings, runs_edited_mapper
+from invindex.settings import DEFAULTS, Settings
 from invindex.shuffle.bundles import Bundler, separator_of_job
 from invindex.shuffle.keys import as_part
 from invindex.shuffle.properties import Shuffle
@@ -177,7 +177,7 @@ def as_hadoops_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 def needs_recoding(settings: Settings) -> bool:
     changes_text = settings.skip_unreadable or not is_utf8(settings.encoding)
-    return changes_text and runs_edited_mapper(settings)
+    return changes_text and bool(settings.mapper) and MAPPER in settings.edited
 
 
 def as_utf8(source: Source, settings: Settings, report: Report) -> Iterator[bytes]:

@@ -16,7 +16,7 @@ from invindex.formats.postings import count_postings, merge, single_records
 from invindex.formats.writer import Writer
 from invindex.inputs.kinds import input_kind, names_repeat
 from invindex.inputs.report import OverlappingPositions, Report
-from invindex.settings import Settings, runs_for_each_file
+from invindex.settings import Settings
 from invindex.tasks.outputs import BUFFER, open_part
 from invindex.tasks.protocol import BY_USER, INDEX, TERMS, Task
 from invindex.tasks.routes import NAME_MARK, ROUTE_WIDTH
@@ -36,7 +36,7 @@ def reduce(records: Iterator[bytes], task: Task, counters: Counter[str]) -> Iter
         return reduce_routed(records, task, counters)
     if task.is_by_document:
         records = (record[ROUTE_WIDTH:] for record in records)
-    if runs_for_each_file(task.settings):
+    if task.settings.mapper or task.settings.combiner:
         records = taken_apart(records)  # reducer.py takes a record's postings in any order.
     is_in_pipe = task.started_by == BY_USER  # The mapper's options are then not known.
     if task.step == TERMS or names_repeat(task.settings) or is_in_pipe:

@@ -1,4 +1,4 @@
-"""Shares the input out among map tasks. feeder.py reads the batches that this makes."""
+"""Shares the input out among map tasks. inputs/files/batches.py reads what this makes."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ from invindex.inputs.locations import is_local, path_of
 from invindex.inputs.not_text import BINARY, HEAD, is_text
 from invindex.inputs.selection import Selection
 from invindex.inputs.unpacking import suffix
-from invindex.settings import Settings, runs_for_each_file
+from invindex.launch.plan import Plan
+from invindex.settings import Settings
 
 MB = 1 << 20
 MOST_PER_TASK = 128 * MB  # This is one HDFS block.
@@ -37,16 +38,16 @@ class Cut(NamedTuple):
     records_before: int
 
 
-class Planner:
-    def __init__(self, settings: Settings, may_split: bool) -> None:
+class Batcher:
+    def __init__(self, settings: Settings, plan: Plan) -> None:
         self.settings = settings
-        self.may_split = may_split
+        self.may_split = plan.may_split
+        self.script_cost = SCRIPT_COST if plan.runs_for_each_file else 0
         self.selection = Selection(settings)
 
     def weight(self, piece: Piece) -> int:
         cost = FILE_COST if is_local(piece.path) else REMOTE_FILE_COST
-        if runs_for_each_file(self.settings):
-            cost += SCRIPT_COST
+        cost += self.script_cost
         if self.selection.is_packed(piece.name):
             return cost + piece.size * COMPRESSION_RATIO
         return cost + piece.size
@@ -72,7 +73,7 @@ class Planner:
         is_archive = self.selection.is_archive(file.name)
         return file.name if is_archive else document_name(file.name, self.settings)
 
-    def plan(self, files: list[Piece], slots: int) -> list[list[Piece]]:
+    def batches(self, files: list[Piece], slots: int) -> list[list[Piece]]:
         """Cut the files, in order, into batches of about equal work: a multiple of `slots`.
 
         Batches that cover separate ranges of names make the reducer's merge a concatenation.
