@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from typing import Iterator
 
 # A task finds the list of the job's inputs under both these names.
 INPUT_VARIABLES = ("mapreduce_input_fileinputformat_inputdir", "mapred_input_dir")
+PATHS_AT_ONCE = 1000
 
 
 def as_input_list(uri: str) -> str:
@@ -57,3 +59,9 @@ def without_colons(globs: list[str]) -> tuple[list[str], list[str]]:
         options.append(f"-Dfs.viewfs.mounttable.invindex.link./{name}={target}")
         usable.append(f"viewfs://invindex/{name}")
     return options, usable
+
+
+def in_command_lines(paths: list[str]) -> Iterator[list[str]]:
+    """Yield some at a time, since a command line has a size limit."""
+    for at in range(0, len(paths), PATHS_AT_ONCE):
+        yield paths[at : at + PATHS_AT_ONCE]

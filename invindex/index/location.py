@@ -15,7 +15,7 @@ from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from invindex.errors import InputError
-from invindex.hadoop.paths import as_argument, glob_escape
+from invindex.hadoop.paths import as_argument, glob_escape, in_command_lines
 from invindex.index.manifest import FILE, FOLDER
 from invindex.inputs import globs
 from invindex.inputs.locations import URI, path_of
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 # Search waits so many seconds for a run that is between its two renames.
 WAITS = [0.01, 0.05, 0.2, 0.7]
-FETCHED_AT_ONCE = 1000  # A command line has a size limit.
 
 STAGING = ".invindex-"  # The run's id follows.
 
@@ -66,8 +65,7 @@ class IndexFolder(NamedTuple):
         from invindex.scratch import scratch_folder
 
         copy = stack.enter_context(scratch_folder())
-        for at in range(0, len(paths), FETCHED_AT_ONCE):
-            some = paths[at : at + FETCHED_AT_ONCE]
+        for some in in_command_lines(paths):
             remote = [f"{glob_escape(self.path)}/{path}" for path in some]
             if not self.fs.run_if_found("-get", *remote, as_argument(copy)):
                 raise FileNotFoundError

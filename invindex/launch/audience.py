@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import os
 import stat
-from contextlib import suppress
 from typing import Iterable, Iterator, NamedTuple
 
-from invindex.errors import InputError
-from invindex.hadoop.paths import glob_escape
+from invindex.hadoop.paths import glob_escape, in_command_lines
 from invindex.index import manifest
 from invindex.inputs.locations import file_system, is_like_a_disk, is_local, path_of
 from invindex.launch.job import Job
+from invindex.launch.output_checks import earlier_manifest
 from invindex.launch.permissions import ENTER, READ, acl_attributes
 from invindex.launch.staging import Staging
 
 LOCAL_ACL = "system.posix_acl_access"
-PATHS_AT_ONCE = 1000  # A command line has a size limit.
 
 
 class Gate(NamedTuple):
@@ -106,8 +104,8 @@ def remote_gates(job: Job) -> Iterator[Gate]:
     entries = list(source.entries)
     unlisted = needed.keys() - {path_of(entry.path) for entry in entries}
     patterns = [glob_escape(file_system(source.root) + path) for path in sorted(unlisted)]
-    for at in range(0, len(patterns), PATHS_AT_ONCE):
-        entries += job.hadoop.fs.ls("-d", *patterns[at : at + PATHS_AT_ONCE]).entries
+    for some in in_command_lines(patterns):
+        entries += job.hadoop.fs.ls("-d", *some).entries
     for entry in entries:
         rights = needed.get(path_of(entry.path), 0) if entry.is_folder else READ
         if rights:
@@ -122,7 +120,8 @@ def close_result(job: Job, staging: Staging, audience: Audience, is_replacing: b
         if not is_like_a_disk(job.source.root):
             return ""
         return f"{audience.reason}, and OUTPUT has no modes: see to it that its store is closed"
-    if is_replacing and earlier_audience(job) == audience.name:
+    earlier = earlier_manifest(job.output, job.hadoop) if is_replacing else None
+    if earlier and earlier.audience == audience.name:
         return ""  # If the earlier index is open, its owner has opened it on purpose.
     folder = staging.access()
     is_for_group = folder.group == audience.group and not folder.acl
@@ -134,13 +133,3 @@ def close_result(job: Job, staging: Staging, audience: Audience, is_replacing: b
     chmod = "chmod" if is_local(job.output) else "hadoop fs -chmod"
     opening = f"`{chmod} -R go+rX` opens it"
     return f"{audience.reason}, so OUTPUT is closed to all but {readers}; {opening}"
-
-
-def earlier_audience(job: Job) -> str:
-    location = f"{job.output}/{manifest.FILE}"
-    with suppress(OSError, ValueError, InputError):
-        if job.hadoop and not is_local(location):
-            return manifest.parse_manifest(job.hadoop.fs.read(location) or b"").audience
-        with open(location, "rb") as file:
-            return manifest.parse_manifest(file.read()).audience
-    return manifest.EVERYONE

@@ -13,7 +13,7 @@ from typing import Callable
 
 from invindex.errors import InputError
 from invindex.hadoop.installation import LEAST_SPLIT, Hadoop
-from invindex.hadoop.paths import as_argument
+from invindex.hadoop.paths import as_argument, in_command_lines
 from invindex.index import manifest
 from invindex.inputs.feeder import CHANGED
 from invindex.inputs.listing import Piece
@@ -38,7 +38,6 @@ from invindex.tasks.protocol import (
 
 CLUSTER_SLOTS = 2  # This is Hadoop's own default for mapreduce.job.maps.
 RUNNER_SLOTS = min(cores(), 4)  # The local runner's tasks share one heap.
-PATHS_AT_ONCE = 1000
 UPLOAD_WAVE = 1 << 30  # So many bytes of packs wait on the local disk at a time.
 NEARLY_FULL = 2 << 20  # A client that has filled a disk frees up to so many bytes as it ends.
 MAP_HEAP_FULL = re.compile(  # The first form is YARN's, and the second the local runner's.
@@ -102,9 +101,8 @@ class Cluster:
     def versions_of_large_files(self) -> list[str]:
         """A large file could change between two of its splits. A batched file is opened once."""
         versions = []
-        paths = [file.path for file in self.large]
-        for at in range(0, len(paths), PATHS_AT_ONCE):
-            versions += self.hadoop.fs.versions(paths[at : at + PATHS_AT_ONCE])
+        for paths in in_command_lines([file.path for file in self.large]):
+            versions += self.hadoop.fs.versions(paths)
         return versions
 
     def plan_batches(self) -> list[list[Piece]]:

@@ -121,17 +121,22 @@ def check_output(output: str, overwrite: bool, hadoop: Hadoop | None) -> Permiss
             names.append(check_entry(output, path, os.path.isdir(path)))
     check_marks(output, names)
     parts = {name for name in names if re.fullmatch(PART, name)}
-    if extra := parts - own_parts(output, names):
+    earlier = earlier_manifest(output, None)
+    if earlier and (extra := parts.difference(earlier.parts)):
         raise not_ours(output, f"holds {min(extra)}")
     kept = [ITSELF, *(name for name in names if kind_of(name) in KINDS)]
     return by_kind(output, {name: local_access(f"{output}/{name}") for name in kept})
 
 
-def own_parts(output: str, names: list[str]) -> set[str]:
-    """Return the parts that index.json lists, or all if it is missing or damaged."""
-    with suppress(OSError, ValueError, InputError), open(f"{output}/{manifest.FILE}", "rb") as file:
-        return set(manifest.parse_manifest(file.read()).parts)
-    return set(names)
+def earlier_manifest(output: str, hadoop: Hadoop | None) -> manifest.Manifest | None:
+    """Return None if it is missing or damaged."""
+    location = f"{output}/{manifest.FILE}"
+    with suppress(OSError, ValueError, InputError):
+        if hadoop and not is_local(location):
+            return manifest.parse_manifest(hadoop.fs.read(location) or b"")
+        with open(location, "rb") as file:
+            return manifest.parse_manifest(file.read())
+    return None
 
 
 def check_remote(output: str, overwrite: bool, hadoop: Hadoop) -> Permissions | None:
