@@ -22,9 +22,9 @@ def main() -> None:
         refuse_windows()
     except InputError as error:
         sys.exit("invindex: " + str(error))
-    from invindex.launch import launcher
+    from invindex.launch.main import main as launch
 
-    sys.exit(launcher.main(arguments, script))
+    sys.exit(launch(arguments, script))
 
 
 def make_importable() -> None:

@@ -4,7 +4,7 @@ import sys
 
 if __name__ == "__main__":
     if sys.version_info < (3, 8):  # noqa: UP036
-        sys.exit(10 * sys.version_info[0] + sys.version_info[1])  # launch/explain.py reads this.
+        sys.exit(10 * sys.version_info[0] + sys.version_info[1])  # launch/errors.py reads this.
     if sys.argv[1] == "--script":
         from invindex import entry
 

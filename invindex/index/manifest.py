@@ -40,7 +40,7 @@ class Manifest(NamedTuple):
     run_id: str
     inputs: list[str]
     root: str
-    audience: str  # It says who could read all the inputs. See launch/audience.py.
+    audience: str  # It says who could read all the inputs. See launch/output/audience.py.
     settings: Settings
     lists: WordLists
     parts: list[str]

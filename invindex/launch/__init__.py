@@ -1,1 +1,1 @@
-"""One run: the checks, the list of passes, the two engines, staging, and the console."""
+"""One run: its arguments, its checks and its plan, and then its errors or its summary."""

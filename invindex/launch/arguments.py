@@ -1,24 +1,31 @@
-"""The launcher's command line: the settings, and how this one run is to be made."""
+"""The launcher's command line: the settings, the -D properties, and how this run is to be made."""
 
 from __future__ import annotations
 
 import argparse
+import re
 import shlex
 from typing import NamedTuple
 
 from invindex import options
 from invindex.errors import InputError
-from invindex.launch.properties import (
-    MAPS,
-    REDUCERS,
-    as_properties,
-    check_properties,
-    notes_on_shuffle,
-    number,
-)
 from invindex.scripts import IS_INSTALLED, launcher_path
-from invindex.settings import NO_REDUCER, Settings
-from invindex.shuffle.properties import Shuffle, shuffle_of
+from invindex.settings import NO_REDUCER, Settings, is_map_only
+from invindex.shuffle.keys import ignored_options, parse_options
+from invindex.shuffle.properties import (
+    CHANGES_RECORDS,
+    DEFAULT_TIMEOUT,
+    KNOWN_VALUES,
+    MAP_FIELDS,
+    NEW_NAMES,
+    REDUCE_FIELDS,
+    TIMEOUT,
+    Shuffle,
+    only_for_hadoop,
+    shuffle_of,
+    timeout_in_seconds,
+    with_new_names,
+)
 from invindex.streaming.commands import Command, notes_on_command
 from invindex.streaming.own_scripts import (
     as_map_only,
@@ -33,6 +40,21 @@ ENGINES = {
     "local": "use the sort pipe, even if there is a Hadoop",
     "hadoop": "fail if there is no Hadoop",
 }
+
+MAPS = ["mapreduce.job.maps", "mapred.map.tasks"]
+REDUCERS = ["mapreduce.job.reduces", "mapred.reduce.tasks"]
+# These properties would make the parts differ from what index.json says. An option replaces each.
+RESERVED = {
+    r"mapreduce\.output\.fileoutputformat\.compress$|mapred\.output\.compress$": "--compress",
+    r"mapreduce\.output\.fileoutputformat\.compress\.|mapred\.output\.compression\.": "--compress",
+    r".*textoutputformat\.separator$": "--line",
+    r".*(output\.?format\.class|lazyoutputformat.*)$": "--sequencefile",
+}
+# These are for Hadoop's own reader, which someone's own mapper never has.
+CHANGES_INPUT = re.compile(
+    r"stream\.map\.input(\.ignoreKey)?$|textinputformat\.record\.delimiter$"
+    r"|.*linerecordreader\.(line\.)?maxlength$"
+)
 
 
 class Request(NamedTuple):
@@ -131,3 +153,81 @@ def reducers_of(given: argparse.Namespace, properties: dict[str, str]) -> int:
     if not least <= reducers <= MOST_REDUCERS:
         raise InputError(f"--reducers is a number from 1 to {MOST_REDUCERS:,}, or 0 with --mapper")
     return reducers
+
+
+# ---- -D ----
+
+
+def as_properties(definitions: list[str]) -> dict[str, str]:
+    properties = {}
+    for definition in definitions:
+        key, has_value, value = definition.partition("=")
+        if not (key and has_value):
+            raise InputError(f"-D {definition} is not of the form key=value")
+        properties[key] = value
+    return properties
+
+
+def number(properties: dict[str, str], names: list[str], default: int) -> int:
+    """Return the first of these properties that is set."""
+    for name in names:
+        if name not in properties:
+            continue
+        if not re.fullmatch("[0-9]{1,9}", properties[name]):
+            raise InputError(f"-D {name} is a number")
+        return int(properties[name])
+    return default
+
+
+def check_properties(properties: dict[str, str], settings: Settings) -> None:
+    for key, value in properties.items():
+        for pattern, option in RESERVED.items():
+            says_the_same = value.lower() == str(settings.compress).lower()
+            is_for_blocks = settings.sequencefile and ".compress." in key  # The file names it.
+            if re.match(pattern, key) and not says_the_same and not is_for_blocks:
+                raise InputError(
+                    f"-D {key} would change the parts behind the index's back: see {option}"
+                )
+        if CHANGES_RECORDS.match(key) and not (settings.mapper and settings.reducer):
+            raise InputError(f"-D {key} would break the job's records: it is for your own scripts")
+        says_the_default = key.endswith("ignoreKey") and value == "true"
+        if CHANGES_INPUT.match(key) and settings.mapper and not says_the_default:
+            raise InputError(
+                f"-D {key} cannot apply: your mapper always gets the lines of one file, and nothing"
+                " else; for other input, type the Hadoop job by hand"
+            )
+    timeout_of(properties)  # This refuses one that is no number.
+    if is_map_only(settings) and (unknown := only_for_hadoop(properties)):
+        raise InputError(f"-D {unknown} does not work with --reducers 0")
+
+
+def timeout_of(properties: dict[str, str]) -> float:
+    given = with_new_names(properties)
+    return timeout_in_seconds(given.get(TIMEOUT, DEFAULT_TIMEOUT))
+
+
+def unused_without_hadoop(properties: dict[str, str]) -> list[str]:
+    used = {*MAPS, TIMEOUT, *KNOWN_VALUES, *NEW_NAMES}
+    return sorted(properties.keys() - used)
+
+
+def notes_on_shuffle(shuffle: Shuffle, has_combiner: bool) -> list[str]:
+    """These mistakes give a wrong order on Hadoop, where nothing says so."""
+    notes = []
+    # Where keys are cut at another separator than lines, a key can have any number of fields.
+    has_known_fields = shuffle.key_separator == shuffle.map_separator
+    for given in filter(None, [shuffle.partitioner, shuffle.comparator]):
+        if ignored := ignored_options(given):
+            notes.append(f"Hadoop ignores {ignored[0]} in '{given}': it knows -k, -n, -r and -nr")
+        last = max(field.first_field for field in parse_options(given))
+        if has_known_fields and last > shuffle.map_fields:
+            notes.append(
+                f"'{given}' names field {last}, which is not in the key, so Hadoop cannot use it:"
+                f" add -D {MAP_FIELDS}={last}"
+            )
+    if has_combiner and shuffle.reduce_fields < shuffle.map_fields:
+        notes.append(
+            "Hadoop gives the combiner's lines shorter keys than the mapper's, which can undo their"
+            f" order: add -D {REDUCE_FIELDS}={shuffle.map_fields}"
+        )
+    return notes

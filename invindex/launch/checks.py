@@ -17,13 +17,17 @@ from invindex.inputs.kinds import input_kind
 from invindex.inputs.listing import Input, find_input
 from invindex.inputs.selection import Selection
 from invindex.inputs.unpacking import ZSTANDARD, suffix
-from invindex.launch import output_checks
-from invindex.launch.arguments import Request
+from invindex.launch.arguments import Request, unused_without_hadoop
 from invindex.launch.batches import Batcher, numbered
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job
+from invindex.launch.output.checks import (
+    check_output,
+    find_output,
+    refuse_awkward_parent,
+    refuse_overlap,
+)
 from invindex.launch.plan import Plan, make_plan
 from invindex.launch.processes import cores
-from invindex.launch.properties import unused_without_hadoop
 from invindex.messages import counted
 from invindex.settings import Settings, WordLists
 from invindex.shuffle.properties import only_for_hadoop
@@ -172,23 +176,21 @@ def find_input_and_output(request: Request, plan: Plan, hadoop: Hadoop | None) -
             from concurrent.futures import ThreadPoolExecutor
 
             system = locations.file_system(locations.candidates(request.inputs[0], hadoop)[0])
-            guess = output_checks.find_output(request.output, system, hadoop)
+            guess = find_output(request.output, system, hadoop)
             pool = stack.enter_context(ThreadPoolExecutor(1))
-            early = pool.submit(output_checks.check_output, guess, request.overwrite, hadoop)
+            early = pool.submit(check_output, guess, request.overwrite, hadoop)
         source = find_input(request.inputs, Selection(request.settings), hadoop)
         batcher = Batcher(source.selection.settings, plan)
         for file in source.files:
             if file.size < 0:
                 raise InputError(f"{file.path} is not a regular file")
             batcher.document_of(file)  # This refuses a name that --doc-pattern does not fit.
-        location = output_checks.find_output(
-            request.output, locations.file_system(source.root), hadoop
-        )
+        location = find_output(request.output, locations.file_system(source.root), hadoop)
         if hadoop and hadoop.workers_share_disks:
-            output_checks.refuse_awkward_parent(location)
-        output_checks.refuse_overlap(source, location, hadoop)
+            refuse_awkward_parent(location)
+        refuse_overlap(source, location, hadoop)
         if early and guess == location:
             early.result()
         else:
-            output_checks.check_output(location, request.overwrite, hadoop)
+            check_output(location, request.overwrite, hadoop)
     return source, location

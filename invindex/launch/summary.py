@@ -24,7 +24,7 @@ from invindex.inputs.report import (
     Note,
     in_reading_order,
 )
-from invindex.launch.explain import LineFinder
+from invindex.launch.errors import LineFinder
 from invindex.launch.job import Job, Result
 from invindex.launch.plan import Keys
 from invindex.messages import counted

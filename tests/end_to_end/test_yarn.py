@@ -339,13 +339,16 @@ def test_uploads_in_waves_small_containers_and_a_bare_classpath(cluster, tmp_pat
     )
     classpath = f"{tmp_path}/jars,{cluster.env['HADOOP_HOME']}/lib/*"
     documents = {f"d{n}": f"w{n} " * 400_000 for n in range(3)}
-    waves = "from invindex.launch import cluster, launcher; import sys; cluster.UPLOAD_WAVE = 1;"
+    waves = (
+        "import sys; from invindex.launch.main import main;"
+        "from invindex.launch.engines import cluster; cluster.UPLOAD_WAVE = 1;"
+    )
     options = [
         "-Dmapreduce.job.maps=3",
         "-Dmapreduce.map.memory.mb=256",
         f"-Dmapreduce.application.classpath={classpath}",
     ]
-    launch = [sys.executable, "-c", f"{waves} sys.exit(launcher.main(sys.argv[1:]))", *options]
+    launch = [sys.executable, "-c", f"{waves} sys.exit(main(sys.argv[1:]))", *options]
     cluster.run(*launch, write(tmp_path / "in", documents), out, cwd=ROOT)
     assert index_text(out) == "".join(f"w{n}\t<d{n},400000>;<total,400000>.\n" for n in range(3))
 

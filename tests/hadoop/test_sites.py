@@ -13,8 +13,8 @@ from invindex.errors import InputError
 from invindex.hadoop.shell import Shell
 from invindex.inputs.feeder import read_batches
 from invindex.inputs.report import Report
-from invindex.launch import blame
-from invindex.launch.explain import job_error
+from invindex.launch.engines import client
+from invindex.launch.errors import job_error
 from invindex.tasks.protocol import Attempt
 
 SAMPLE_INDEX = reference.frequencies(reference.read_folder(SAMPLE))
@@ -151,7 +151,7 @@ INFO mapreduce.Job: Task Id : attempt_1_0003_r_000001_0, Status : FAILED
 AttemptID:attempt_1_0003_r_000001_0 Timed out after 30 secs
 INFO mapreduce.Job: Job job_1_0003 failed with state FAILED due to: Task failed task_1_0003_r_000001
 """
-    assert "timed out, as for 30 s" in job_error(blame.log_of_failure(log, None), "job_1_0003")
+    assert "timed out, as for 30 s" in job_error(client.log_of_failure(log, None), "job_1_0003")
     ids = ["1_0001_r_000001_1", "1_0003_m_000000_0", "1_0003_r_000001_0", "1_0003_r_000001_1"]
     attempts = [Attempt("reducer.py", 1, "", [], [], id=f"attempt_{one}") for one in ids]
-    assert blame.attempts_of_failure(attempts, log, "job_1_0003") == attempts[-1:]
+    assert client.attempts_of_failure(attempts, log, "job_1_0003") == attempts[-1:]

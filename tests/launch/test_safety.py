@@ -31,8 +31,8 @@ from support import (
     write,
 )
 
-from invindex.launch.output_checks import check_output
-from invindex.launch.staging import LocalStaging
+from invindex.launch.output.checks import check_output
+from invindex.launch.output.staging import LocalStaging
 
 
 def modes(folder):
@@ -81,9 +81,9 @@ def test_overwrite_deletes_no_file_of_the_users(out, name):
 def test_a_run_that_is_killed_between_its_renames(tmp_path):
     out = built(tmp_path, {"a": "cat"})
     kill = (
-        "import os, sys; from invindex.launch import launcher; rename = os.rename\n"
+        "import os, sys; from invindex.launch.main import main; rename = os.rename\n"
         "os.rename = lambda a, b: (rename(a, b), '/old/' in b and os.kill(os.getpid(), 9))\n"
-        "launcher.main(sys.argv[1:])"
+        "main(sys.argv[1:])"
     )
     done = run(
         sys.executable, "-c", kill, "--local", "--overwrite", SAMPLE, out, cwd=ROOT, check=False

@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 from invindex.errors import InputError
 from invindex.hadoop.installation import stop
-from invindex.launch.explain import crash, task_error
+from invindex.launch.arguments import timeout_of
+from invindex.launch.errors import crash, task_error
 from invindex.launch.job import Job, counter_name
 from invindex.launch.processes import cores
-from invindex.launch.properties import timeout_of
 from invindex.scripts import MAPPER
 from invindex.shuffle.properties import timed_out
 from invindex.tasks.protocol import COUNTER, Attempt, from_log

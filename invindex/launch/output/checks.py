@@ -19,7 +19,7 @@ from invindex.index.location import (
 )
 from invindex.inputs.listing import Input
 from invindex.inputs.locations import explicit, file_system, is_local, on_file_system, path_of
-from invindex.launch.permissions import (
+from invindex.launch.output.permissions import (
     ITSELF,
     KINDS,
     Permissions,

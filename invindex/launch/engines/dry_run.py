@@ -19,10 +19,10 @@ from invindex.inputs.kinds import input_kind, needs_whole_files
 from invindex.inputs.locations import as_uri, is_local
 from invindex.inputs.selection import Selection
 from invindex.inputs.unpacking import suffix
-from invindex.launch import shipping
+from invindex.launch.engines import shipping
+from invindex.launch.engines.submission import Wiring, as_command, submission, worker_python
 from invindex.launch.job import Job
 from invindex.launch.plan import Pass
-from invindex.launch.submission import Wiring, as_command, submission, worker_python
 from invindex.scripts import (
     ARCHIVE,
     COMBINER,

@@ -18,7 +18,7 @@ from invindex.hadoop.paths import as_argument, glob_escape
 from invindex.index import manifest
 from invindex.index.location import STAGING, stranded_among
 from invindex.inputs.locations import is_like_a_disk
-from invindex.launch.permissions import (
+from invindex.launch.output.permissions import (
     ITSELF,
     Access,
     Permissions,

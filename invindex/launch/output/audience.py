@@ -10,9 +10,9 @@ from invindex.hadoop.paths import glob_escape, in_command_lines
 from invindex.index import manifest
 from invindex.inputs.locations import file_system, is_like_a_disk, is_local, path_of
 from invindex.launch.job import Job
-from invindex.launch.output_checks import earlier_manifest
-from invindex.launch.permissions import ENTER, READ, acl_attributes
-from invindex.launch.staging import Staging
+from invindex.launch.output.checks import earlier_manifest
+from invindex.launch.output.permissions import ENTER, READ, acl_attributes
+from invindex.launch.output.staging import Staging
 
 LOCAL_ACL = "system.posix_acl_access"
 

@@ -18,14 +18,15 @@ from invindex.index import manifest
 from invindex.inputs.feeder import CHANGED
 from invindex.inputs.listing import Piece
 from invindex.inputs.locations import file_system, is_local
-from invindex.launch import batches, blame, shipping
-from invindex.launch.client import Client
-from invindex.launch.explain import TaskError, job_error, task_error
+from invindex.launch import batches
+from invindex.launch.engines import shipping
+from invindex.launch.engines.client import Client, attempts_of_failure, log_of_failure
+from invindex.launch.engines.submission import Wiring, as_command, submission, worker_python
+from invindex.launch.errors import TaskError, job_error, task_error
 from invindex.launch.job import Job, Result, StartAgain, add_counters
+from invindex.launch.output.staging import RemoteStaging
 from invindex.launch.plan import Pass, Reads
 from invindex.launch.processes import cores
-from invindex.launch.staging import RemoteStaging
-from invindex.launch.submission import Wiring, as_command, submission, worker_python
 from invindex.scripts import ARCHIVE, SCRIPTS
 from invindex.tasks.protocol import (
     ATTEMPT_FILES,
@@ -38,8 +39,8 @@ from invindex.tasks.protocol import (
 
 CLUSTER_SLOTS = 2  # This is Hadoop's own default for mapreduce.job.maps.
 RUNNER_SLOTS = min(cores(), 4)  # The local runner's tasks share one heap.
-UPLOAD_WAVE = 1 << 30  # So many bytes of packs wait on the local disk at a time.
-NEARLY_FULL = 2 << 20  # A client that has filled a disk frees up to so many bytes as it ends.
+UPLOAD_WAVE = 1 << 30  # No more bytes of packs wait on the local disk at a time.
+NEARLY_FULL = 2 << 20  # A client that has filled a disk frees up to this many bytes as it ends.
 MAP_HEAP_FULL = re.compile(  # The first form is YARN's, and the second the local runner's.
     r"_m_\w+, Status : FAILED\s+Error: .*heap space|heap space(\n\tat .*)*LineReader"
 )
@@ -165,10 +166,10 @@ class Cluster:
     def failure(self, client: Client, may_overflow: bool) -> TaskError:
         if client.gave_up:
             return TaskError(client.gave_up)
-        log = blame.log_of_failure(client.log(), self.hadoop)
+        log = log_of_failure(client.log(), self.hadoop)
         if may_overflow and MAP_HEAP_FULL.search(log):
             raise StartAgain("A line is too long for Hadoop's reader")
-        attempts = blame.attempts_of_failure(self.attempts(), client.log(), client.job_id)
+        attempts = attempts_of_failure(self.attempts(), client.log(), client.job_id)
         if error := task_error(attempts, self.job):
             return error
         folder = os.path.dirname(client.log_path)

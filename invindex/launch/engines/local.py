@@ -12,18 +12,23 @@ import glob
 import os
 import shutil
 import sys
+import zlib
 from collections import Counter, defaultdict
+from typing import IO
 
 from invindex.analysis import snowball
-from invindex.launch import batches, ranges
+from invindex.launch import batches
+from invindex.launch.engines.pipelines import Pipeline, Pipelines, Process
+from invindex.launch.engines.shipping import copy_own_files, write_extras
 from invindex.launch.job import Job, Result, add_counters
-from invindex.launch.pipelines import Pipeline, Pipelines, Process
 from invindex.launch.plan import Keys, Pass
 from invindex.launch.processes import cores, kill_strays
-from invindex.launch.shipping import copy_own_files, write_extras
 from invindex.scripts import ARCHIVE, MAPPER, PACKAGE, PATHS, REDUCER, SCRIPTS
 from invindex.shuffle.properties import as_variable, with_new_names
 from invindex.tasks.protocol import INDEX, TASK_VARIABLES, VARIABLE, task_command
+
+LEAST_RANGE = 1 << 20  # This many bytes of records are worth a process of their own.
+LONGEST_TERM = 1 << 18  # This many bytes of a line are sure to hold its whole term.
 
 
 class Local:
@@ -149,7 +154,7 @@ class Local:
         for number in range(step.reducers):
             found = sorted(glob.glob(f"{glob.escape(runs)}/*.{number}"))
             part = f"{output}/part-{number:05}{'.gz' if compress else ''}"
-            for at, share in enumerate(ranges.cut(found, ranges_of_part)):
+            for at, share in enumerate(cut_into_ranges(found, ranges_of_part)):
                 piece = f"{runs}/rest-{number}-{at}" if at else part
                 pieces[part].append(piece)
                 stages = [self.gather(step, runs, share), self.script(REDUCER, step)]
@@ -158,5 +163,72 @@ class Local:
                 tasks.append(Pipeline(stages, os.devnull, piece, self.variables(step, "r", number)))
         counters = self.pipelines.run(tasks, "reduce")
         if len(tasks) > step.reducers:
-            counters["CHECKSUM"] = sum(map(ranges.join, pieces.values()))
+            counters["CHECKSUM"] = sum(map(join_pieces, pieces.values()))
         return counters
+
+
+# ---- Ranges of one reducer's terms ----
+
+
+def term_after(run: IO[bytes], offset: int) -> tuple[bytes | None, int]:
+    """The term of the first line that starts at or after an offset, and where it starts."""
+    run.seek(max(0, offset - 1))
+    while offset:
+        skipped = run.readline(LONGEST_TERM)
+        if not skipped or skipped.endswith(b"\n"):
+            break
+    start = run.tell()
+    line = run.readline(LONGEST_TERM)
+    if not line:
+        return None, start
+    return line.partition(b"\t")[0], start
+
+
+def start_of(run: IO[bytes], wanted: bytes) -> int:
+    """Where the first line starts whose term is not before `wanted`."""
+    low = 0
+    high = run.seek(0, os.SEEK_END)
+    while low < high:
+        middle = (low + high) // 2
+        term, start = term_after(run, middle)
+        if term is not None and term < wanted:
+            low = start + 1
+        else:
+            high = middle
+    return term_after(run, low)[1]
+
+
+def cut_into_ranges(runs: list[str], count: int) -> list[list[str]]:
+    """Return the runs of each range. The given files keep the first."""
+    count = min(count, sum(map(os.path.getsize, runs)) // LEAST_RANGE)
+    if count < 2:
+        return [runs]
+    with open(max(runs, key=os.path.getsize), "rb") as largest:
+        size = largest.seek(0, os.SEEK_END)
+        found = {term_after(largest, size * share // count)[0] for share in range(1, count)}
+    bounds = sorted(filter(None, found))
+    for path in runs:
+        with open(path, "r+b") as run:
+            for number, bound in reversed(list(enumerate(bounds))):
+                start = start_of(run, bound)
+                run.seek(start)
+                with open(f"{path}-{number}", "wb") as rest:
+                    shutil.copyfileobj(run, rest, 1 << 20)
+                run.truncate(start)
+    shares = [runs]
+    for number in range(len(bounds)):
+        shares.append([f"{path}-{number}" for path in runs])
+    return shares
+
+
+def join_pieces(pieces: list[str]) -> int:
+    """Add the others to the first, and return its checksum."""
+    checksum = 0
+    with open(pieces[0], "ab") as part:
+        for path in pieces:
+            with open(path, "rb") as piece:
+                while block := piece.read(1 << 20):
+                    checksum = zlib.crc32(block, checksum)
+                    if path != pieces[0]:
+                        part.write(block)
+    return checksum

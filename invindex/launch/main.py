@@ -19,15 +19,15 @@ from invindex.index.store import file_name
 from invindex.inputs.kinds import field_names
 from invindex.inputs.locations import is_local
 from invindex.launch.arguments import parse
-from invindex.launch.audience import Audience, audience_of, close_result
 from invindex.launch.checks import check
-from invindex.launch.explain import TaskError
+from invindex.launch.engines.local import Local
+from invindex.launch.errors import TaskError
 from invindex.launch.job import Job, Result, StartAgain
-from invindex.launch.local import Local
-from invindex.launch.output_checks import check_output
+from invindex.launch.output.audience import Audience, audience_of, close_result
+from invindex.launch.output.checks import check_output
+from invindex.launch.output.staging import LocalStaging, RemoteStaging, Staging
 from invindex.launch.plan import make_plan
 from invindex.launch.processes import Interrupted, ignore_stop_signals, raise_on_stop_signals
-from invindex.launch.staging import LocalStaging, RemoteStaging, Staging
 from invindex.launch.summary import account, judge_split_files, refuse_empty_result, summary
 from invindex.scripts import LAUNCHER, PATHS, is_edited
 from invindex.tasks.protocol import STORE_FILES
@@ -90,7 +90,7 @@ def run_job_if_edited(script: str, argv: list[str], console: Console) -> None:
 
 
 def print_command(job: Job) -> None:
-    from invindex.launch import dry_run
+    from invindex.launch.engines import dry_run
 
     if job.hadoop:
         command = dry_run.hadoop_command(job, job.hadoop)
@@ -147,7 +147,7 @@ def build(job: Job) -> Result:
 def run(job: Job, staging: Staging, remote: RemoteStaging | None) -> Result:
     if not job.hadoop:
         return Local(job).run(staging.result)
-    from invindex.launch.cluster import Cluster
+    from invindex.launch.engines.cluster import Cluster
 
     # Other nodes cannot see this machine's temporary folder, but must see OUTPUT's.
     is_beside_output = job.hadoop.workers_share_disks and not remote
