@@ -14,7 +14,7 @@ from invindex.formats import layouts, orders
 from invindex.formats.templates import check_template
 from invindex.inputs.encodings import is_like_ascii
 from invindex.inputs.fields import as_fields
-from invindex.inputs.kinds import KINDS, checked_labels, input_kind
+from invindex.inputs.kinds.kind import KINDS, checked_labels, input_kind, kind_named
 from invindex.inputs.patterns import compiled
 from invindex.inputs.records import label
 from invindex.inputs.selection import Selection
@@ -247,7 +247,7 @@ def implied(settings: Settings, has_layout: bool, no_stopwords: bool) -> Setting
         settings = settings._replace(layout="jsonl")
     fields = [*filter(None, [settings.id_field]), *settings.text_field]
     fields += [field.path for field in as_fields(settings.field)]
-    if input_kind(settings).delimiter and not all(map(str.isdecimal, fields)):
+    if "--delimiter" in input_kind(settings).options and not all(map(str.isdecimal, fields)):
         settings = settings._replace(header=True)
     return settings._replace(
         folding=FOLDING if settings.fold_accents else DEFAULTS.folding,
@@ -291,13 +291,14 @@ def check_files(settings: Settings) -> None:
 def check_records(settings: Settings) -> None:
     kind = input_kind(settings)
     fields = [field for field in (settings.id_field, *settings.text_field) if field is not None]
-    if fields and not kind.has_paths and (settings.text_field or not kind.has_headers):
-        kinds = ", ".join(name for name, one in KINDS.items() if one.has_paths)
+    is_table = "--delimiter" in kind.options
+    if fields and ("--text-field" if settings.text_field else "--id-field") not in kind.options:
+        kinds = ", ".join(name for name in KINDS if "--text-field" in kind_named(name).options)
         raise InputError(
             f"--id-field and --text-field need an --input of {kinds}; mail and warc take the first"
         )
     for tag in settings.record:
-        if not kind.takes_record:
+        if "--record" not in kind.options:
             raise InputError("--record needs --input xml or trec")
         if not re.fullmatch(r"[^\W\d][\w.:-]*", tag):
             raise InputError("--record is the name of one tag, without < and >")
@@ -308,20 +309,20 @@ def check_records(settings: Settings) -> None:
         )
     if any(len(field) > LONGEST_FIELD for field in fields):
         raise InputError(f"--id-field and --text-field have at most {LONGEST_FIELD} characters")
-    if not kind.delimiter and (settings.header or settings.no_header or settings.delimiter):
+    if not is_table and (settings.header or settings.no_header or settings.delimiter):
         raise InputError("--header, --no-header and --delimiter need --input tsv or csv")
     if settings.header and settings.no_header:
         raise InputError("a field's name needs a header: with --no-header, give its number")
-    if settings.backslash_escapes and not kind.delimiter:
+    if settings.backslash_escapes and not is_table:
         raise InputError("--backslash-escapes needs --input tsv or csv")
-    if kind.delimiter and any(not label(f) or (f.isdecimal() and not int(f)) for f in fields):
+    if is_table and any(not label(f) or (f.isdecimal() and not int(f)) for f in fields):
         raise InputError("a field is a name, or a number from 1")
     if settings.delimiter is not None and (
         len(settings.delimiter) != 1 or settings.delimiter in '"\r\n'
     ):
         raise InputError(r"--delimiter is one character, such as ';' or '\t'")
     if settings.line_id != DEFAULTS.line_id:
-        if not kind.has_line_ids:
+        if "--line-id" not in kind.options:
             raise InputError("--line-id needs --input lines")
         used = check_template("--line-id", settings.line_id, {"file": "a", "line": 1, "offset": 0})
         if not used or ("offset" in used and not is_like_ascii(settings.encoding)):
@@ -330,19 +331,14 @@ def check_records(settings: Settings) -> None:
 
 def check_fields(settings: Settings) -> None:
     kind = input_kind(settings)
-    if settings.field and not kind.takes_fields:
+    if settings.field and "--field" not in kind.options:
         raise InputError(f"--input {settings.input} has no fields for --field to keep")
-    if (
-        len(
-            checked_labels(
-                settings._replace(record=settings.record[1:], id_field=None, delete=None)
-            )
-        )
-        > MOST_FIELDS
-    ):
+    repeatable = settings._replace(record=settings.record[1:], id_field=None, delete=None)
+    if len(checked_labels(repeatable)) > MOST_FIELDS:
         raise InputError(
             f"--field, --text-field and a further --record can be given {MOST_FIELDS} times in all"
         )
+    is_table = "--delimiter" in kind.options
     typed = [field.name.casefold() for field in as_fields(settings.field)]
     for name, path, option in as_fields(settings.field):
         if not re.fullmatch(FIELD_NAME, name) or name.casefold() == NAME_FIELD:
@@ -352,9 +348,9 @@ def check_fields(settings: Settings) -> None:
             )
         if typed.count(name.casefold()) > 1:
             raise InputError(f"{option}: there is another field of that name")
-        if not 0 < len(path) <= LONGEST_FIELD or (kind.delimiter and not label(path).strip("0")):
+        if not 0 < len(path) <= LONGEST_FIELD or (is_table and not label(path).strip("0")):
             raise InputError(f"{option}: its path is empty, 0, or over {LONGEST_FIELD} characters")
-        if kind.has_patterns and not compiled("--field", path).groups:
+        if not kind.has_ids and not compiled("--field", path).groups:
             raise InputError(
                 f"with --input {settings.input}, --field needs a pattern with a group around the"
                 f" value, as in --field '{name}=^Subject: (.*)'"

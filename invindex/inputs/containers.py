@@ -9,7 +9,7 @@ from typing import IO, Iterator
 from invindex.errors import InputError
 from invindex.inputs.documents import Source
 from invindex.inputs.encodings import is_like_ascii, refuse_other_mark
-from invindex.inputs.kinds import input_kind
+from invindex.inputs.kinds.kind import has_signature
 from invindex.inputs.not_text import HEAD, is_text, not_text
 from invindex.inputs.report import NeedsWholeFile, Note, Report, Unreadable
 from invindex.inputs.selection import TAR, Selection
@@ -126,7 +126,7 @@ class Opener:
         head, blocks = peek(source.blocks, HEAD)
         is_wide = self.has_wide_characters and not source.encoding
         # The reader of such a file knows what to do with its NULs.
-        is_expected = input_kind(self.settings).recognises(head)
+        is_expected = has_signature(head, self.settings)
         if is_expected or is_text(name, head, self.settings.encoding if is_wide else "latin-1"):
             refuse_other_mark(name or source.name, head, source.encoding or self.settings.encoding)
             self.report.counters["FILES"] += 1

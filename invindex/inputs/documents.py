@@ -6,7 +6,7 @@ from typing import Iterable, Iterator, NamedTuple
 
 from invindex.errors import InputError
 from invindex.inputs.decoding import UNREADABLE, decode
-from invindex.inputs.fields import NO_FIELDS, Fields, PatternFields
+from invindex.inputs.fields import NO_FIELDS, Fields
 from invindex.inputs.patterns import compiled
 from invindex.inputs.report import BadLine, Report
 from invindex.settings import Settings
@@ -42,19 +42,6 @@ def document_name(path: str, settings: Settings) -> str:
     if not (match and match[1]):
         raise InputError(f"--doc-pattern finds no name in '{path}'")
     return match[1]
-
-
-def read_file(source: Source, settings: Settings, report: Report) -> Iterator[Document]:
-    """--input files: the whole file is one document."""
-    if not source.start:
-        report.counters["RECORDS"] += 1
-    name = document_name(source.name, settings)
-    text = read_text(source, settings, report)
-    if settings.field:
-        fields = PatternFields(settings, report)
-        yield Document(name, fields.watch(text), fields.found)
-    else:
-        yield Document(name, text)
 
 
 def read_text(source: Source, settings: Settings, report: Report) -> Iterator[str]:

@@ -8,7 +8,7 @@ import shlex
 
 from invindex.hadoop.paths import glob_escape
 from invindex.inputs.encodings import marked_encoding
-from invindex.inputs.reading import kind_by_content
+from invindex.inputs.kinds.kind import kind_by_content
 from invindex.inputs.report import OR_SKIP
 from invindex.inputs.unpacking import compression_of, has_compressed_name, suffix
 

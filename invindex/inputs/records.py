@@ -61,7 +61,7 @@ def as_documents(
     source: Source,
     settings: Settings,
     report: Report,
-    may_refuse: bool = True,
+    may_refuse: bool,
 ) -> Iterator[Document]:
     """Yield the good records, and count the others. Mostly bad ones may show a wrong option."""
     good = 0

@@ -9,7 +9,7 @@ from typing import IO, Iterator, NamedTuple
 
 from invindex.inputs.documents import document_name
 from invindex.inputs.feeder import opened
-from invindex.inputs.kinds import input_kind, needs_whole_files
+from invindex.inputs.kinds.kind import input_kind, needs_whole_files
 from invindex.inputs.listing import Piece
 from invindex.inputs.locations import is_local, path_of
 from invindex.inputs.not_text import BINARY, HEAD, is_text
@@ -106,13 +106,12 @@ class Batcher:
             return
         count = math.ceil(file.size / share)
         goals = [file.size * number // count for number in range(1, count)]
-        find_starts = input_kind(self.settings).starts
         cuts = [Cut(0, 1, 0)]
         with open(file.path, "rb") as stream:
             if is_text(file.name, stream.read(HEAD)):
                 stream.seek(0)
-                if find_starts:
-                    cuts += cuts_between_records(find_starts(stream, self.settings), goals)
+                if starts := input_kind(self.settings).starts(stream, self.settings):
+                    cuts += cuts_between_records(starts, goals)
                 else:
                     cuts += cuts_between_lines(stream, goals)
         cuts = [cut for cut in cuts if cut.start < file.size]

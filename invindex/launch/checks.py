@@ -13,7 +13,7 @@ from invindex.console import Console
 from invindex.errors import InputError
 from invindex.hadoop.installation import Hadoop, find_hadoop, temporary_folder
 from invindex.inputs import extras, locations
-from invindex.inputs.kinds import input_kind
+from invindex.inputs.kinds.kind import input_kind
 from invindex.inputs.listing import Input, find_input
 from invindex.inputs.selection import Selection
 from invindex.inputs.unpacking import ZSTANDARD, suffix

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from invindex.formats.layouts import choose_layout, needs_of
-from invindex.inputs.kinds import field_names
+from invindex.inputs.kinds.kind import field_names
 from invindex.launch.arguments import Request
 from invindex.scripts import COMBINER, MAPPER, REDUCER
 from invindex.settings import Settings, is_map_only

@@ -12,7 +12,7 @@ from invindex.errors import InputError
 from invindex.inputs.corpora import elements
 from invindex.inputs.corpora.sgml import SgmlRecords
 from invindex.inputs.decoding import read_utf8_lines
-from invindex.inputs.delimited import unquoted
+from invindex.inputs.kinds.delimited import unquoted
 from invindex.inputs.report import Report
 from invindex.messages import listed, printable
 from invindex.search.session import Hit

@@ -19,7 +19,7 @@ from invindex.analysis.analyzer import Analyzer, Dropped
 from invindex.formats import names
 from invindex.formats.postings import merge_postings
 from invindex.inputs.documents import Document
-from invindex.inputs.kinds import input_kind
+from invindex.inputs.kinds.kind import input_kind
 from invindex.inputs.report import Note, Report
 from invindex.tasks.accumulators import Postings, PostingsByTerm, make_accumulator
 from invindex.tasks.routes import NAME_MARK

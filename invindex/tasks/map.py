@@ -15,9 +15,14 @@ from invindex.errors import InputError
 from invindex.formats.postings import document_of, one_by_one, single_records
 from invindex.inputs.documents import Document, Source
 from invindex.inputs.fields import label_of
-from invindex.inputs.kinds import checked_labels, field_names, input_kind, reducers_count_names
+from invindex.inputs.kinds.kind import (
+    checked_labels,
+    field_names,
+    input_kind,
+    read_documents,
+    reducers_count_names,
+)
 from invindex.inputs.listing import Input
-from invindex.inputs.reading import read_documents
 from invindex.inputs.report import UNFOUND, Note
 from invindex.scripts import COMBINER, REDUCER
 from invindex.settings import Settings

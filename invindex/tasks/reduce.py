@@ -14,7 +14,7 @@ from invindex.formats import names
 from invindex.formats.layouts import choose_layout, needs_of
 from invindex.formats.postings import count_postings, merge, single_records
 from invindex.formats.writer import Writer
-from invindex.inputs.kinds import input_kind, names_repeat
+from invindex.inputs.kinds.kind import input_kind, names_repeat
 from invindex.inputs.report import OverlappingPositions, Report
 from invindex.settings import Settings
 from invindex.tasks.outputs import BUFFER, open_part

@@ -13,7 +13,7 @@ from invindex.inputs import feeder
 from invindex.inputs.containers import Opener
 from invindex.inputs.documents import Source
 from invindex.inputs.encodings import is_like_ascii, is_utf8, refuse_other_mark
-from invindex.inputs.kinds import input_kind
+from invindex.inputs.kinds.kind import Splits, input_kind
 from invindex.inputs.listing import Input
 from invindex.inputs.locations import path_of
 from invindex.inputs.not_text import HEAD
@@ -113,7 +113,7 @@ def refuse_what_a_stream_cannot_give(task: Task) -> None:
         raise InputError("--convert, --include and --exclude need files as arguments, not a stream")
     if is_fed_by_hadoop() and not is_like_ascii(settings.encoding):
         raise InputError(f"Hadoop's line reader corrupts {settings.encoding}: use run_streaming.sh")
-    if is_fed_by_hadoop() and input_kind(settings).is_binary:
+    if is_fed_by_hadoop() and input_kind(settings).splits is Splits.BINARY:
         raise InputError(f"Hadoop's line reader corrupts {settings.input}: use run_streaming.sh")
     if "Combine" in os.environ.get("mapred_input_format_class", ""):
         raise InputError("CombineTextInputFormat names only the first file of a split: drop it")

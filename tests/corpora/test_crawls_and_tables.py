@@ -40,7 +40,7 @@ from support import (
 from invindex.errors import InputError
 from invindex.inputs.corpora.charsets import codec_for_page
 from invindex.inputs.documents import Source
-from invindex.inputs.reading import read_documents
+from invindex.inputs.kinds.kind import read_documents
 from invindex.inputs.report import Report
 from invindex.settings import Settings
 

@@ -29,7 +29,7 @@ from support import (
 from invindex.errors import InputError
 from invindex.inputs.corpora import wikitext_pieces, xml_records
 from invindex.inputs.documents import Source
-from invindex.inputs.reading import read_documents
+from invindex.inputs.kinds.kind import read_documents
 from invindex.inputs.report import Report
 from invindex.settings import Settings
 

@@ -7,8 +7,6 @@ import re
 import zlib
 from typing import NamedTuple
 
-from warcio.bufferedreaders import ChunkedDataReader
-
 from invindex.errors import InputError
 from invindex.inputs import extras
 from invindex.inputs.decoding import MAX_LINE
@@ -65,6 +63,8 @@ def for_bare_deflate() -> tuple[Decompressor, type[Exception]]:
 
 def without_chunks(data: bytes) -> Body:
     """Many crawlers have joined the chunks, and kept the header that announces them."""
+    from warcio.bufferedreaders import ChunkedDataReader
+
     if not FIRST_CHUNK.match(data):
         return Body(data)
     joined = ChunkedDataReader(io.BytesIO(data)).read()

@@ -15,7 +15,7 @@ from invindex.errors import InputError
 from invindex.hadoop.installation import LEAST_SPLIT, PLAIN_PATH, Hadoop, as_options
 from invindex.hadoop.paths import as_argument, as_input_list, glob_escape
 from invindex.inputs.encodings import is_like_ascii
-from invindex.inputs.kinds import input_kind, needs_whole_files
+from invindex.inputs.kinds.kind import Splits, input_kind, needs_whole_files
 from invindex.inputs.locations import as_uri, is_local
 from invindex.inputs.selection import Selection
 from invindex.inputs.unpacking import suffix
@@ -157,8 +157,8 @@ def hadoop_command(job: Job, hadoop: Hadoop) -> str:
         task = job.task(step, shipping.as_shipped(job.list_files))._replace(root=transfer.root)
         properties = {PROPERTY: task.as_text()}
         # The launcher starts again if a split goes wrong, which a pasted command cannot do.
-        may_go_wrong = settings.positions or input_kind(settings).may_span_lines
-        if may_go_wrong or needs_whole_files(settings, knows_lines=False):
+        may_span_lines = input_kind(settings).splits is Splits.IF_RECORDS_ARE_LINES
+        if may_span_lines or settings.positions or needs_whole_files(settings, knows_lines=False):
             properties[LEAST_SPLIT] = str(sys.maxsize)
         target = transfer.output if step.is_last else f"{transfer.output}.{step.step}"
         wiring = Wiring(source, target, files, commands, properties)
@@ -182,7 +182,7 @@ def refuse_what_hadoop_cannot_read(job: Job) -> None:
     selection = Selection(settings)
     if not is_like_ascii(settings.encoding):
         refuse(settings.encoding)
-    if input_kind(settings).is_binary:
+    if input_kind(settings).splits is Splits.BINARY:
         refuse(f"--input {settings.input}")
     if any("," in top for top in job.source.tops):
         refuse("an INPUT with a comma")

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from invindex.analysis import snowball
 from invindex.analysis.word_lists import write_list
 from invindex.inputs import extras
-from invindex.inputs.kinds import input_kind
+from invindex.inputs.kinds.kind import input_kind
 from invindex.inputs.walking import shipped_files
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job
 from invindex.scripts import ARCHIVE, PACKAGE, PATHS, SCRIPTS, STOPWORDS
@@ -39,7 +39,6 @@ TASK_MODULES = [
 TASK_LAYERS = [
     "hadoop",
     "inputs",
-    "inputs/corpora",
     "analysis",
     "formats",
     "shuffle",
@@ -107,8 +106,9 @@ def task_modules(settings: Settings) -> dict[str, str]:
     """The source of each module that a task may import, by its name in the archive."""
     names = list(TASK_MODULES)
     for layer in TASK_LAYERS:
-        files = os.listdir(f"{PACKAGE}/{layer}")
-        names += [f"{layer}/{name}" for name in files if name.endswith(".py")]
+        for folder, _, files in os.walk(f"{PACKAGE}/{layer}"):
+            inside = os.path.relpath(folder, PACKAGE)
+            names += [f"{inside}/{name}" for name in files if name.endswith(".py")]
     modules = {f"invindex/{name}": f"{PACKAGE}/{name}" for name in names}
     if settings.stemmer:
         for source in snowball.files_to_ship(settings.stemmer):

@@ -18,10 +18,9 @@ from invindex.inputs.containers import Opener
 from invindex.inputs.decoding import LineTooLong, split_lines
 from invindex.inputs.documents import Document, Source
 from invindex.inputs.feeder import read_local
-from invindex.inputs.kinds import KINDS, input_kind, read_corpus
+from invindex.inputs.kinds.kind import KINDS, input_kind, read_documents
 from invindex.inputs.listing import Piece, find_input
 from invindex.inputs.locations import is_local
-from invindex.inputs.reading import read_documents
 from invindex.inputs.report import Report
 from invindex.inputs.selection import Selection, folders_of
 from invindex.inputs.streams import Allowance, in_blocks
@@ -35,6 +34,8 @@ from invindex.search.snippets.highlighter import (
 )
 from invindex.settings import Settings
 
+# Before release 0.8, these kinds gave other text.
+EARLY_CORPORA = ("trec", "wikipedia", "xml", "mail", "warc", "parquet")
 STORE_ADVICE = "--store keeps the text in the index"
 
 
@@ -179,7 +180,7 @@ def read_source(
 
 
 def has_other_reader(settings: Settings) -> bool:
-    has_markup = settings.strip_html or input_kind(settings).read is read_corpus
+    has_markup = settings.strip_html or settings.input in EARLY_CORPORA
     return settings.has_early_rules and has_markup and not settings.mapper
 
 

@@ -11,16 +11,16 @@ from itertools import islice
 from typing import Iterable, Iterator
 
 from invindex.errors import InputError
-from invindex.inputs.documents import Document, Source
+from invindex.inputs.documents import Source
 from invindex.inputs.fields import NO_FIELDS, Fields, kept_fields
 from invindex.inputs.json_values import Number, values
+from invindex.inputs.kinds.kind import RecordKind, Splits
 from invindex.inputs.records import (
     ID_LABELS,
     LONGEST_LABEL,
     Content,
     Record,
     Skip,
-    as_documents,
     filled_lines,
     label,
 )
@@ -29,7 +29,7 @@ from invindex.messages import listed
 from invindex.settings import Settings
 
 NEARLY_ALL = 0.9
-MOST_KEYS = 1000  # So many keys of a file's records are remembered.
+MOST_KEYS = 1000  # No more keys of a file's records are remembered.
 PASSAGE_ID = "pid"  # In MS MARCO, this names a passage, and docid the page that it is from.
 ID_KEYS = (*ID_LABELS, PASSAGE_ID)
 BODIES = ("contents", "text")
@@ -37,25 +37,24 @@ BODIES = ("contents", "text")
 NOT_TEXT = "[\0\ud800-\udffe]"
 
 
-def read_jsonl(source: Source, settings: Settings, report: Report) -> Iterator[Document]:
-    return as_documents(parse_records(source, settings, report), source, settings, report)
+class Jsonl(RecordKind):
+    splits = Splits.IF_RECORDS_ARE_LINES
 
-
-def parse_records(source: Source, settings: Settings, report: Report) -> Iterator[Record]:
-    reader = RecordReader(source, settings, report)
-    for number, value in values(filled_lines(source, settings, report), source):
-        try:
-            records = reader.records(number, value)
-        except RecursionError:
-            records = [Skip("it is nested too deep")]
-        del value  # Otherwise two large records would be held at once.
-        for record in records:
-            yield number, record
-    if reader.count == 1 and reader.first_list and source.whole:
-        path, is_all_of_it = reader.first_list
-        if is_all_of_it:
-            raise InputError(wrapping(path))
-        report.hint(f"a JSON file is one document; maybe {wrapping(path)}")
+    def parse(self, source: Source, settings: Settings, report: Report) -> Iterator[Record]:
+        reader = RecordReader(source, settings, report)
+        for number, value in values(filled_lines(source, settings, report), source):
+            try:
+                records = reader.records(number, value)
+            except RecursionError:
+                records = [Skip("it is nested too deep")]
+            del value  # Otherwise two large records would be held at once.
+            for record in records:
+                yield number, record
+        if reader.count == 1 and reader.first_list and source.whole:
+            path, is_all_of_it = reader.first_list
+            if is_all_of_it:
+                raise InputError(wrapping(path))
+            report.hint(f"a JSON file is one document; maybe {wrapping(path)}")
 
 
 class RecordReader:

@@ -10,6 +10,7 @@ from invindex.inputs.corpora import elements
 from invindex.inputs.corpora.sgml import Malformed, SgmlRecords, record_tag
 from invindex.inputs.documents import Source, read_text
 from invindex.inputs.fields import as_fields
+from invindex.inputs.kinds.kind import RecordKind, Splits
 from invindex.inputs.records import Content, Record
 from invindex.inputs.report import NeedsWholeFile, Report
 from invindex.inputs.streams import byte_lines
@@ -21,23 +22,42 @@ ID = "DOCNO"
 TITLES = ("title", "headline", "hl", "ti", "doctitle", "head")
 
 
-def parse(source: Source, settings: Settings, report: Report) -> Iterator[Record]:
-    tags = settings.record or [RECORD]
-    records = SgmlRecords(tags, known_tags(settings), source.line or 1, report)
-    found = set()
-    try:
-        for line, record in records.read(read_text(source, settings, report)):
-            found.add(record.tag.casefold())
-            yield line, content_of(record, line, settings, report)
-    except Malformed:
-        if not source.whole:  # The cut may have been made inside a record.
-            raise NeedsWholeFile("a record that may have been cut in two") from None
-        if not records.is_of_another_kind:
-            raise
-    if records.is_of_another_kind and not source.whole:
-        raise NeedsWholeFile("text outside the records")
-    if found or records.is_of_another_kind:
-        elements.require_records(tags, found, records.others, report)
+class Trec(RecordKind):
+    options = (*RecordKind.options, "--record")
+    checked_options = ("--text-field",)
+    splits = Splits.AT_OUR_CUTS
+    fields = ("title",)
+
+    def parse(self, source: Source, settings: Settings, report: Report) -> Iterator[Record]:
+        tags = settings.record or [RECORD]
+        records = SgmlRecords(tags, known_tags(settings), source.line or 1, report)
+        found = set()
+        try:
+            for line, record in records.read(read_text(source, settings, report)):
+                found.add(record.tag.casefold())
+                yield line, content_of(record, line, settings, report)
+        except Malformed:
+            if not source.whole:  # The cut may have been made inside a record.
+                raise NeedsWholeFile("a record that may have been cut in two") from None
+            if not records.is_of_another_kind:
+                raise
+        if records.is_of_another_kind and not source.whole:
+            raise NeedsWholeFile("text outside the records")
+        if found or records.is_of_another_kind:
+            elements.require_records(tags, found, records.others, report)
+
+    def starts(self, file: IO[bytes], settings: Settings) -> Iterator[tuple[int, int]]:
+        """Yield the byte and the number of each line that follows the end of a record."""
+        ends_record = re.compile(
+            rf"(?=</){record_tag(settings.record or [RECORD])}\s*\n", re.I
+        ).search
+        offset = 0
+        number = 1
+        for line in byte_lines(file):
+            offset += len(line)
+            number += line.endswith(("\n", "\r"))
+            if "</" in line and ends_record(line):
+                yield offset, number
 
 
 def known_tags(settings: Settings) -> set[str]:
@@ -81,15 +101,3 @@ def title_of(record: Element) -> list[str]:
         for element in record.iter(tag):
             return [" ".join(elements.text_of(element).split())]
     return []
-
-
-def starts(file: IO[bytes], settings: Settings) -> Iterator[tuple[int, int]]:
-    """Yield the byte and the number of each line that follows the end of a record."""
-    ends_record = re.compile(rf"(?=</){record_tag(settings.record or [RECORD])}\s*\n", re.I).search
-    offset = 0
-    number = 1
-    for line in byte_lines(file):
-        offset += len(line)
-        number += line.endswith(("\n", "\r"))
-        if "</" in line and ends_record(line):
-            yield offset, number

@@ -8,24 +8,24 @@ from typing import Iterable, Iterator, List, Tuple, Union
 
 from invindex.errors import InputError
 from invindex.inputs.decoding import MAX_LINE
-from invindex.inputs.documents import Document, Source
+from invindex.inputs.documents import Source
 from invindex.inputs.fields import NO_FIELDS, Fields, as_fields, kept_fields
+from invindex.inputs.kinds.kind import RecordKind, Splits
 from invindex.inputs.records import (
     ID_LABELS,
     LONGEST_LABEL,
     Record,
     Skip,
-    as_documents,
     label,
     text_lines,
 )
 from invindex.inputs.report import Report
 from invindex.settings import Settings
 
-# A header is looked for in so many rows or characters.
+# A header is looked for in this many rows or characters.
 TOP_ROWS = 20
 TOP_SIZE = 1_000_000
-SHOWN_OF_ROW = 500  # An error shows so many characters of the first row.
+SHOWN_OF_ROW = 500  # An error shows this many characters of the first row.
 DELIMITERS = {"\t": "a tab", ";": "';'", ",": "','", "|": "'|'"}
 QUOTED_BREAKS = r"for quoted line breaks, use --input csv --delimiter '\t'"
 # MySQL and PostgreSQL write these after a backslash. Control characters are gaps.
@@ -38,23 +38,27 @@ NULL = r"\N"
 Row = Tuple[int, Union[List[str], Skip]]
 
 
-def read_tsv(source: Source, settings: Settings, report: Report) -> Iterator[Document]:
-    delimiter = settings.delimiter or "\t"
-    lines = text_lines(source, settings, report)
-    if settings.backslash_escapes:  # A row can then go on after a line break.
-        rows = csv_rows(lines, delimiter, has_escapes=True, has_quotes=False)
-    else:
-        rows = tsv_rows(lines, source, delimiter)
-    records = read_table(rows, delimiter, source, settings, report)
-    return as_documents(records, source, settings, report)
+class Tsv(RecordKind):
+    options = (*RecordKind.options, "--delimiter")
+
+    def parse(self, source: Source, settings: Settings, report: Report) -> Iterator[Record]:
+        delimiter = settings.delimiter or "\t"
+        lines = text_lines(source, settings, report)
+        if settings.backslash_escapes:  # A row can then go on after a line break.
+            rows = csv_rows(lines, delimiter, has_escapes=True, has_quotes=False)
+        else:
+            rows = tsv_rows(lines, source, delimiter)
+        return read_table(rows, delimiter, source, settings, report)
 
 
-def read_csv(source: Source, settings: Settings, report: Report) -> Iterator[Document]:
-    delimiter = settings.delimiter or ","
-    lines = text_lines(source, settings, report)
-    rows = csv_rows(lines, delimiter, settings.backslash_escapes, has_quotes=True)
-    records = read_table(rows, delimiter, source, settings, report)
-    return as_documents(records, source, settings, report)
+class Csv(Tsv):
+    splits = Splits.NEVER
+
+    def parse(self, source: Source, settings: Settings, report: Report) -> Iterator[Record]:
+        delimiter = settings.delimiter or ","
+        lines = text_lines(source, settings, report)
+        rows = csv_rows(lines, delimiter, settings.backslash_escapes, has_quotes=True)
+        return read_table(rows, delimiter, source, settings, report)
 
 
 def tsv_rows(lines: Iterable[str], source: Source, delimiter: str) -> Iterator[Row]:

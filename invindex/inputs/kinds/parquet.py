@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from typing import IO, Iterator
+from typing import IO, TYPE_CHECKING, Iterator
 from urllib.parse import unquote
 
-import pyarrow
-import pyarrow.parquet
-
 from invindex.errors import InputError
-from invindex.inputs.corpora.parquet_values import values_of
 from invindex.inputs.decoding import MAX_LINE
 from invindex.inputs.documents import Source
 from invindex.inputs.fields import as_fields, label_of
-from invindex.inputs.json_records import BODIES, ID_KEYS, RecordReader, field
+from invindex.inputs.kinds.jsonl import BODIES, ID_KEYS, RecordReader, field
+from invindex.inputs.kinds.kind import RecordKind, Splits
 from invindex.inputs.records import Record, Skip, label
 from invindex.inputs.report import Report, Unreadable
 from invindex.inputs.streams import spooled
 from invindex.settings import Settings
+
+if TYPE_CHECKING:
+    from pyarrow import Schema
 
 MAGIC = b"PAR1"
 NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -25,33 +25,45 @@ ROWS_AT_ONCE = 64
 BUFFER = 1 << 20  # With a buffer, pyarrow reads a page at a time, and not a whole column.
 
 
-def parse(source: Source, settings: Settings, report: Report) -> Iterator[Record]:
-    reader = RecordReader(source, settings, report)
-    with spooled(source.blocks, report) as file:  # The directory of such a file is at its end.
-        magic = file.read(len(MAGIC))
-        if not magic:
-            return
-        if magic != MAGIC:
-            raise Unreadable("it is not a Parquet file")
-        number = 0
-        try:
-            for number, row in enumerate(rows_of(file, source.name, settings, report), 1):
-                for content in reader.records(number, row):
-                    if isinstance(content, Skip):
-                        content = content._replace(reason=f"row {number}: {content.reason}")
-                    elif len(content[1]) > MAX_LINE:
-                        raise InputError(
-                            f"row {number} has over {MAX_LINE:,} characters, the limit"
-                        )
-                    yield 0, content
-        except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
-            place = f" after row {number}" if number else ""
-            raise InputError(f"it is damaged or cut off{place} ({error})") from None
+class Parquet(RecordKind):
+    checked_options = ("--text-field",)
+    splits = Splits.BINARY
+    package = "pyarrow"
+    parser_memory = 60_000_000
+
+    def parse(self, source: Source, settings: Settings, report: Report) -> Iterator[Record]:
+        import pyarrow
+
+        reader = RecordReader(source, settings, report)
+        with spooled(source.blocks, report) as file:  # The directory of such a file is at its end.
+            magic = file.read(len(MAGIC))
+            if not magic:
+                return
+            if magic != MAGIC:
+                raise Unreadable("it is not a Parquet file")
+            number = 0
+            try:
+                for number, row in enumerate(rows_of(file, source.name, settings, report), 1):
+                    for content in reader.records(number, row):
+                        if isinstance(content, Skip):
+                            content = content._replace(reason=f"row {number}: {content.reason}")
+                        elif len(content[1]) > MAX_LINE:
+                            raise InputError(
+                                f"row {number} has over {MAX_LINE:,} characters, the limit"
+                            )
+                        yield 0, content
+            except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+                place = f" after row {number}" if number else ""
+                raise InputError(f"it is damaged or cut off{place} ({error})") from None
 
 
 def rows_of(
     file: IO[bytes], name: str, settings: Settings, report: Report
 ) -> Iterator[dict[str, object]]:
+    import pyarrow.parquet
+
+    from invindex.inputs.corpora.parquet_values import values_of
+
     # As nanoseconds, the timestamps of Spark and Impala would wrap around after the year 2262.
     table = pyarrow.parquet.ParquetFile(
         file, buffer_size=BUFFER, pre_buffer=False, coerce_int96_timestamp_unit="us"
@@ -79,8 +91,10 @@ def named_columns(settings: Settings) -> set[str]:
     return {label(path) for path in paths} | {label(path.partition(".")[0]) for path in paths}
 
 
-def needed_columns(schema: pyarrow.Schema, settings: Settings, report: Report) -> list[str]:
+def needed_columns(schema: Schema, settings: Settings, report: Report) -> list[str]:
     """A file may have large columns, such as pictures or embeddings, which no option names."""
+    from pyarrow import types
+
     names: list[str] = schema.names
     has_body = not set(BODIES).isdisjoint(map(label, names))
     if not (settings.text_field or has_body):
@@ -92,7 +106,7 @@ def needed_columns(schema: pyarrow.Schema, settings: Settings, report: Report) -
         wanted.update(["title", *BODIES])
     needed = [name for name in names if label(name) in wanted]
     for column in schema:
-        is_text = pyarrow.types.is_string(column.type) or pyarrow.types.is_large_string(column.type)
+        is_text = types.is_string(column.type) or types.is_large_string(column.type)
         if is_text and column.name not in needed and not settings.text_field:
             report.hint(f"the text in '{column.name[:80]}' is not indexed; see --text-field")
     return needed or names

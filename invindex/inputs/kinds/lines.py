@@ -8,6 +8,7 @@ from typing import Iterable, Iterator
 
 from invindex.inputs.documents import Document, Source, document_name
 from invindex.inputs.fields import PatternFields
+from invindex.inputs.kinds.kind import Kind, Splits
 from invindex.inputs.records import filled_lines
 from invindex.inputs.report import Report
 from invindex.inputs.streams import in_blocks
@@ -17,32 +18,34 @@ from invindex.settings import DEFAULTS, Settings
 DISTINCT_LINE_ID = r"[^{}]*\{file\}[^{}]*[^{}\d]\{(line|offset)(:0\d+d?)?\}[^{}]*"
 
 
-def read_lines(source: Source, settings: Settings, report: Report) -> Iterator[Document]:
-    file = document_name(source.name, settings)
-    offsets = Offsets(source)
-    if "{offset" in settings.line_id:
-        source = source._replace(blocks=offsets.watch(source.blocks))
-    count = 0
-    for number, line in filled_lines(source, settings, report):
-        name = settings.line_id.format(file=file, line=number, offset=offsets.of(number))
-        count += 1
-        if settings.field:
-            fields = PatternFields(settings, report)
-            fields.look_in(line)
-            yield Document(name, in_blocks(line), fields.found)
-        else:
-            yield Document(name, in_blocks(line))
-    report.counters["RECORDS"] += count
+class Lines(Kind):
+    options = ("--field", "--line-id")
+    splits = Splits.AT_OUR_CUTS
 
+    def read(self, source: Source, settings: Settings, report: Report) -> Iterator[Document]:
+        file = document_name(source.name, settings)
+        offsets = Offsets(source)
+        if "{offset" in settings.line_id:
+            source = source._replace(blocks=offsets.watch(source.blocks))
+        count = 0
+        for number, line in filled_lines(source, settings, report):
+            name = settings.line_id.format(file=file, line=number, offset=offsets.of(number))
+            count += 1
+            if settings.field:
+                fields = PatternFields(settings, report)
+                fields.look_in(line)
+                yield Document(name, in_blocks(line), fields.found)
+            else:
+                yield Document(name, in_blocks(line))
+        report.counters["RECORDS"] += count
 
-def line_ids_repeat(settings: Settings) -> bool:
-    return not re.fullmatch(DISTINCT_LINE_ID, settings.line_id)
+    def file_of(self, name: str, settings: Settings) -> str | None:
+        if settings.line_id != DEFAULTS.line_id:
+            return None
+        return name.rpartition(":")[0]
 
-
-def file_of_line(name: str, settings: Settings) -> str | None:
-    if settings.line_id != DEFAULTS.line_id:
-        return None
-    return name.rpartition(":")[0]
+    def joins_records(self, settings: Settings) -> bool:
+        return bool(settings.doc_pattern) or not re.fullmatch(DISTINCT_LINE_ID, settings.line_id)
 
 
 class Offsets:

@@ -11,6 +11,7 @@ from invindex.inputs.corpora.mbox import HEADER, LINE_ENDS, marked_lines
 from invindex.inputs.corpora.messages import MessageReader
 from invindex.inputs.corpora.mime import Part, with_line_feeds
 from invindex.inputs.documents import Source
+from invindex.inputs.kinds.kind import RecordKind, Splits
 from invindex.inputs.records import Content, Record, Skip, name_by_header, too_large
 from invindex.inputs.report import Report
 from invindex.inputs.streams import as_stream, byte_lines, without_prefix
@@ -35,7 +36,66 @@ MAY_BE_MBOX = (
 )
 
 
-class Draft:
+class Mail(RecordKind):
+    options = ("--field", "--id-field")
+    checked_options = ("--id-field",)
+    splits = Splits.AT_OUR_CUTS
+    may_be_misread = False
+    has_own_markup = True
+    has_own_charsets = True
+    fields = ("subject", "from", "to", "cc", "date")
+
+    def parse(self, source: Source, settings: Settings, report: Report) -> Iterator[Record]:
+        count = source.records_before
+        number = source.line or 1
+        draft = None
+        is_one_message = False
+        line = "\n"
+        for line, is_start in marked_lines(byte_lines(as_stream(without_mark(source, report)))):
+            if is_start and not is_one_message:
+                if draft and count:
+                    yield draft.line, draft.content(settings, report)
+                elif draft:  # An mbox may have a heading, or have lost its start.
+                    report.skip(report.here("STRAY_TEXT", line=draft.line))
+                count += 1
+                draft = OpenMessage(f"{source.name}#{count}", number)
+            elif draft:
+                draft.add(line, settings)
+                draft.holds_others |= is_start
+            elif EMLX_LENGTH.fullmatch(line):
+                is_one_message = ".emlx" in source.name.lower()
+                draft = OpenMessage(source.name, number, emlx_length=int(line))
+            elif not line.isspace():
+                is_one_message = bool(HEADER.match(line))
+                draft = OpenMessage(source.name, number)
+                draft.add(line, settings)
+            number += line.endswith(LINE_ENDS)
+        if draft:
+            yield (
+                draft.line,
+                draft.content(settings, report, may_be_cut=not line.endswith(LINE_ENDS)),
+            )
+
+    def starts(self, file: IO[bytes], settings: Settings) -> Iterator[tuple[int, int]]:
+        """Yield the byte and the line of each message of an mbox but the first."""
+        offset = 0
+        number = 1
+        is_mbox = False
+        for line, is_start in marked_lines(byte_lines(file)):
+            if is_start and is_mbox:
+                yield offset, number
+            elif is_start:
+                is_mbox = True
+            elif not is_mbox and not line.isspace():
+                return
+            offset += len(line)
+            number += line.endswith(LINE_ENDS)
+
+    def file_of(self, name: str, settings: Settings) -> str | None:
+        return None if settings.id_field else re.sub(r"#\d+\Z", "", name)
+
+
+class OpenMessage:
     """A message whose lines are still coming."""
 
     def __init__(self, name: str, line: int, emlx_length: int | None = None) -> None:
@@ -98,52 +158,7 @@ def is_deleted(message: Part, name: str, properties: str) -> bool:
     return any(any(map(mark.fullmatch, message.values(key))) for key, mark in DELETED.items())
 
 
-def parse(source: Source, settings: Settings, report: Report) -> Iterator[Record]:
-    count = source.records_before
-    number = source.line or 1
-    draft = None
-    is_one_message = False
-    line = "\n"
-    for line, is_start in marked_lines(byte_lines(as_stream(without_mark(source, report)))):
-        if is_start and not is_one_message:
-            if draft and count:
-                yield draft.line, draft.content(settings, report)
-            elif draft:  # An mbox may have a heading, or have lost its start.
-                report.skip(report.here("STRAY_TEXT", line=draft.line))
-            count += 1
-            draft = Draft(f"{source.name}#{count}", number)
-        elif draft:
-            draft.add(line, settings)
-            draft.holds_others |= is_start
-        elif EMLX_LENGTH.fullmatch(line):
-            is_one_message = ".emlx" in source.name.lower()
-            draft = Draft(source.name, number, emlx_length=int(line))
-        elif not line.isspace():
-            is_one_message = bool(HEADER.match(line))
-            draft = Draft(source.name, number)
-            draft.add(line, settings)
-        number += line.endswith(LINE_ENDS)
-    if draft:
-        yield draft.line, draft.content(settings, report, may_be_cut=not line.endswith(LINE_ENDS))
-
-
 def without_mark(source: Source, report: Report) -> Iterator[bytes]:
     for block in without_prefix(source.blocks, codecs.BOM_UTF8):
         report.progress()
         yield block
-
-
-def starts(file: IO[bytes], settings: Settings) -> Iterator[tuple[int, int]]:
-    """Yield the byte and the line of each message of an mbox but the first."""
-    offset = 0
-    number = 1
-    is_mbox = False
-    for line, is_start in marked_lines(byte_lines(file)):
-        if is_start and is_mbox:
-            yield offset, number
-        elif is_start:
-            is_mbox = True
-        elif not is_mbox and not line.isspace():
-            return
-        offset += len(line)
-        number += line.endswith(LINE_ENDS)

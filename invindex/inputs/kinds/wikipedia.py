@@ -2,37 +2,54 @@
 
 from __future__ import annotations
 
-from typing import Iterator
+from typing import TYPE_CHECKING, Iterator
 from xml.etree.ElementTree import Element
 
 from invindex.inputs.corpora import elements
-from invindex.inputs.corpora.wikitext import Namespaces, plain_text
 from invindex.inputs.corpora.xml_records import XmlRecords
 from invindex.inputs.documents import Source
+from invindex.inputs.kinds.kind import RecordKind, Splits
 from invindex.inputs.records import Content, Record, Skip
 from invindex.inputs.report import Report, Unreadable
 from invindex.messages import listed
 from invindex.settings import Settings
 
+if TYPE_CHECKING:  # It needs the package, which the launcher may lack.
+    from invindex.inputs.corpora.wikitext import Namespaces
+
 ARTICLES = "0"  # This is the number of their namespace.
 
 
-def parse(source: Source, settings: Settings, report: Report) -> Iterator[Record]:
-    records = XmlRecords(["siteinfo", "page"], report)
-    namespaces = Namespaces()
-    for line, record in records.read(source, settings):
-        if record.tag == "siteinfo":
-            for namespace in record.iter("namespace"):
-                namespaces.add(namespace.text or "", namespace.get("key", ""))
-        else:
-            yield line, content_of(record, namespaces, settings, report)
-    if records.others and not records.line:
-        raise Unreadable(f"it has no <page> of MediaWiki; its tags are {listed(records.others)}")
+class Wikipedia(RecordKind):
+    options = ("--field",)
+    splits = Splits.NEVER
+    may_be_misread = False
+    has_own_markup = True
+    fields = ("title", "date")
+    package = "mwparserfromhell"
+
+    def parse(self, source: Source, settings: Settings, report: Report) -> Iterator[Record]:
+        from invindex.inputs.corpora.wikitext import Namespaces
+
+        records = XmlRecords(["siteinfo", "page"], report)
+        namespaces = Namespaces()
+        for line, record in records.read(source, settings):
+            if record.tag == "siteinfo":
+                for namespace in record.iter("namespace"):
+                    namespaces.add(namespace.text or "", namespace.get("key", ""))
+            else:
+                yield line, content_of(record, namespaces, settings, report)
+        if records.others and not records.line:
+            raise Unreadable(
+                f"it has no <page> of MediaWiki; its tags are {listed(records.others)}"
+            )
 
 
 def content_of(
     page: Element, namespaces: Namespaces, settings: Settings, report: Report
 ) -> Content:
+    from invindex.inputs.corpora.wikitext import plain_text
+
     title = page.findtext("title", "")
     revisions = page.findall("revision")
     if not revisions:
