@@ -130,7 +130,8 @@ STAGES = {MAPPER: run_mapper, COMBINER: run_combiner, REDUCER: run_reducer}
 def mapper_options(arguments: list[str], messenger: Messenger) -> tuple[Settings, list[str]]:
     from invindex.analysis.list_checks import notes_on_lists
     from invindex.analysis.word_lists import read_lists
-    from invindex.options import MAPPER_GROUPS, Parser
+    from invindex.command_line import Parser
+    from invindex.options import MAPPER_GROUPS
 
     usage = "./mapper.py [OPTIONS] [FILE_OR_FOLDER...]"
     parser = Parser(MAPPER, usage, MAPPER_HELP, MAPPER_GROUPS)
@@ -154,8 +155,9 @@ def reducer_options(
     arguments: list[str], records: Iterator[bytes]
 ) -> tuple[Settings, Iterator[bytes]]:
     """The first record shows whether there are positions. It is given back with the others."""
+    from invindex.command_line import Parser
     from invindex.formats.layouts import choose_layout, needs_of
-    from invindex.options import REDUCER_GROUPS, Parser
+    from invindex.options import REDUCER_GROUPS
 
     parser = Parser(REDUCER, "./reducer.py [OPTIONS]", REDUCER_HELP, REDUCER_GROUPS)
     parsed = parser.parse(arguments)

@@ -1,33 +1,19 @@
-"""The command-line options that fill Settings: each declared once, checked, and written back."""
+"""The options that fill Settings. Each is declared once, with what it affects."""
 
 from __future__ import annotations
 
-import argparse
-import os
-import re
-import shlex
-from typing import Iterable, NamedTuple, NoReturn, Sequence
+import codecs
+from enum import Flag, auto
+from typing import Iterable, NamedTuple, Sequence
 
 from invindex.analysis import tokenizers
-from invindex.errors import InputError
 from invindex.formats import layouts, orders
-from invindex.formats.templates import check_template
 from invindex.inputs.encodings import is_like_ascii
-from invindex.inputs.fields import as_fields
-from invindex.inputs.kinds.kind import KINDS, checked_labels, input_kind, kind_named
-from invindex.inputs.patterns import compiled
-from invindex.inputs.records import label
-from invindex.inputs.selection import Selection
-from invindex.scripts import VERSION
+from invindex.inputs.kinds.kind import KINDS, Splits, input_kind
 from invindex.settings import (
     DEFAULTS,
-    FIELD_NAME,
-    FOLDING,
-    NAME_FIELD,
     PRESETS,
     Settings,
-    is_english,
-    updated,
 )
 
 FILES = "files"
@@ -36,11 +22,18 @@ KEPT = "fields and stored text"
 ANALYSIS = "analysis"
 OUTPUT = "output"
 JOB = "the job"
-# These come first in --help.
-COMMON = ("--input", "--positions", "--store", "--stem", "--stopwords", "--skip-unreadable")
 MAPPER_GROUPS = (FILES, RECORDS, ANALYSIS)
 REDUCER_GROUPS = (OUTPUT,)
 ALL_GROUPS = (FILES, RECORDS, KEPT, ANALYSIS, OUTPUT, JOB)
+ENCODINGS_WITH_STATE = ("iso2022", "utf-7", "hz")
+
+
+class Affects(Flag):
+    NOTHING = 0
+    TERMS = auto()  # Indexes that differ in it cannot be searched as one.
+    LISTING = auto()  # It chooses files, which Hadoop's own reader cannot do.
+    SPLITS = auto()  # A task that starts in the middle of a file could not honour it.
+    SPLITS_OF_DOCUMENTS = auto()  # That holds only where a whole file is one document.
 
 
 class Option(NamedTuple):
@@ -50,6 +43,7 @@ class Option(NamedTuple):
     name: str
     metavar: str | None
     help: str
+    affects: Affects = Affects.NOTHING
     choices: Iterable[str] | None = None
 
     @property
@@ -62,15 +56,21 @@ def with_fields(fields: Iterable[str]) -> str:
 
 
 OPTIONS = [
-    Option(JOB, "--partition", None, "doc: each part has its own documents", ["term", "doc"]),
+    Option(
+        JOB, "--partition", None, "doc: each part has its own documents", choices=["term", "doc"]
+    ),
     Option(JOB, "--compress", None, "write gzip parts"),
     Option(JOB, "--sequencefile", None, "write Text/Text SequenceFiles"),
-    Option(JOB, "--mapper", "COMMAND", "run your own script, once for each file"),
-    Option(JOB, "--combiner", "COMMAND", "run your own combiner, once for each file"),
+    Option(JOB, "--mapper", "COMMAND", "run your own script, once for each file", Affects.SPLITS),
+    Option(
+        JOB, "--combiner", "COMMAND", "run your own combiner, once for each file", Affects.SPLITS
+    ),
     Option(JOB, "--reducer", "COMMAND", "run your own reducer"),
-    Option(FILES, "--include", "GLOB", "read only such files; repeatable"),
-    Option(FILES, "--exclude", "GLOB", "leave out such files and folders; repeatable"),
-    Option(FILES, "--hidden", None, "also read names that start with _ or ."),
+    Option(FILES, "--include", "GLOB", "read only such files; repeatable", Affects.LISTING),
+    Option(
+        FILES, "--exclude", "GLOB", "leave out such files and folders; repeatable", Affects.LISTING
+    ),
+    Option(FILES, "--hidden", None, "also read names that start with _ or .", Affects.LISTING),
     Option(FILES, "--convert", "GLOB=COMMAND", "pipe such files through a program; repeatable"),
     Option(FILES, "--convert-timeout", "SECONDS", "for one file (default: 60)"),
     Option(FILES, "--encoding", "NAME", "of the input (default: utf-8)"),
@@ -80,37 +80,70 @@ OPTIONS = [
         "--input",
         "KIND",
         f"what a document is (default: files): {', '.join(KINDS)}",
-        KINDS,
+        choices=KINDS,
     ),
     Option(
         RECORDS, "--record", "TAG", "the element that is a document, in xml and trec; repeatable"
     ),
     Option(RECORDS, "--id-field", "F", "a record's id: a number from 1, a name or a path"),
     Option(RECORDS, "--text-field", "F", "a record's text; repeatable"),
-    Option(RECORDS, "--header", None, "each file starts with the names of its fields"),
+    Option(
+        RECORDS, "--header", None, "each file starts with the names of its fields", Affects.SPLITS
+    ),
     Option(RECORDS, "--no-header", None, "the first row is a record, however it looks"),
     Option(RECORDS, "--delimiter", "D", r"the character between fields; \t is a tab"),
-    Option(RECORDS, "--backslash-escapes", None, r"the table writes \", \n and \N, as MySQL does"),
+    Option(
+        RECORDS,
+        "--backslash-escapes",
+        None,
+        r"the table writes \", \n and \N, as MySQL does",
+        Affects.SPLITS,
+    ),
     Option(RECORDS, "--doc-pattern", "RE", "name documents by this pattern's first group"),
     Option(RECORDS, "--line-id", "T", "names a line, from {file} {line} {offset}"),
-    Option(KEPT, "--field", "NAME[=PATH]", "keep it, for queries such as year>2020; repeatable"),
+    Option(
+        KEPT,
+        "--field",
+        "NAME[=PATH]",
+        "keep it, for queries such as year>2020; repeatable",
+        Affects.SPLITS_OF_DOCUMENTS,
+    ),
     Option(KEPT, "--store", None, "keep each document's text, for snippets and --show"),
-    Option(ANALYSIS, "--strip-html", None, "index the text that a browser shows"),
-    Option(ANALYSIS, "--delete", "RE", "remove each match before the text is cut"),
-    Option(ANALYSIS, "--tokens", None, "what a word is (default: words)", tokenizers.CHOICES),
-    Option(ANALYSIS, "--token-pattern", "RE", "a word is a match of this pattern"),
-    Option(ANALYSIS, "--keep-case", None, "do not lower-case"),
-    Option(ANALYSIS, "--fold-accents", None, "café and cafe are one term"),
+    Option(
+        ANALYSIS,
+        "--strip-html",
+        None,
+        "index the text that a browser shows",
+        Affects.SPLITS_OF_DOCUMENTS,
+    ),
+    Option(ANALYSIS, "--delete", "RE", "remove each match before the text is cut", Affects.TERMS),
+    Option(
+        ANALYSIS,
+        "--tokens",
+        None,
+        "what a word is (default: words)",
+        Affects.TERMS,
+        choices=tokenizers.CHOICES,
+    ),
+    Option(ANALYSIS, "--token-pattern", "RE", "a word is a match of this pattern", Affects.TERMS),
+    Option(ANALYSIS, "--keep-case", None, "do not lower-case", Affects.TERMS),
+    Option(ANALYSIS, "--fold-accents", None, "café and cafe are one term", Affects.TERMS),
     Option(ANALYSIS, "--stopwords", "FILE", "words to leave out (default: stopwords.txt)"),
     Option(ANALYSIS, "--no-stopwords", None, "leave no word out"),
-    Option(ANALYSIS, "--min-length", "N", "leave out shorter words"),
-    Option(ANALYSIS, "--stem", None, "reduce English words to their Porter stems"),
-    Option(ANALYSIS, "--stemmer", "LANGUAGE", "use Snowball's stemmer, such as german"),
-    Option(ANALYSIS, "--ngram", "N", "a term is N words in a row"),
+    Option(ANALYSIS, "--min-length", "N", "leave out shorter words", Affects.TERMS),
+    Option(ANALYSIS, "--stem", None, "reduce English words to their Porter stems", Affects.TERMS),
+    Option(
+        ANALYSIS, "--stemmer", "LANGUAGE", "use Snowball's stemmer, such as german", Affects.TERMS
+    ),
+    Option(ANALYSIS, "--ngram", "N", "a term is N words in a row", Affects.TERMS | Affects.SPLITS),
     Option(ANALYSIS, "--only-terms", "FILE", "keep only these terms, one a line"),
     Option(ANALYSIS, "--positions", None, "record where each word stands, for phrase search"),
     Option(
-        OUTPUT, "--layout", None, "default: frequencies, or jsonl with positions", layouts.LAYOUTS
+        OUTPUT,
+        "--layout",
+        None,
+        "default: frequencies, or jsonl with positions",
+        choices=layouts.LAYOUTS,
     ),
     Option(OUTPUT, "--line", "T", with_fields(layouts.LINE_FIELDS)),
     Option(OUTPUT, "--posting", "T", with_fields(layouts.POSTING_FIELDS)),
@@ -118,273 +151,12 @@ OPTIONS = [
     Option(OUTPUT, "--idf", "EXPR", "from docs and df (default: log10(docs/df))"),
     Option(OUTPUT, "--weight", "EXPR", "from tf, idf, docs, df and length (default: tf*idf)"),
     Option(OUTPUT, "--where", "EXPR", "keep only such terms, as in 'df>=2 and total<=4000'"),
-    Option(OUTPUT, "--round", None, "half-up is Java's String.format", ["half-even", "half-up"]),
-    Option(OUTPUT, "--sort-postings", None, "count is descending", orders.POSTING_ORDERS),
-    Option(OUTPUT, "--sort-terms", None, "the order within each part", orders.TERM_ORDERS),
+    Option(
+        OUTPUT, "--round", None, "half-up is Java's String.format", choices=["half-even", "half-up"]
+    ),
+    Option(OUTPUT, "--sort-postings", None, "count is descending", choices=orders.POSTING_ORDERS),
+    Option(OUTPUT, "--sort-terms", None, "the order within each part", choices=orders.TERM_ORDERS),
 ]
-MOST_FIELDS = 32  # Each takes one of Hadoop's 120 counters.
-LONGEST_FIELD = 1000  # A field's name has at most so many characters.
-VALUE = "\0"  # This goes before a value that argparse would take for an option.
-
-
-class Once(argparse.Action):
-    """A second pattern, list, field or condition would silently take the place of the first."""
-
-    def __call__(
-        self,
-        parser: argparse.ArgumentParser,
-        parsed: argparse.Namespace,
-        value: object,
-        option: str | None = None,
-    ) -> None:
-        if getattr(parsed, self.dest) not in (None, value):
-            parser.error(f"{option} can be given only once")
-        setattr(parsed, self.dest, value)
-
-
-def declare(section: argparse._ArgumentGroup, option: Option, meaning: str) -> None:
-    default = getattr(DEFAULTS, option.field, False)
-    if isinstance(default, bool):
-        section.add_argument(option.name, action="store_true", default=None, help=meaning)
-        return
-    action: str | type[Once] = "store"
-    if isinstance(default, tuple):
-        action = "append"
-    elif option.metavar in ("RE", "FILE", "F") or option.name == "--where":
-        action = Once
-    section.add_argument(
-        option.name,
-        action=action,
-        type=int if isinstance(default, int) else None,  # type: ignore[arg-type]
-        choices=option.choices,
-        metavar=option.metavar,
-        help=meaning,
-    )
-
-
-class Parser(argparse.ArgumentParser):
-    def __init__(
-        self,
-        name: str,
-        usage: str,
-        description: str,
-        groups: Sequence[str],
-        shown: Sequence[str] = (),
-    ) -> None:
-        super().__init__(
-            prog=name,
-            usage=usage.replace("%", "%%"),
-            description=description,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-            allow_abbrev=False,
-            add_help=False,
-        )
-        self.register("type", None, lambda text: text.lstrip(VALUE))
-        self.options = [option for option in OPTIONS if option.group in groups]
-        self.common = self._optionals
-        self.common.title = "common options"
-        self.common.add_argument("-h", "--help", action="help", help="show this help")
-        self.common.add_argument(
-            "--preset", choices=PRESETS, metavar="NAME", help=f"a classic job: {', '.join(PRESETS)}"
-        )
-        self.sections = {group: self.add_argument_group(group) for group in groups}
-        for option in self.options:
-            meaning = option.help if not shown or option.name in shown else argparse.SUPPRESS
-            section = self.common if option.name in COMMON else self.sections[option.group]
-            declare(section, option, meaning)
-        last = self.sections[groups[-1]]
-        last.add_argument("--version", action="version", version=f"{name} {VERSION}")
-
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message.replace(VALUE, '')} (see --help)")
-
-    def parse(self, argv: Sequence[str]) -> argparse.Namespace:
-        """A value may start with a dash, as in --separator '-->', unless it is an option."""
-        known = self._option_string_actions
-        words = list(argv)
-        for at, word in enumerate(words):
-            name, has_value, value = word.partition("=")
-            takes_text = name in known and known[name].nargs != 0 and not known[name].type
-            if not takes_text:
-                continue
-            if has_value and name.startswith("--"):
-                words[at] = f"{name}={VALUE}{value}"
-            elif not has_value and at + 1 < len(words) and words[at + 1] not in known:
-                words[at + 1] = VALUE + words[at + 1]
-        return self.parse_intermixed_args(words)
-
-    def settings(self, parsed: argparse.Namespace, has_positions: bool = False) -> Settings:
-        """Apply what was given to the preset or the defaults, and refuse what cannot work."""
-        values = {option.field: getattr(parsed, option.field) for option in self.options}
-        given = {field: value for field, value in values.items() if value is not None}
-        for one, other in (
-            ("tokens", "token_pattern"),
-            ("stopwords", "no_stopwords"),
-            ("stem", "stemmer"),
-            ("header", "no_header"),
-        ):
-            if one in given and other in given:
-                raise InputError(f"give --{one} or --{other.replace('_', '-')}, not both")
-        start = PRESETS.get(parsed.preset, DEFAULTS)._replace(positions=has_positions)
-        no_stopwords = given.pop("no_stopwords", False)
-        settings = implied(updated(start, given), "layout" in given, no_stopwords)
-        check_files(settings)
-        check_records(settings)
-        check_fields(settings)
-        check_analysis(settings)
-        check_output(settings)
-        return settings
-
-
-def implied(settings: Settings, has_layout: bool, no_stopwords: bool) -> Settings:
-    if no_stopwords or settings.stopwords:
-        settings = settings._replace(stop_list="none" if no_stopwords else "file")
-    elif not is_english(settings):  # The lists that come with invindex are English.
-        settings = settings._replace(stop_list="none")
-    elif settings.positions and not settings.preset:
-        settings = settings._replace(stop_list="queries")
-    if settings.positions and not has_layout and not layouts.has_templates(settings):
-        settings = settings._replace(layout="jsonl")
-    fields = [*filter(None, [settings.id_field]), *settings.text_field]
-    fields += [field.path for field in as_fields(settings.field)]
-    if "--delimiter" in input_kind(settings).options and not all(map(str.isdecimal, fields)):
-        settings = settings._replace(header=True)
-    return settings._replace(
-        folding=FOLDING if settings.fold_accents else DEFAULTS.folding,
-        delimiter=settings.delimiter and settings.delimiter.replace(r"\t", "\t"),
-        stemmer=settings.stemmer and settings.stemmer.lower(),
-        strip_html=settings.strip_html and not input_kind(settings).has_own_markup,
-        stem=settings.stem and not settings.stemmer,
-        convert=tuple(map(with_absolute_program, settings.convert)),
-    )
-
-
-def with_absolute_program(convert: str) -> str:
-    """Tasks run in another folder."""
-    glob, _, command = convert.partition("=")
-    try:
-        words = shlex.split(command)
-    except ValueError as error:
-        raise InputError(f"--convert {convert!r}: {error}") from None
-    if not glob or not words:
-        raise InputError("--convert is GLOB=COMMAND, as in '*.pdf=pdftotext - -'")
-    if operators := {"|", "<", ">", "&&", "||", ";", "2>&1"}.intersection(words):
-        raise InputError(f"--convert has no shell for {min(operators)}: put that in sh -c '...'")
-    if "/" not in words[0] or os.path.isabs(words[0]):
-        return convert
-    return f"{glob}={shlex.join([os.path.abspath(words[0]), *words[1:]])}"
-
-
-def check_files(settings: Settings) -> None:
-    try:
-        "".encode(settings.encoding)
-        is_like_ascii(settings.encoding)
-    except (LookupError, ValueError):
-        raise InputError(f"--encoding: '{settings.encoding}' is not a text encoding") from None
-    if "" in settings.include + settings.exclude:
-        raise InputError("--include and --exclude need a glob")
-    if not 1 <= settings.convert_timeout < 10**9:
-        raise InputError("--convert-timeout starts at 1, and has at most nine digits")
-    Selection(settings)  # This compiles the globs.
-
-
-def check_records(settings: Settings) -> None:
-    kind = input_kind(settings)
-    fields = [field for field in (settings.id_field, *settings.text_field) if field is not None]
-    is_table = "--delimiter" in kind.options
-    if fields and ("--text-field" if settings.text_field else "--id-field") not in kind.options:
-        kinds = ", ".join(name for name in KINDS if "--text-field" in kind_named(name).options)
-        raise InputError(
-            f"--id-field and --text-field need an --input of {kinds}; mail and warc take the first"
-        )
-    for tag in settings.record:
-        if "--record" not in kind.options:
-            raise InputError("--record needs --input xml or trec")
-        if not re.fullmatch(r"[^\W\d][\w.:-]*", tag):
-            raise InputError("--record is the name of one tag, without < and >")
-    if kind.has_own_charsets and not is_like_ascii(settings.encoding):
-        raise InputError(
-            f"--input {settings.input} cannot read files in {settings.encoding}: in place of"
-            f" --encoding, add --convert '*=iconv -f {settings.encoding} -t utf-8'"
-        )
-    if any(len(field) > LONGEST_FIELD for field in fields):
-        raise InputError(f"--id-field and --text-field have at most {LONGEST_FIELD} characters")
-    if not is_table and (settings.header or settings.no_header or settings.delimiter):
-        raise InputError("--header, --no-header and --delimiter need --input tsv or csv")
-    if settings.header and settings.no_header:
-        raise InputError("a field's name needs a header: with --no-header, give its number")
-    if settings.backslash_escapes and not is_table:
-        raise InputError("--backslash-escapes needs --input tsv or csv")
-    if is_table and any(not label(f) or (f.isdecimal() and not int(f)) for f in fields):
-        raise InputError("a field is a name, or a number from 1")
-    if settings.delimiter is not None and (
-        len(settings.delimiter) != 1 or settings.delimiter in '"\r\n'
-    ):
-        raise InputError(r"--delimiter is one character, such as ';' or '\t'")
-    if settings.line_id != DEFAULTS.line_id:
-        if "--line-id" not in kind.options:
-            raise InputError("--line-id needs --input lines")
-        used = check_template("--line-id", settings.line_id, {"file": "a", "line": 1, "offset": 0})
-        if not used or ("offset" in used and not is_like_ascii(settings.encoding)):
-            raise InputError("--line-id needs a field, and {offset} an encoding like UTF-8")
-
-
-def check_fields(settings: Settings) -> None:
-    kind = input_kind(settings)
-    if settings.field and "--field" not in kind.options:
-        raise InputError(f"--input {settings.input} has no fields for --field to keep")
-    repeatable = settings._replace(record=settings.record[1:], id_field=None, delete=None)
-    if len(checked_labels(repeatable)) > MOST_FIELDS:
-        raise InputError(
-            f"--field, --text-field and a further --record can be given {MOST_FIELDS} times in all"
-        )
-    is_table = "--delimiter" in kind.options
-    typed = [field.name.casefold() for field in as_fields(settings.field)]
-    for name, path, option in as_fields(settings.field):
-        if not re.fullmatch(FIELD_NAME, name) or name.casefold() == NAME_FIELD:
-            raise InputError(
-                f"{option}: a query cannot use that name; give another, as in --field"
-                f" {shlex.quote(f'name={path}')}"
-            )
-        if typed.count(name.casefold()) > 1:
-            raise InputError(f"{option}: there is another field of that name")
-        if not 0 < len(path) <= LONGEST_FIELD or (is_table and not label(path).strip("0")):
-            raise InputError(f"{option}: its path is empty, 0, or over {LONGEST_FIELD} characters")
-        if not kind.has_ids and not compiled("--field", path).groups:
-            raise InputError(
-                f"with --input {settings.input}, --field needs a pattern with a group around the"
-                f" value, as in --field '{name}=^Subject: (.*)'"
-            )
-
-
-def check_analysis(settings: Settings) -> None:
-    if settings.min_length < 1 or not 1 <= settings.ngram <= 100:
-        raise InputError("--min-length and --ngram start at 1, and --ngram ends at 100")
-    for option, pattern in (
-        ("--token-pattern", settings.token_pattern),
-        ("--delete", settings.delete),
-        ("--doc-pattern", settings.doc_pattern),
-    ):
-        if pattern is not None:
-            compiled(option, pattern)
-    if settings.doc_pattern and not compiled("--doc-pattern", settings.doc_pattern).groups:
-        raise InputError(r"--doc-pattern needs a group around the name, as in '(.*)\.txt'")
-    if settings.stemmer is not None:
-        from invindex.analysis import snowball
-
-        snowball.check_language(settings.stemmer)
-
-
-def check_output(settings: Settings) -> None:
-    layout = layouts.choose_layout(settings)
-    layouts.needs_of(settings, layout)
-    if settings.sort_postings != "name" and "postings" not in layout.fields:
-        raise InputError(
-            "--sort-postings has no effect on lines without postings: to put the commonest term"
-            " first, use --sort-terms total:desc"
-        )
-    if settings.sequencefile and not layout.is_key_and_value:
-        raise InputError("--sequencefile needs a layout with a tab between the key and the value")
 
 
 def as_arguments(settings: Settings, groups: Sequence[str]) -> list[str]:
@@ -411,3 +183,33 @@ def arguments_for(option: Option, settings: Settings, start: Settings) -> list[s
     if isinstance(value, tuple):
         return [f"{option.name}={item}" for item in value]
     return [f"{option.name}={value}"]
+
+
+def affecting(effect: Affects) -> list[Option]:
+    return [option for option in OPTIONS if option.affects & effect]
+
+
+def given(effect: Affects, settings: Settings) -> list[str]:
+    """Return the names of the options with such an effect that are not at their default."""
+    return [one.name for one in affecting(effect) if arguments_for(one, settings, DEFAULTS)]
+
+
+def needs_whole_files(settings: Settings, knows_lines: bool) -> str | None:
+    """The option, if any, that a mapper starting in the middle of a file could not honour."""
+    kind = input_kind(settings)
+    # Records are split although an id may come again, since our own reducer notices that.
+    has_long_documents = kind.is_whole_file or kind.joins_records(settings)
+    if settings.positions and (has_long_documents or settings.reducer):
+        return "--positions"
+    lacks_our_cuts = kind.splits is Splits.AT_OUR_CUTS and not knows_lines
+    if lacks_our_cuts or kind.splits in (Splits.NEVER, Splits.BINARY):
+        return f"--input {settings.input}"
+    effect = Affects.SPLITS
+    if kind.is_whole_file:
+        effect |= Affects.SPLITS_OF_DOCUMENTS
+    if names := given(effect, settings):
+        return names[0]
+    has_state = codecs.lookup(settings.encoding).name.startswith(ENCODINGS_WITH_STATE)
+    if has_state or not is_like_ascii(settings.encoding):
+        return f"--encoding {settings.encoding}"
+    return None

@@ -13,7 +13,7 @@ import json
 import signal
 import sys
 
-from invindex import options
+from invindex import command_line, options
 from invindex.compare.orders import Order
 from invindex.compare.outputs import Output
 from invindex.compare.verdict import Verdict
@@ -31,10 +31,12 @@ SHOWN = ["--layout", "--line", "--posting", "--separator", "--positions", "--par
 SHOWN += ["--sort-postings", "--sort-terms"]
 
 
-def make_parser() -> options.Parser:
+def make_parser() -> command_line.Parser:
     name = "invindex-compare" if IS_INSTALLED else "python3 -m invindex.compare"
     usage = f"{name} [OPTIONS] EXPECTED GOT"
-    parser = options.Parser("invindex-compare", usage, __doc__ or "", options.ALL_GROUPS, SHOWN)
+    parser = command_line.Parser(
+        "invindex-compare", usage, __doc__ or "", options.ALL_GROUPS, SHOWN
+    )
     parser.add_argument("paths", nargs="*", metavar="EXPECTED GOT")
     parser.add_argument(
         "--tolerance", metavar="X", type=float, default=0.0, help="relative, for fractions"

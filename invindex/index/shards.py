@@ -16,17 +16,17 @@ from invindex.index.manifest import Manifest
 from invindex.index.reader import ATTEMPTS, Index
 from invindex.index.segment import Segment
 
-ANALYSIS = "tokens token_pattern delete keep_case fold_accents min_length stem stemmer ngram"
-
 Answer = TypeVar("Answer")
 SECONDS_BETWEEN_LOOKS = 1.0  # Each look at Hadoop starts a JVM.
 
 
 def analysis_of(manifest: Manifest) -> dict[str, object]:
+    from invindex.options import Affects, affecting
+
     settings = manifest.settings
     lists = manifest.lists
     return {
-        **{f"--{name.replace('_', '-')}": getattr(settings, name) for name in ANALYSIS.split()},
+        **{option.name: getattr(settings, option.field) for option in affecting(Affects.TERMS)},
         "rules for --fold-accents": settings.folding,
         "stop words": (
             settings.stop_list == "queries" and bool(lists.stopwords),

@@ -7,7 +7,7 @@ import re
 import shlex
 from typing import NamedTuple
 
-from invindex import options
+from invindex import command_line, options
 from invindex.errors import InputError
 from invindex.scripts import IS_INSTALLED, launcher_path
 from invindex.settings import NO_REDUCER, Settings, is_map_only
@@ -76,7 +76,7 @@ class Request(NamedTuple):
 
 
 def parse(argv: list[str]) -> Request:
-    parser = options.Parser(
+    parser = command_line.Parser(
         "invindex",
         f"{'invindex' if IS_INSTALLED else 'bash run_streaming.sh'} [OPTIONS] INPUT... OUTPUT",
         "Build an inverted index of INPUT, a folder, file, archive or quoted glob, in the new\n"

@@ -23,7 +23,8 @@ from invindex.inputs.kinds.kind import (
     reducers_count_names,
 )
 from invindex.inputs.listing import Input
-from invindex.inputs.report import UNFOUND, Note
+from invindex.inputs.report import UNFOUND, NeedsWholeFile, Note
+from invindex.options import needs_whole_files
 from invindex.scripts import COMBINER, REDUCER
 from invindex.settings import Settings
 from invindex.tasks.invert import Inverter
@@ -49,7 +50,10 @@ class Mapper(NamedTuple):
         return as_records(self.inverter.invert(documents), self.task)
 
     def documents(self, source: Source) -> Iterable[Document]:
-        documents = read_documents(source, self.task.settings, self.inverter.report)
+        settings = self.task.settings
+        if source.start and (reason := needs_whole_files(settings, knows_lines=bool(source.line))):
+            raise NeedsWholeFile(reason)
+        documents = read_documents(source, settings, self.inverter.report)
         return self.store.keep(source, documents) if self.store else documents
 
 

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 import combiner
 import mapper
 import reducer
-from invindex import options
+from invindex import command_line, options
 from invindex.analysis import tokenizers
 from invindex.analysis.analyzer import Analyzer
 from invindex.analysis.word_lists import read_lists
@@ -35,7 +35,7 @@ texts = st.lists(st.sampled_from(FRAGMENTS), max_size=40).map("".join)
 names = st.text("d1 !,-é", min_size=1, max_size=3)
 corpora = st.dictionaries(names, texts, max_size=5)
 budgets = st.sampled_from([0, 3000, 10**9])
-PARSER = options.Parser("", "", "", options.ALL_GROUPS)
+PARSER = command_line.Parser("", "", "", options.ALL_GROUPS)
 
 
 def settings_of(arguments):

@@ -5,7 +5,6 @@ A new kind is a class in a module of its own, and a row in KINDS.
 
 from __future__ import annotations
 
-import codecs
 import re
 from abc import ABC, abstractmethod
 from enum import Enum, auto
@@ -15,15 +14,13 @@ from typing import IO, Iterable, Iterator, NamedTuple
 
 from invindex.inputs import extras
 from invindex.inputs.documents import Document, Source
-from invindex.inputs.encodings import is_like_ascii
 from invindex.inputs.fields import as_fields, label_of
 from invindex.inputs.records import Record, as_documents
-from invindex.inputs.report import NeedsWholeFile, Report, Unreadable
+from invindex.inputs.report import Report, Unreadable
 from invindex.inputs.streams import peek
 from invindex.inputs.unpacking import suffix, unpacked_name
 from invindex.settings import Settings
 
-ENCODINGS_WITH_STATE = ("iso2022", "utf-7", "hz")
 BEFORE_MARKUP = rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?"
 MEDIAWIKI_START = rb"<mediawiki\b|(?:\xff\xfe|\xfe\xff\0)<\0m\0e\0d\0i\0a\0w"
 # This is some headers, of which one is found only in mail. An mbox or .emlx has a line before.
@@ -165,37 +162,6 @@ def checked_labels(settings: Settings) -> dict[str, bool]:
     return labels
 
 
-def needs_whole_files(settings: Settings, knows_lines: bool) -> str | None:
-    """The option, if any, that a mapper starting in the middle of a file could not honour."""
-    kind = input_kind(settings)
-    cannot_split = kind.splits in (Splits.NEVER, Splits.BINARY)
-    needs_our_cuts = kind.splits is Splits.AT_OUR_CUTS
-    has_state = codecs.lookup(settings.encoding).name.startswith(ENCODINGS_WITH_STATE)
-    reasons = {
-        "--positions": settings.positions and not has_separate_records(settings),
-        "--ngram": settings.ngram > 1,
-        f"--input {settings.input}": (needs_our_cuts and not knows_lines) or cannot_split,
-        "--header": settings.header,
-        "--backslash-escapes": settings.backslash_escapes,
-        "--strip-html": settings.strip_html and kind.is_whole_file,
-        "--field": settings.field and kind.is_whole_file,
-        "--mapper": settings.mapper,
-        "--combiner": settings.combiner,
-        f"--encoding {settings.encoding}": has_state or not is_like_ascii(settings.encoding),
-    }
-    for option, applies in reasons.items():
-        if applies:
-            return option
-    return None
-
-
-def has_separate_records(settings: Settings) -> bool:
-    """Whether each record should be a document of its own. Our reducer notices if it is not."""
-    if input_kind(settings).is_whole_file or settings.reducer:
-        return False
-    return not input_kind(settings).joins_records(settings)
-
-
 def names_repeat(settings: Settings) -> bool:
     """Whether two files or records may get one name."""
     kind = input_kind(settings)
@@ -213,8 +179,6 @@ def reducers_count_names(settings: Settings, has_further_passes: bool) -> bool:
 
 
 def read_documents(source: Source, settings: Settings, report: Report) -> Iterator[Document]:
-    if source.start and (reason := needs_whole_files(settings, knows_lines=bool(source.line))):
-        raise NeedsWholeFile(reason)
     kind = input_kind(settings)
     head, blocks = peek(source.blocks, 1)
     source = source._replace(blocks=blocks)

@@ -15,7 +15,7 @@ from invindex.errors import InputError
 from invindex.hadoop.installation import LEAST_SPLIT, PLAIN_PATH, Hadoop, as_options
 from invindex.hadoop.paths import as_argument, as_input_list, glob_escape
 from invindex.inputs.encodings import is_like_ascii
-from invindex.inputs.kinds.kind import Splits, input_kind, needs_whole_files
+from invindex.inputs.kinds.kind import Splits, input_kind
 from invindex.inputs.locations import as_uri, is_local
 from invindex.inputs.selection import Selection
 from invindex.inputs.unpacking import suffix
@@ -23,6 +23,7 @@ from invindex.launch.engines import shipping
 from invindex.launch.engines.submission import Wiring, as_command, submission, worker_python
 from invindex.launch.job import Job
 from invindex.launch.plan import Pass
+from invindex.options import needs_whole_files
 from invindex.scripts import (
     ARCHIVE,
     COMBINER,
@@ -190,8 +191,8 @@ def refuse_what_hadoop_cannot_read(job: Job) -> None:
     has_other_suffix = any(suffix(name) not in UNPACKED_BY_HADOOP for name in packed)
     if settings.convert or has_other_suffix or any(map(selection.is_archive, packed)):
         refuse("archives, .xz, .zst or --convert")
-    if settings.hidden or settings.include or settings.exclude:
-        refuse("--hidden, --include or --exclude")
+    if names := options.given(options.Affects.LISTING, settings):
+        refuse(" or ".join(names))
     if needs_recoding(settings):
         refuse("--encoding or --skip-unreadable for an edited mapper.py")
 

@@ -32,6 +32,7 @@ TASK_MODULES = [
     "index/manifest.py",
     "index/store.py",
     "messages.py",
+    "options.py",
     "scratch.py",
     "scripts.py",
     "settings.py",

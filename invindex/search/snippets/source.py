@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from typing import IO, Iterable, Iterator
 
-from invindex import options
+from invindex import command_line
 from invindex.analysis.analyzer import Analyzer, Outcome, as_term
 from invindex.analysis.sequence import Numbering
 from invindex.errors import BAD_INPUT, InputError
@@ -45,8 +45,8 @@ class Rereader(Opener):
     def __init__(self, manifest: Manifest, patience: Patience) -> None:
         if manifest.settings.input not in KINDS:  # Someone may have edited index.json.
             raise InputError(f"{FILE} is damaged: input cannot be {manifest.settings.input!r}")
-        options.check_files(manifest.settings)
-        options.check_records(manifest.settings)
+        command_line.check_files(manifest.settings)
+        command_line.check_records(manifest.settings)
         inputs = manifest.inputs
         is_one_file = len(inputs) == 1 and os.path.isfile(inputs[0])
         super().__init__(Selection(manifest.settings), Report(), is_one_file)
