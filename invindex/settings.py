@@ -1,4 +1,4 @@
-"""What a job is told, as tasks and index.json get it. options.py fills it from a command line."""
+"""What a job is told, as tasks and index.json get it. command_line.py fills it."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from invindex.scripts import COMBINER, MAPPER, REDUCER
 
 
 class Settings(NamedTuple):
-    """A field's default is also its value in indexes that are older than the field.
+    """index.json leaves out each field that has its default.
 
-    So a default never changes: formats/metadata.py has a migration for each time that one had to.
+    So a default never changes: index/manifest.py has a migration for each time that one had to.
     """
 
     preset: str | None = None

@@ -10,7 +10,7 @@ from invindex.analysis.tokenizers import TOKENIZER_NAMES, WORDS, WORDS_1
 from invindex.errors import InputError
 from invindex.formats.layouts import LAYOUTS
 from invindex.scripts import VERSION
-from invindex.settings import FIELD_NAME, FOLDING, Settings, WordLists, updated
+from invindex.settings import FIELD_NAME, FOLDING, Settings, WordLists, updated, without_defaults
 
 FORMAT_VERSION = 3
 FOLDER = ".invindex"
@@ -18,8 +18,6 @@ FILE = f"{FOLDER}/index.json"
 PART = r"part-(r-)?\d+(\.gz)?"
 STORE_FILE = r"documents-\d{5,}\.gz"  # Such files are in FOLDER. See store.py.
 EVERYONE = "everyone"
-# These are stored only if they are set, so that release 0.8 opens every other index.
-LATER_SETTINGS = ("where", "edited_rules", "rule_files")
 
 Item = TypeVar("Item")
 Json = Dict[str, object]
@@ -73,14 +71,10 @@ def as_text(manifest: Manifest) -> str:
 
 
 def as_stored(settings: Settings) -> Json:
-    """In this format version, one --record is a string."""
-    stored = settings._asdict()
-    del stored["has_early_rules"]
-    for name in LATER_SETTINGS:
-        if not stored[name]:
-            del stored[name]
-    if len(settings.record) <= 1:
-        stored["record"] = settings.record[0] if settings.record else None
+    """Defaults are left out, so that a new setting shuts no earlier release out."""
+    stored = without_defaults(settings)
+    if len(settings.record) == 1:  # In this format version, one --record is a string.
+        stored["record"] = settings.record[0]
     return stored
 
 

@@ -341,6 +341,11 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+def with_settings(**settings):
+    stored = f'"settings": {json.dumps(settings)}'
+    return lambda index: edit(index / ".invindex/index.json", '"settings": {}', stored)
+
+
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
@@ -355,24 +360,12 @@ def edit(path, old, new):
             lambda index: edit(index / ".invindex/index.json", '_version": 3', '_version": 4'),
             "upgrade invindex",
         ),
-        (
-            lambda index: edit(index / ".invindex/index.json", '"frequencies"', '"totals"'),
-            "--layout jsonl",
-        ),
-        (lambda index: edit(index / ".invindex/index.json", '"words"', '"x"'), "tokens cannot be"),
-        (
-            lambda index: edit(index / ".invindex/index.json", '"ngram": 1', '"ngram": "x"'),
-            "damaged",
-        ),
-        (
-            lambda index: edit(index / ".invindex/index.json", '"ngram"', '"new"'),
-            "upgrade invindex",
-        ),
-        (
-            lambda index: edit(index / ".invindex/index.json", '"utf-8"', '"x"'),
-            "not a text encoding",
-        ),
-        (lambda index: edit(index / ".invindex/index.json", '"files"', '"x"'), "input cannot be"),
+        (with_settings(layout="totals"), "--layout jsonl"),
+        (with_settings(tokens="x"), "tokens cannot be"),
+        (with_settings(ngram="x"), "damaged"),
+        (with_settings(new=1), "upgrade invindex"),
+        (with_settings(encoding="x"), "not a text encoding"),
+        (with_settings(input="x"), "input cannot be"),
         (shutil.rmtree, "no index at"),
     ],
 )

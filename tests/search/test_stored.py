@@ -103,11 +103,12 @@ def test_versions_whose_words_differ_are_not_searched_as_one(tmp_path):
     assert "differ in their --tokens" in error_line(search(old, "--also", new, "coal"))
 
 
-def test_a_setting_that_an_index_lacks_has_its_default(tmp_path):
-    index = built(tmp_path, {"a": "cat"})
-    description = json.loads((index / ".invindex/index.json").read_text())
-    description["settings"] = {}
-    (index / ".invindex/index.json").write_text(json.dumps(description))
+@pytest.mark.parametrize(
+    ("options", "settings"), [([], {}), (["--stem", "--min-length=1"], {"stem": True})]
+)
+def test_a_setting_that_has_its_default_is_not_stored(tmp_path, options, settings):
+    index = built(tmp_path, {"a": "cat"}, *options)
+    assert json.loads((index / ".invindex/index.json").read_text())["settings"] == settings
     assert found(index, "cat") == ["a"]
 
 
