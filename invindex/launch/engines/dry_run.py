@@ -191,8 +191,8 @@ def refuse_what_hadoop_cannot_read(job: Job) -> None:
     has_other_suffix = any(suffix(name) not in UNPACKED_BY_HADOOP for name in packed)
     if settings.convert or has_other_suffix or any(map(selection.is_archive, packed)):
         refuse("archives, .xz, .zst or --convert")
-    if names := options.given(options.Affects.LISTING, settings):
-        refuse(" or ".join(names))
+    if options.given(options.Affects.LISTING, settings):
+        refuse("--hidden, --include or --exclude")
     if needs_recoding(settings):
         refuse("--encoding or --skip-unreadable for an edited mapper.py")
 
