@@ -11,12 +11,12 @@ from typing import NoReturn, Sequence
 from invindex.errors import InputError
 from invindex.formats import layouts
 from invindex.formats.templates import check_template
-from invindex.inputs.encodings import is_like_ascii
-from invindex.inputs.fields import as_fields
+from invindex.inputs.bytes.text import is_like_ascii
+from invindex.inputs.documents import as_fields
+from invindex.inputs.files.selection import Selection
 from invindex.inputs.kinds.kind import KINDS, checked_labels, input_kind, kind_named
 from invindex.inputs.patterns import compiled
 from invindex.inputs.records import label
-from invindex.inputs.selection import Selection
 from invindex.options import OPTIONS, Option
 from invindex.scripts import VERSION
 from invindex.settings import (

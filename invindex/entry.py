@@ -69,8 +69,8 @@ def run_mapper(task: Task | None, paths: list[str], messenger: Messenger) -> int
         task = Task(settings)
     files = None
     if paths:
-        from invindex.inputs.listing import find_input
-        from invindex.inputs.selection import Selection
+        from invindex.inputs.files.listing import find_input
+        from invindex.inputs.files.selection import Selection
 
         files = find_input(paths, Selection(task.settings), None)
         task = task._replace(root=files.root, is_one_file=files.is_one_file)

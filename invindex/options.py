@@ -8,7 +8,7 @@ from typing import Iterable, NamedTuple, Sequence
 
 from invindex.analysis import tokenizers
 from invindex.formats import layouts, orders
-from invindex.inputs.encodings import is_like_ascii
+from invindex.inputs.bytes.text import is_like_ascii
 from invindex.inputs.kinds.kind import KINDS, Splits, input_kind
 from invindex.settings import (
     DEFAULTS,

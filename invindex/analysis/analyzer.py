@@ -13,7 +13,7 @@ from invindex.analysis.deleting import delete_in_lines, delete_within_line
 from invindex.analysis.memory import Memory
 from invindex.analysis.rules import NO_RULES, MissingFile, UnusableRules, WordRules, borrowed_rules
 from invindex.analysis.tokenizers import choose_tokenizer, has_default_words
-from invindex.inputs.decoding import UNREADABLE
+from invindex.inputs.bytes.text import UNREADABLE
 from invindex.inputs.patterns import compiled
 from invindex.scripts import MAPPER
 from invindex.settings import Settings, WordLists, is_english

@@ -14,7 +14,7 @@ from typing import Callable, Iterable, Iterator
 
 from invindex.analysis.rules import WordRules
 from invindex.analysis.tokenizers import Tokenizer, has_default_words
-from invindex.inputs.decoding import UNREADABLE, split_lines
+from invindex.inputs.bytes.text import UNREADABLE, split_lines
 from invindex.inputs.patterns import compiled
 from invindex.settings import Settings
 

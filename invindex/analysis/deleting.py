@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Callable, Iterable, Iterator
 
-from invindex.inputs.decoding import UNREADABLE, split_lines
-from invindex.inputs.streams import in_blocks
+from invindex.inputs.bytes.streams import in_blocks
+from invindex.inputs.bytes.text import UNREADABLE, split_lines
 
 
 def delete_in_lines(

@@ -9,8 +9,8 @@ from functools import lru_cache
 from invindex.analysis.analyzer import LACKING, uses_to_term
 from invindex.analysis.rules import UnusableRules
 from invindex.analysis.tokenizers import has_default_words
-from invindex.inputs.streams import blocks_of
-from invindex.inputs.walking import shipped_files
+from invindex.inputs.bytes.streams import blocks_of
+from invindex.inputs.files.locations import shipped_files
 from invindex.scripts import FOLDER, MAPPER, is_edited, read_script
 from invindex.settings import Settings
 

@@ -8,8 +8,8 @@ import re
 from typing import Iterable, Iterator
 
 from invindex.errors import InputError
-from invindex.inputs.decoding import read_utf8_lines
-from invindex.inputs.walking import parts_in
+from invindex.inputs.bytes.text import read_utf8_lines
+from invindex.inputs.files.locations import parts_in
 from invindex.scripts import FOLDER, STOPWORDS
 from invindex.settings import Settings, WordLists
 

@@ -10,9 +10,9 @@ from typing import Iterator
 from invindex.compare.orders import Order
 from invindex.errors import InputError
 from invindex.formats.parsing import WHITE_SPACE, Entry, LineParser
-from invindex.inputs.streams import as_stream, blocks_of
-from invindex.inputs.unpacking import unpack
-from invindex.inputs.walking import parts_in
+from invindex.inputs.bytes.compression import unpack
+from invindex.inputs.bytes.streams import as_stream, blocks_of
+from invindex.inputs.files.locations import parts_in
 
 
 class Output:

@@ -17,9 +17,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from invindex.errors import InputError
 from invindex.hadoop.paths import as_argument, glob_escape, in_command_lines
 from invindex.index.manifest import FILE, FOLDER
-from invindex.inputs import globs
-from invindex.inputs.locations import URI, path_of
-from invindex.inputs.walking import is_hidden, walk
+from invindex.inputs.files import globs
+from invindex.inputs.files.locations import URI, is_hidden, path_of, walk
 from invindex.scripts import build_command
 
 if TYPE_CHECKING:

@@ -26,7 +26,7 @@ from invindex.index.database import LAYOUT, Stale
 from invindex.index.location import find, launcher, rebuild
 from invindex.index.manifest import FILE, FOLDER, Damaged, Manifest, NotInLayout, parse_manifest
 from invindex.index.segment import Segment
-from invindex.inputs.locations import is_local
+from invindex.inputs.files.locations import is_local
 from invindex.scripts import MAPPER, REDUCER, build_command, checksum_if_edited
 from invindex.settings import WordLists, without_edits
 

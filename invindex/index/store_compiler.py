@@ -29,7 +29,7 @@ from invindex.index.segment import (
 from invindex.index.segment_writer import Draft, Runs, SegmentWriter, write_chunk
 from invindex.index.store import as_stored_line, read_blocks
 from invindex.index.values import as_key
-from invindex.inputs.streams import in_blocks
+from invindex.inputs.bytes.streams import in_blocks
 
 MOST_WITHOUT_TERMS = 100_000  # A segment of documents that have no term is no larger.
 MEMORY_BUDGET = 40_000_000  # Past this many bytes, the terms that are held are written out.

@@ -1,1 +1,1 @@
-"""From what the user typed to documents: listing, batches, containers and records."""
+"""From what the user typed to documents. report.py counts what is left out on the way."""

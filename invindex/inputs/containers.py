@@ -3,29 +3,51 @@
 from __future__ import annotations
 
 import os
+import re
+import shlex
 from contextlib import nullcontext
 from typing import IO, Iterator
 
 from invindex.errors import InputError
-from invindex.inputs.documents import Source
-from invindex.inputs.encodings import is_like_ascii, refuse_other_mark
-from invindex.inputs.kinds.kind import has_signature
-from invindex.inputs.not_text import HEAD, is_text, not_text
-from invindex.inputs.report import NeedsWholeFile, Note, Report, Unreadable
-from invindex.inputs.selection import TAR, Selection
-from invindex.inputs.streams import Allowance, peek, spooled
-from invindex.inputs.unpacking import (
+from invindex.hadoop.paths import glob_escape
+from invindex.inputs.bytes.compression import (
     COMPRESS,
     compression_of,
+    has_compressed_name,
     suffix,
     unpack,
     unpacked_name,
 )
+from invindex.inputs.bytes.streams import Allowance, peek, spooled
+from invindex.inputs.bytes.text import (
+    CONTROL_BYTES,
+    is_like_ascii,
+    marked_encoding,
+    refuse_other_mark,
+)
+from invindex.inputs.documents import Source
+from invindex.inputs.files.selection import TAR, Selection
+from invindex.inputs.kinds.kind import has_signature, kind_by_content
+from invindex.inputs.report import OR_SKIP, NeedsWholeFile, Note, Report, Unreadable
 
 MOST_LAYERS = 8  # So many archives and compressions may be one inside another.
 TAR_MAGIC_AT = 257
 WACZ = ".wacz"  # It is a zip with a crawl's WARC files in one folder, and lists of them in others.
 WARC_IN_WACZ = "archive/"
+
+HEAD = 8192  # A NUL within so many bytes shows that a file is not text.
+# The first bytes of these formats need hold no NUL.
+BINARY = {
+    ".7z", ".avro", ".br", ".lz4", ".lzma", ".lzo", ".orc", ".parquet", ".pdf", ".rar", ".snappy",
+}  # fmt: skip
+CONVERTERS = {
+    ".lz4": "lz4 -dc",
+    ".pdf": "pdftotext - -",
+    ".docx": "pandoc -f docx -t plain",
+    ".odt": "pandoc -f odt -t plain",
+}
+PDF_MAGIC = b"%PDF-"
+NULS_TO_SPACES = r'tr "\000" " "'
 
 
 class Opener:
@@ -89,7 +111,7 @@ class Opener:
     ) -> Iterator[bytes]:
         if compression != COMPRESS:
             return allowance.spending(unpack(source.blocks, name))
-        from invindex.inputs.converters import convert
+        from invindex.inputs.bytes.converters import convert
 
         timeout = self.settings.convert_timeout
         return convert(source.blocks, "gzip -dc", timeout, allowance, self.report)
@@ -97,7 +119,7 @@ class Opener:
     def entered(
         self, source: Source, kind: str, allowance: Allowance, layers: int, file: IO[bytes] | None
     ) -> Iterator[Source]:
-        from invindex.inputs.archives import members
+        from invindex.inputs.files.archives import members
 
         prefix = "" if self.is_one_file and not self.has_entered else f"{source.name}/"
         self.has_entered = True
@@ -114,7 +136,7 @@ class Opener:
                 yield from self.expand(Source(member, blocks), member, allowance, layers + 1, None)
 
     def converted(self, source: Source, command: str, allowance: Allowance) -> Iterator[Source]:
-        from invindex.inputs.converters import convert
+        from invindex.inputs.bytes.converters import convert
 
         text = convert(
             source.blocks, command, self.settings.convert_timeout, allowance, self.report
@@ -139,3 +161,53 @@ class Opener:
             raise NeedsWholeFile("skipping a file that is not text")
         else:
             self.report.skip(Note("NOT_TEXT_FILES", file=source.name))
+
+
+# ---- Files that are not text, and what the user can do about them ----
+
+
+def is_text(name: str, head: bytes, encoding: str = "latin-1") -> bool:
+    has_nul = "\0" in head[:HEAD].decode(encoding, "replace")
+    has_magic = head.startswith(PDF_MAGIC) or compression_of(head)
+    return not (has_nul or has_magic or suffix(name) in BINARY)
+
+
+def not_text(name: str, unpacked_name: str, head: bytes) -> str:
+    """The error for a file that is not text, with the options that would help."""
+    head = head[:HEAD]
+    marked = marked_encoding(head) or ""
+    if marked.startswith(("utf-16", "utf-32")):
+        wide = marked.rpartition("-")[0]
+        one = converting(glob_escape(os.path.basename(unpacked_name)), f"iconv -f {wide} -t utf-8")
+        return f"it is {wide} text: if all files are, use --encoding {wide}, and else {one}"
+    # In UTF-16, Latin text has a zero in most odd bytes, and in no even one.
+    if 3 * head[1::2].count(0) > len(head) and not head[::2].count(0):
+        return "it is not UTF-8 text, and may be UTF-16: try --encoding utf-16-le"
+    cause = f" (it has a NUL at byte {head.index(0)})" if 0 in head else ""
+    exclude = f"leave it out with --exclude {shlex.quote(glob_like(name))}"
+    return f"it is not text{cause}: {how_to_read(unpacked_name, head)}, {exclude}, {OR_SKIP}"
+
+
+def how_to_read(name: str, head: bytes) -> str:
+    if meant := kind_by_content(head):
+        return f"read it with --input {meant}"
+    kind = ".pdf" if head.startswith(PDF_MAGIC) else suffix(name)
+    if head.startswith(b"SEQ") or kind == ".snappy":
+        return "write it out with `hadoop fs -text` and index that"
+    if kind in CONVERTERS:
+        return f"read it with {converting(glob_like(name), CONVERTERS[kind])}"
+    if not re.search(CONTROL_BYTES, head):  # It may be a log with a hole.
+        return f"make spaces of its NULs with {converting(glob_like(name), NULS_TO_SPACES)}"
+    return f"name a program that makes text of it with {converting(glob_like(name), 'COMMAND')}"
+
+
+def glob_like(name: str) -> str:
+    """Return a glob for the files of its kind, or else for this one alone."""
+    extension = os.path.splitext(name)[1]
+    if extension and not has_compressed_name(name):
+        return f"*{extension}"
+    return glob_escape(os.path.basename(name))
+
+
+def converting(glob: str, command: str) -> str:
+    return "--convert " + shlex.quote(f"{glob}={command}")

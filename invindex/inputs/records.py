@@ -11,11 +11,10 @@ from functools import lru_cache
 from typing import Callable, Iterable, Iterator, NamedTuple, Tuple, Union
 
 from invindex.errors import InputError
-from invindex.inputs.decoding import split_lines
-from invindex.inputs.documents import Document, Source, document_name, read_text
-from invindex.inputs.fields import Fields, label_of
+from invindex.inputs.bytes.streams import in_blocks
+from invindex.inputs.bytes.text import split_lines
+from invindex.inputs.documents import Document, Fields, Source, document_name, label_of, read_text
 from invindex.inputs.report import Note, Report, in_reading_order
-from invindex.inputs.streams import in_blocks
 from invindex.settings import Settings
 
 LONGEST_LABEL = 200  # Only so much of a cell or a key is compared with a field's name.

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Callable, NamedTuple
+from typing import Callable, Iterable, NamedTuple
 
 from invindex.errors import InputError, describe
-from invindex.inputs.lookups import Lookups
+from invindex.messages import listed
 
 LEFT_OUT = {
     "HIDDEN_FILES": "hidden files and folders, whose names start with . or _; see --hidden",
@@ -56,6 +56,8 @@ WHOLE_FILES = "-D mapreduce.input.fileinputformat.split.minsize=9223372036854775
 OR_SKIP = "or skip all such files with --skip-unreadable"
 PLACES_SHOWN = 5  # So many places are noted for each counter.
 MOST_HINTS = 20
+
+SAMPLES = 100  # The fields of this many records are remembered, to be offered instead.
 
 
 class Note(NamedTuple):
@@ -177,3 +179,46 @@ class Report:
         kind = error.kind if isinstance(error, InputError) else InputError.kind
         line = error.line if isinstance(error, BadLine) else 0
         return self.here(kind, describe(error), line)
+
+
+class Misses:
+    """What the records of one file have, in the place of something that they lack."""
+
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.samples = 0
+        self.offered: dict[str, None] = {}
+        self.advice = ""
+
+    def complaint(self, label: str) -> str:
+        has = f"{self.file} has {listed(self.offered)}" if self.offered else ""
+        problem = f"{label} matches nothing in the whole input"
+        return "; ".join(filter(None, [problem, self.advice, has]))
+
+
+class Lookups:
+    """Notices an option that matches no record. A label is an option with its typed value."""
+
+    def __init__(self) -> None:
+        self.found: set[str] = set()
+        self.missed: dict[str, Misses] = {}
+
+    def note(
+        self,
+        label: str,
+        is_found: bool,
+        file: str,
+        available: Callable[[], Iterable[str]] = tuple,
+        advise: Callable[[], str] = str,
+    ) -> None:
+        if is_found or label in self.found:
+            self.found.add(label)
+            return
+        if label not in self.missed:
+            self.missed[label] = Misses(file)
+        misses = self.missed[label]
+        if not misses.advice:
+            misses.advice = advise()
+        if file == misses.file and misses.samples < SAMPLES:
+            misses.samples += 1
+            misses.offered.update(dict.fromkeys(available()))

@@ -7,14 +7,14 @@ import math
 import re
 from typing import IO, Iterator, NamedTuple
 
+from invindex.inputs.bytes.compression import suffix
+from invindex.inputs.containers import BINARY, HEAD, is_text
 from invindex.inputs.documents import document_name
-from invindex.inputs.feeder import opened
+from invindex.inputs.files.batches import opened
+from invindex.inputs.files.listing import Piece
+from invindex.inputs.files.locations import is_local, path_of
+from invindex.inputs.files.selection import Selection
 from invindex.inputs.kinds.kind import input_kind
-from invindex.inputs.listing import Piece
-from invindex.inputs.locations import is_local, path_of
-from invindex.inputs.not_text import BINARY, HEAD, is_text
-from invindex.inputs.selection import Selection
-from invindex.inputs.unpacking import suffix
 from invindex.launch.plan import Plan
 from invindex.options import needs_whole_files
 from invindex.settings import Settings

@@ -12,11 +12,12 @@ from invindex.analysis.word_lists import read_lists, stop_list_path, write_list
 from invindex.console import Console
 from invindex.errors import InputError
 from invindex.hadoop.installation import Hadoop, find_hadoop, temporary_folder
-from invindex.inputs import extras, locations
+from invindex.inputs import extras
+from invindex.inputs.bytes.compression import ZSTANDARD, suffix
+from invindex.inputs.files import locations
+from invindex.inputs.files.listing import Input, find_input
+from invindex.inputs.files.selection import Selection
 from invindex.inputs.kinds.kind import input_kind
-from invindex.inputs.listing import Input, find_input
-from invindex.inputs.selection import Selection
-from invindex.inputs.unpacking import ZSTANDARD, suffix
 from invindex.launch.arguments import Request, unused_without_hadoop
 from invindex.launch.batches import Batcher, numbered
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job

@@ -10,9 +10,9 @@ from invindex.analysis.rules import ONLY_NAMED_FILES
 from invindex.errors import InputError
 from invindex.formats.postings import NotRecords
 from invindex.hadoop.complaints import known_cause
-from invindex.inputs.not_text import HEAD, is_text, not_text
+from invindex.inputs.bytes.compression import compression_of
+from invindex.inputs.containers import HEAD, is_text, not_text
 from invindex.inputs.report import NeedsWholeFile, Note, OverlappingPositions
-from invindex.inputs.unpacking import compression_of
 from invindex.launch.batches import LARGE, LEAST_PER_TASK, Batcher, count_lines
 from invindex.launch.job import Job, StartAgain, StartAgainUnbundled
 from invindex.tasks.protocol import CLOSED_PIPE, Attempt, MovedKey

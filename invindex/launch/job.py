@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Callable, NamedTuple
 
 from invindex.console import Console
-from invindex.inputs.listing import Input
+from invindex.inputs.files.listing import Input
 from invindex.launch.arguments import Request
 from invindex.launch.plan import Pass, Plan
 from invindex.settings import Settings, WordLists

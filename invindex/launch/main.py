@@ -16,8 +16,8 @@ from invindex.errors import InputError, describe
 from invindex.hadoop.paths import as_argument
 from invindex.index import manifest
 from invindex.index.store import file_name
+from invindex.inputs.files.locations import is_local
 from invindex.inputs.kinds.kind import field_names
-from invindex.inputs.locations import is_local
 from invindex.launch.arguments import parse
 from invindex.launch.checks import check
 from invindex.launch.engines.local import Local

@@ -10,8 +10,8 @@ from typing import IO, Iterator
 
 from invindex.errors import InputError
 from invindex.hadoop.paths import glob_escape
+from invindex.inputs.files.locations import as_uri, is_local
 from invindex.inputs.kinds.kind import checked_labels, input_kind, reducers_count_names
-from invindex.inputs.locations import as_uri, is_local
 from invindex.inputs.records import TALLIES, fault_of_file, worded
 from invindex.inputs.report import (
     HINT,

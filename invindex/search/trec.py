@@ -9,10 +9,10 @@ from typing import Iterator
 from xml.etree.ElementTree import Element
 
 from invindex.errors import InputError
-from invindex.inputs.corpora import elements
-from invindex.inputs.corpora.sgml import SgmlRecords
-from invindex.inputs.decoding import read_utf8_lines
+from invindex.inputs.bytes.text import read_utf8_lines
 from invindex.inputs.kinds.delimited import unquoted
+from invindex.inputs.markup import elements
+from invindex.inputs.markup.sgml import SgmlRecords
 from invindex.inputs.report import Report
 from invindex.messages import listed, printable
 from invindex.search.session import Hit

@@ -20,14 +20,13 @@ from typing import TYPE_CHECKING, Iterable, Iterator, Mapping, NamedTuple
 from invindex.analysis.word_lists import read_stopwords, write_list
 from invindex.errors import InputError
 from invindex.hadoop.paths import INPUT_VARIABLES, as_input_list
-from invindex.inputs.decoding import UNREADABLE
+from invindex.inputs.bytes.streams import blocks_of, spooled, without_prefix
+from invindex.inputs.bytes.text import UNREADABLE, is_utf8
 from invindex.inputs.documents import Source, read_text
-from invindex.inputs.encodings import is_utf8
-from invindex.inputs.listing import Input
-from invindex.inputs.locations import is_local
+from invindex.inputs.files.listing import Input
+from invindex.inputs.files.locations import is_local
 from invindex.inputs.records import text_lines
 from invindex.inputs.report import Report
-from invindex.inputs.streams import blocks_of, spooled, without_prefix
 from invindex.scripts import COMBINER, MAPPER, STOPWORDS
 from invindex.settings import DEFAULTS, Settings
 from invindex.shuffle.bundles import Bundler, separator_of_job

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from typing import Iterable, Iterator
 
-from invindex.inputs.streams import as_stream, blocks_of, peek
+from invindex.inputs.bytes.streams import as_stream, blocks_of, peek
 from invindex.scripts import COMBINER, REDUCER
 from invindex.shuffle.bundles import merged, separator_of_job, unpacked
 from invindex.shuffle.keys import Pair, as_pairs, as_part

@@ -13,8 +13,8 @@ from invindex.analysis.analyzer import Analyzer
 from invindex.analysis.word_lists import read_lists
 from invindex.errors import InputError
 from invindex.formats.postings import document_of, one_by_one, single_records
-from invindex.inputs.documents import Document, Source
-from invindex.inputs.fields import label_of
+from invindex.inputs.documents import Document, Source, label_of
+from invindex.inputs.files.listing import Input
 from invindex.inputs.kinds.kind import (
     checked_labels,
     field_names,
@@ -22,7 +22,6 @@ from invindex.inputs.kinds.kind import (
     read_documents,
     reducers_count_names,
 )
-from invindex.inputs.listing import Input
 from invindex.inputs.report import UNFOUND, NeedsWholeFile, Note
 from invindex.options import needs_whole_files
 from invindex.scripts import COMBINER, REDUCER

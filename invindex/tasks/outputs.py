@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, Iterator
 
 from invindex.hadoop.paths import as_argument
-from invindex.inputs.locations import path_of
+from invindex.inputs.files.locations import path_of
 from invindex.inputs.report import Report
 from invindex.tasks.messenger import Messenger
 from invindex.tasks.protocol import Task

@@ -9,18 +9,17 @@ from typing import TYPE_CHECKING, Iterator
 
 from invindex.errors import InputError
 from invindex.hadoop.paths import glob_escape
-from invindex.inputs import feeder
-from invindex.inputs.containers import Opener
+from invindex.inputs.bytes.compression import compression_of
+from invindex.inputs.bytes.streams import blocks_of, peek
+from invindex.inputs.bytes.text import is_like_ascii, is_utf8, refuse_other_mark
+from invindex.inputs.containers import HEAD, Opener
 from invindex.inputs.documents import Source
-from invindex.inputs.encodings import is_like_ascii, is_utf8, refuse_other_mark
+from invindex.inputs.files import batches
+from invindex.inputs.files.listing import Input
+from invindex.inputs.files.locations import path_of
+from invindex.inputs.files.selection import Selection
 from invindex.inputs.kinds.kind import Splits, input_kind
-from invindex.inputs.listing import Input
-from invindex.inputs.locations import path_of
-from invindex.inputs.not_text import HEAD
 from invindex.inputs.report import MATCHED, NeedsWholeFile, Note, Report
-from invindex.inputs.selection import Selection
-from invindex.inputs.streams import blocks_of, peek
-from invindex.inputs.unpacking import compression_of
 from invindex.tasks.protocol import INPUTS, Task
 
 if TYPE_CHECKING:
@@ -47,9 +46,9 @@ def open_inputs(
     if files:
         for name, counter in files.omitted.items():
             report.skip(Note(counter, file=name))
-        pieces = feeder.read_local(files.files)
+        pieces = batches.read_local(files.files)
     elif task.has_launcher and task.id in input_file():
-        pieces = feeder.read_batches(sys.stdin.buffer, lambda: shell(task), report)
+        pieces = batches.read_batches(sys.stdin.buffer, lambda: shell(task), report)
     else:
         yield 0, open_standard_input(task, opener)
         return

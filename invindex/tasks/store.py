@@ -8,9 +8,8 @@ from typing import Iterable, Iterator
 
 from invindex.index import manifest
 from invindex.index.store import BLOCK_TEXT, BlockWriter, file_name
-from invindex.inputs.decoding import UNREADABLE
-from invindex.inputs.documents import Document, Source
-from invindex.inputs.fields import Fields
+from invindex.inputs.bytes.text import UNREADABLE
+from invindex.inputs.documents import Document, Fields, Source
 from invindex.tasks.messenger import Messenger
 from invindex.tasks.outputs import committed_folder
 from invindex.tasks.protocol import STORE_FILES, Task

@@ -38,9 +38,9 @@ from support import (
 )
 
 from invindex.errors import InputError
-from invindex.inputs.corpora.charsets import codec_for_page
 from invindex.inputs.documents import Source
 from invindex.inputs.kinds.kind import read_documents
+from invindex.inputs.markup.charsets import codec_for_page
 from invindex.inputs.report import Report
 from invindex.settings import Settings
 

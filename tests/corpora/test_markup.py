@@ -27,9 +27,9 @@ from support import (
 )
 
 from invindex.errors import InputError
-from invindex.inputs.corpora import wikitext_pieces, xml_records
 from invindex.inputs.documents import Source
 from invindex.inputs.kinds.kind import read_documents
+from invindex.inputs.markup import wikitext, xml
 from invindex.inputs.report import Report
 from invindex.settings import Settings
 
@@ -213,7 +213,7 @@ def test_an_unknown_entity_is_a_space_and_is_counted(tmp_path):
     assert counters(index)["UNKNOWN_ENTITIES"] == 2
 
 
-@pytest.mark.parametrize("padding", [0, xml_records.PIECE - 70])
+@pytest.mark.parametrize("padding", [0, xml.PIECE - 70])
 @pytest.mark.parametrize(
     "prolog", ["", '<!DOCTYPE r SYSTEM "r.dtd">', '<?xml version="1.0" standalone="yes"?>']
 )
@@ -311,7 +311,7 @@ def test_what_is_too_large_is_refused_in_little_memory(tmp_path, out, case):
 
 
 def test_an_old_expat_gets_no_entity_inside_another():
-    with mock.patch.object(xml_records, "LIMITS_ENTITIES", False), pytest.raises(InputError) as end:
+    with mock.patch.object(xml, "LIMITS_ENTITIES", False), pytest.raises(InputError) as end:
         texts(f"{LAUGHS}]><a>&e2;</a>".encode(), input="xml", record=("a",))
     assert "'e1' holds another" in str(end.value)
 
@@ -395,7 +395,7 @@ def test_a_long_article_gives_the_same_words_in_pieces():
     section = "\n== Use ==\n{{box|\n* hidden\n}}<ref>\n* cited</ref>\n* [[a|b]]<ref name=r/>"
     table = '\n{| class="x"' + '\n|- style="y"\n| align=left | cell<!--\n|- old -->' * 9 + "\n|}"
     data = dump(page("T", (section + table) * 9)).encode()
-    with mock.patch.object(wikitext_pieces, "PIECE", 30):
+    with mock.patch.object(wikitext, "PIECE", 30):
         assert words(texts(data, input="wikipedia")["T"]) == "T" + (" Use b" + " cell" * 9) * 9
 
 

@@ -11,7 +11,7 @@ from support import ROOT, SAMPLE, index_text, need, run, stored, write
 
 from invindex.errors import InputError
 from invindex.hadoop.shell import Shell
-from invindex.inputs.feeder import read_batches
+from invindex.inputs.files.batches import read_batches
 from invindex.inputs.report import Report
 from invindex.launch.engines import client
 from invindex.launch.errors import job_error

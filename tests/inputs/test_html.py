@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import ROOT, built, found, run, shell, write
 
-from invindex.inputs.markup import strip_html
+from invindex.inputs.markup.html import strip_html
 
 PAGES = {
     "<ruby>図<rp>(</rp><rt>と</rt><rp>)</rp>書<rt>しょ</ruby>館": "図書館 としょ",

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from support import error_line, pipe, run, shell, write
 
 from invindex import InputError
-from invindex.inputs.streams import BLOCK
-from invindex.inputs.unpacking import unpack
+from invindex.inputs.bytes.compression import unpack
+from invindex.inputs.bytes.streams import BLOCK
 
 CLEAN = "red fox\nblue café\n"
 

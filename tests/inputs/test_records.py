@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 from support import LOCAL, built, error_line, index_text, pipe, refusal, shell, write
 
 from invindex.inputs.documents import Source
-from invindex.inputs.json_values import Number
-from invindex.inputs.kinds.jsonl import RecordReader
+from invindex.inputs.kinds.jsonl import Number, RecordReader
 from invindex.inputs.report import Report
 from invindex.settings import Settings
 

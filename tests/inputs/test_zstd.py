@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from support import LOCAL, ROOT, error_line, index_text, peak_mb, run, write
 
 from invindex.errors import InputError
-from invindex.inputs.unpacking import unpack
+from invindex.inputs.bytes.compression import unpack
 
 SKIPPABLE_FRAME = b"\x50\x2a\x4d\x18\x02\0\0\0ab"  # pzstd writes one before each frame.
 frames = st.sampled_from([b"", b"fox", b"hen " * 16384, Random(1).randbytes(40_000)])

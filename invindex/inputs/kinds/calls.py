@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from typing import Iterator
 
-from invindex.inputs.documents import Source
-from invindex.inputs.fields import NO_FIELDS
+from invindex.inputs.documents import NO_FIELDS, Source
 from invindex.inputs.kinds.kind import RecordKind
 from invindex.inputs.records import Record, Skip, filled_lines
 from invindex.inputs.report import Report

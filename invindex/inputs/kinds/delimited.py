@@ -7,9 +7,8 @@ from itertools import chain
 from typing import Iterable, Iterator, List, Tuple, Union
 
 from invindex.errors import InputError
-from invindex.inputs.decoding import MAX_LINE
-from invindex.inputs.documents import Source
-from invindex.inputs.fields import NO_FIELDS, Fields, as_fields, kept_fields
+from invindex.inputs.bytes.text import MAX_LINE
+from invindex.inputs.documents import NO_FIELDS, Fields, Source, as_fields, kept_fields
 from invindex.inputs.kinds.kind import RecordKind, Splits
 from invindex.inputs.records import (
     ID_LABELS,

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Iterator
 
-from invindex.inputs.documents import Document, Source, document_name, read_text
-from invindex.inputs.fields import PatternFields
+from invindex.inputs.documents import Document, PatternFields, Source, document_name, read_text
 from invindex.inputs.kinds.kind import Kind
 from invindex.inputs.report import Report
 from invindex.settings import Settings

@@ -13,12 +13,11 @@ from importlib import import_module
 from typing import IO, Iterable, Iterator, NamedTuple
 
 from invindex.inputs import extras
-from invindex.inputs.documents import Document, Source
-from invindex.inputs.fields import as_fields, label_of
+from invindex.inputs.bytes.compression import suffix, unpacked_name
+from invindex.inputs.bytes.streams import peek
+from invindex.inputs.documents import Document, Source, as_fields, label_of
 from invindex.inputs.records import Record, as_documents
 from invindex.inputs.report import Report, Unreadable
-from invindex.inputs.streams import peek
-from invindex.inputs.unpacking import suffix, unpacked_name
 from invindex.settings import Settings
 
 BEFORE_MARKUP = rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?"
@@ -216,7 +215,7 @@ class FirstText:
 
 
 def without_html(documents: Iterator[Document]) -> Iterator[Document]:
-    from invindex.inputs.markup import strip_html
+    from invindex.inputs.markup.html import strip_html
 
     for name, text, fields in documents:
         yield Document(name, strip_html(text), fields)

@@ -6,12 +6,11 @@ import re
 from collections import deque
 from typing import Iterable, Iterator
 
-from invindex.inputs.documents import Document, Source, document_name
-from invindex.inputs.fields import PatternFields
+from invindex.inputs.bytes.streams import in_blocks
+from invindex.inputs.documents import Document, PatternFields, Source, document_name
 from invindex.inputs.kinds.kind import Kind, Splits
 from invindex.inputs.records import filled_lines
 from invindex.inputs.report import Report
-from invindex.inputs.streams import in_blocks
 from invindex.settings import DEFAULTS, Settings
 
 # Two lines cannot get one name from the whole file name, then text that is no digit, then a number.

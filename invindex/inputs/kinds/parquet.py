@@ -6,14 +6,13 @@ from typing import IO, TYPE_CHECKING, Iterator
 from urllib.parse import unquote
 
 from invindex.errors import InputError
-from invindex.inputs.decoding import MAX_LINE
-from invindex.inputs.documents import Source
-from invindex.inputs.fields import as_fields, label_of
+from invindex.inputs.bytes.streams import spooled
+from invindex.inputs.bytes.text import MAX_LINE
+from invindex.inputs.documents import Source, as_fields, label_of
 from invindex.inputs.kinds.jsonl import BODIES, ID_KEYS, RecordReader, field
 from invindex.inputs.kinds.kind import RecordKind, Splits
 from invindex.inputs.records import Record, Skip, label
 from invindex.inputs.report import Report, Unreadable
-from invindex.inputs.streams import spooled
 from invindex.settings import Settings
 
 if TYPE_CHECKING:
@@ -62,7 +61,7 @@ def rows_of(
 ) -> Iterator[dict[str, object]]:
     import pyarrow.parquet
 
-    from invindex.inputs.corpora.parquet_values import values_of
+    from invindex.inputs.kinds.parquet_values import values_of
 
     # As nanoseconds, the timestamps of Spark and Impala would wrap around after the year 2262.
     table = pyarrow.parquet.ParquetFile(

@@ -6,14 +6,13 @@ import re
 from typing import IO, Iterator
 from xml.etree.ElementTree import Element
 
-from invindex.inputs.corpora import elements
-from invindex.inputs.corpora.sgml import Malformed, SgmlRecords, record_tag
-from invindex.inputs.documents import Source, read_text
-from invindex.inputs.fields import as_fields
+from invindex.inputs.bytes.streams import byte_lines
+from invindex.inputs.documents import Source, as_fields, read_text
 from invindex.inputs.kinds.kind import RecordKind, Splits
+from invindex.inputs.markup import elements
+from invindex.inputs.markup.sgml import Malformed, SgmlRecords, record_tag
 from invindex.inputs.records import Content, Record
 from invindex.inputs.report import NeedsWholeFile, Report
-from invindex.inputs.streams import byte_lines
 from invindex.settings import Settings
 
 RECORD = "DOC"

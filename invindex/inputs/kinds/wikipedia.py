@@ -5,17 +5,17 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Iterator
 from xml.etree.ElementTree import Element
 
-from invindex.inputs.corpora import elements
-from invindex.inputs.corpora.xml_records import XmlRecords
 from invindex.inputs.documents import Source
 from invindex.inputs.kinds.kind import RecordKind, Splits
+from invindex.inputs.markup import elements
+from invindex.inputs.markup.xml import XmlRecords
 from invindex.inputs.records import Content, Record, Skip
 from invindex.inputs.report import Report, Unreadable
 from invindex.messages import listed
 from invindex.settings import Settings
 
 if TYPE_CHECKING:  # It needs the package, which the launcher may lack.
-    from invindex.inputs.corpora.wikitext import Namespaces
+    from invindex.inputs.markup.wikitext import Namespaces
 
 ARTICLES = "0"  # This is the number of their namespace.
 
@@ -29,7 +29,7 @@ class Wikipedia(RecordKind):
     package = "mwparserfromhell"
 
     def parse(self, source: Source, settings: Settings, report: Report) -> Iterator[Record]:
-        from invindex.inputs.corpora.wikitext import Namespaces
+        from invindex.inputs.markup.wikitext import Namespaces
 
         records = XmlRecords(["siteinfo", "page"], report)
         namespaces = Namespaces()
@@ -48,7 +48,7 @@ class Wikipedia(RecordKind):
 def content_of(
     page: Element, namespaces: Namespaces, settings: Settings, report: Report
 ) -> Content:
-    from invindex.inputs.corpora.wikitext import plain_text
+    from invindex.inputs.markup.wikitext import plain_text
 
     title = page.findtext("title", "")
     revisions = page.findall("revision")

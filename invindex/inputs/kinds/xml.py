@@ -6,11 +6,10 @@ from itertools import islice
 from typing import Iterator
 
 from invindex.errors import InputError
-from invindex.inputs.corpora import elements
-from invindex.inputs.corpora.xml_records import XmlRecords
-from invindex.inputs.documents import Source
-from invindex.inputs.fields import NO_FIELDS
+from invindex.inputs.documents import NO_FIELDS, Source
 from invindex.inputs.kinds.kind import RecordKind, Splits
+from invindex.inputs.markup import elements
+from invindex.inputs.markup.xml import XmlRecords
 from invindex.inputs.records import Record
 from invindex.inputs.report import Report
 from invindex.messages import listed

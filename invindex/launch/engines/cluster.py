@@ -15,9 +15,9 @@ from invindex.errors import InputError
 from invindex.hadoop.installation import LEAST_SPLIT, Hadoop
 from invindex.hadoop.paths import as_argument, in_command_lines
 from invindex.index import manifest
-from invindex.inputs.feeder import CHANGED
-from invindex.inputs.listing import Piece
-from invindex.inputs.locations import file_system, is_local
+from invindex.inputs.files.batches import CHANGED
+from invindex.inputs.files.listing import Piece
+from invindex.inputs.files.locations import file_system, is_local
 from invindex.launch import batches
 from invindex.launch.engines import shipping
 from invindex.launch.engines.client import Client, attempts_of_failure, log_of_failure

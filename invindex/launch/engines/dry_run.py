@@ -14,11 +14,11 @@ from invindex.analysis.word_lists import stop_list_path
 from invindex.errors import InputError
 from invindex.hadoop.installation import LEAST_SPLIT, PLAIN_PATH, Hadoop, as_options
 from invindex.hadoop.paths import as_argument, as_input_list, glob_escape
-from invindex.inputs.encodings import is_like_ascii
+from invindex.inputs.bytes.compression import suffix
+from invindex.inputs.bytes.text import is_like_ascii
+from invindex.inputs.files.locations import as_uri, is_local
+from invindex.inputs.files.selection import Selection
 from invindex.inputs.kinds.kind import Splits, input_kind
-from invindex.inputs.locations import as_uri, is_local
-from invindex.inputs.selection import Selection
-from invindex.inputs.unpacking import suffix
 from invindex.launch.engines import shipping
 from invindex.launch.engines.submission import Wiring, as_command, submission, worker_python
 from invindex.launch.job import Job

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 from invindex.analysis import snowball
 from invindex.analysis.word_lists import write_list
 from invindex.inputs import extras
+from invindex.inputs.files.locations import shipped_files
 from invindex.inputs.kinds.kind import input_kind
-from invindex.inputs.walking import shipped_files
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job
 from invindex.scripts import ARCHIVE, PACKAGE, PATHS, SCRIPTS, STOPWORDS
 from invindex.settings import Settings

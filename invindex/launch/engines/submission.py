@@ -11,7 +11,7 @@ from invindex.errors import InputError
 from invindex.hadoop.container import LAUNCHERS_COMMAND
 from invindex.hadoop.installation import COMPRESS, PLAIN_PATH, QUICK_CLOSE, Hadoop, as_options
 from invindex.hadoop.paths import INPUT_VARIABLES
-from invindex.inputs.locations import as_uri
+from invindex.inputs.files.locations import as_uri
 from invindex.launch.job import Job
 from invindex.launch.plan import Keys, Pass, Reads
 from invindex.scripts import COMBINER, MAPPER, REDUCER

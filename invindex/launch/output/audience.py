@@ -8,7 +8,7 @@ from typing import Iterable, Iterator, NamedTuple
 
 from invindex.hadoop.paths import glob_escape, in_command_lines
 from invindex.index import manifest
-from invindex.inputs.locations import file_system, is_like_a_disk, is_local, path_of
+from invindex.inputs.files.locations import file_system, is_like_a_disk, is_local, path_of
 from invindex.launch.job import Job
 from invindex.launch.output.checks import earlier_manifest
 from invindex.launch.output.permissions import ENTER, READ, acl_attributes

@@ -17,8 +17,8 @@ from invindex.index.location import (
     stranded_local,
     stranded_pattern,
 )
-from invindex.inputs.listing import Input
-from invindex.inputs.locations import explicit, file_system, is_local, on_file_system, path_of
+from invindex.inputs.files.listing import Input
+from invindex.inputs.files.locations import explicit, file_system, is_local, on_file_system, path_of
 from invindex.launch.output.permissions import (
     ITSELF,
     KINDS,

@@ -17,7 +17,7 @@ from invindex.hadoop.complaints import complaint
 from invindex.hadoop.paths import as_argument, glob_escape
 from invindex.index import manifest
 from invindex.index.location import STAGING, stranded_among
-from invindex.inputs.locations import is_like_a_disk
+from invindex.inputs.files.locations import is_like_a_disk
 from invindex.launch.output.permissions import (
     ITSELF,
     Access,

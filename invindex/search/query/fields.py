@@ -12,7 +12,7 @@ from invindex.analysis.analyzer import field_analyzer
 from invindex.errors import InputError
 from invindex.index.segment import Segment, term_prefix
 from invindex.index.values import DATES, NUMBERS, TEXTS, TYPES, as_key
-from invindex.inputs import globs
+from invindex.inputs.files import globs
 from invindex.search.query.nodes import Filter, Phrase
 from invindex.search.query.terms import WordError, Words
 from invindex.search.rank.postings import Postings, Scope

@@ -12,8 +12,8 @@ from typing import Iterable, Iterator, Tuple
 from invindex.analysis.analyzer import Analyzer, Slot
 from invindex.analysis.cutting import LineCutter, ScriptCutter
 from invindex.index.manifest import Manifest
-from invindex.inputs.decoding import UNREADABLE
-from invindex.inputs.streams import BLOCK, in_blocks
+from invindex.inputs.bytes.streams import BLOCK, in_blocks
+from invindex.inputs.bytes.text import UNREADABLE
 from invindex.search.query.nodes import Query
 from invindex.search.rank.vocabulary import Vocabulary
 

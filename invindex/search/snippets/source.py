@@ -14,16 +14,16 @@ from invindex.index.manifest import FILE, Manifest
 from invindex.index.reader import Index
 from invindex.index.segment import FINGERPRINT_MODULUS, fingerprint_of
 from invindex.inputs import extras
+from invindex.inputs.bytes.streams import Allowance, in_blocks
+from invindex.inputs.bytes.text import LineTooLong, split_lines
 from invindex.inputs.containers import Opener
-from invindex.inputs.decoding import LineTooLong, split_lines
 from invindex.inputs.documents import Document, Source
-from invindex.inputs.feeder import read_local
+from invindex.inputs.files.batches import read_local
+from invindex.inputs.files.listing import Piece, find_input
+from invindex.inputs.files.locations import is_local
+from invindex.inputs.files.selection import Selection, folders_of
 from invindex.inputs.kinds.kind import KINDS, input_kind, read_documents
-from invindex.inputs.listing import Piece, find_input
-from invindex.inputs.locations import is_local
 from invindex.inputs.report import Report
-from invindex.inputs.selection import Selection, folders_of
-from invindex.inputs.streams import Allowance, in_blocks
 from invindex.search.snippets.highlighter import (
     MOST_REMEMBERED_BYTES,
     Highlighter,

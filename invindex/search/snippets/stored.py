@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Iterable, Iterator, NamedTuple
 
 from invindex.index.segment import Segment
-from invindex.inputs.decoding import LineTooLong, split_lines
+from invindex.inputs.bytes.text import LineTooLong, split_lines
 from invindex.search.snippets.highlighter import (
     Highlighter,
     Patience,

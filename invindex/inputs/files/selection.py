@@ -7,9 +7,9 @@ import shlex
 import unicodedata
 from typing import Callable, Iterable, NamedTuple
 
-from invindex.inputs import globs
-from invindex.inputs.unpacking import has_compressed_name, unpacked_name
-from invindex.inputs.walking import is_hidden
+from invindex.inputs.bytes.compression import has_compressed_name, unpacked_name
+from invindex.inputs.files import globs
+from invindex.inputs.files.locations import is_hidden
 from invindex.settings import Settings
 
 TAR = re.compile(r"\.(tar(\.(gz|bz2|xz|zst))?|tgz|tbz2?|txz|tzst)\Z", re.I)

@@ -6,18 +6,40 @@ That package's own strip_code() keeps the citations, and the file names and opti
 from __future__ import annotations
 
 import re
-from typing import Iterator
+from collections import Counter
+from enum import Enum
+from typing import Iterator, NamedTuple
 
 import mwparserfromhell
 from mwparserfromhell import nodes
 from mwparserfromhell.nodes import Node
 from mwparserfromhell.wikicode import Wikicode
 
-from invindex.inputs.corpora.charsets import NOT_TEXT
-from invindex.inputs.corpora.wiki_templates import Parameters, Position, shown_values
-from invindex.inputs.corpora.wikitext_pieces import in_pieces, without_endless_markup
-from invindex.inputs.html_tokens import decoded
-from invindex.inputs.markup import BLOCKS, INLINE, WITHIN_LINE, names, without_blank_lines
+from invindex.inputs.markup.charsets import NOT_TEXT
+from invindex.inputs.markup.html import (
+    BLOCKS,
+    INLINE,
+    NO_CONTENT,
+    WITHIN_LINE,
+    decoded,
+    names,
+    without_blank_lines,
+)
+
+LEAST_PROSE = 4  # Prose has at least so many words.
+SURELY_PROSE = 20  # A value with so many words is more than a title.
+# Scripts without spaces have about two characters in a word.
+WORD = re.compile(
+    r"[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]{1,2}|(?<!\S)\W{0,3}[^\W\d_]+\W{0,3}(?!\S)"
+)
+SENTENCE_END = re.compile(r"[.!?…。！？؟।]\W{0,3}\Z")
+ADDRESS_OR_FILE = re.compile(
+    r"(?i)(?:https?:)?//\S*|.*\.(?:jpe?g|png|svg|gif|tiff?|og[agv]|wav|mid|webm|pdf)"
+)
+DATE = re.compile(r".{0,16}\b[12]\d{3}[a-z]?\b.{0,6}")
+TITLE = re.compile(r"(?i)t[ií]t(?:le|el|re|ulo|olo)")
+SWITCHES = ("y", "n", "yes", "no", "on", "off")
+LANGUAGE_CODE = re.compile(r"(?:[a-z]{2}|grc)(?:-[A-Za-z]+)*")
 
 FILES = "6"  # These are the numbers of two namespaces.
 CATEGORIES = "14"
@@ -58,6 +80,87 @@ FOOTNOTE = re.compile(
 )
 ENDS_APART = re.compile(r"[\s(\[*#“]")  # No mark of a footnote follows such a character.
 LANGUAGE_LINK = re.compile(r"(?:[a-z]{2,3}(?:-[a-z]+)*|simple):")
+
+PIECE = 100_000  # A piece ends at the first chance after so many characters.
+MOST_REREAD = 50_000_000  # The parser may read so many characters again, which takes a few seconds.
+CLOSERS = {"}}": "{{", "]]": "[[", "\n|}": "\n{|", "-->": "<!--", "]": "["}
+TABLE = "\n{|"
+CHANCES = ("\n==", "\n|-", "\n*")  # These start a section, a row of a table, and an item of a list.
+UNBROKEN = ("{{", "[[", "<!--", "<ref")  # No piece ends inside one of these.
+MARK = re.compile(
+    r"\{\{|\}\}|\[\[|\]\]|\[(?=[A-Za-z]*:|//)|\]|<!--|-->|\n(?:\{\||\|\}(?!\})|==|\|-|\*)|</?\w+|/>"
+)
+
+
+# ---- Which parameters of a template are words of its article ----
+#
+# A dump does not say what a template shows, and each language has its own names for them. So the
+# rules go by where a template stands, and by what its values look like.
+
+
+class Position(Enum):
+    ALONE = "on a line with no other words, as a box or a quotation is"
+    IN_TEXT = "in running text"
+    ATTACHED = "right after a word or a full stop, as the mark of a footnote is"
+
+
+class Parameters(NamedTuple):
+    """The values have no markup."""
+
+    unnamed: list[str]
+    named: dict[str, str]
+
+
+def shown_values(parameters: Parameters, position: Position) -> list[str]:
+    if position is Position.ATTACHED and is_author_and_year(parameters.unnamed):
+        return [value for value in parameters.named.values() if is_sentence(value)]
+    values = shown_unnamed(parameters.unnamed, position) + shown_named(parameters.named, position)
+    return [value for value in values if value and not ADDRESS_OR_FILE.fullmatch(value)]
+
+
+def shown_unnamed(values: list[str], position: Position) -> list[str]:
+    if len(values) > 1 and LANGUAGE_CODE.fullmatch(values[0]):
+        values = values[1:]
+    if position is Position.ALONE:
+        return values if any(map(is_phrase, values)) else []
+    return values
+
+
+def shown_named(named: dict[str, str], position: Position) -> list[str]:
+    """Most are settings, or the parts of a citation, which has an address or a date."""
+    named = {name: value for name, value in named.items() if not TITLE.fullmatch(name)}
+    values = named.values()
+    if any(ADDRESS_OR_FILE.fullmatch(value) or DATE.fullmatch(value) for value in values):
+        return [value for value in values if is_sentence(value)]
+    if position is Position.ALONE:
+        return [value for value in values if is_prose(value)]
+    return [value for name, value in named.items() if is_prose(value) or is_symbol(name, value)]
+
+
+def is_symbol(name: str, value: str) -> bool:
+    """It is a unit, as in {{val|3|u=kg}}, or a word of another language. No setting looks so."""
+    return not value.isascii() or (len(name) == 1 and value not in SWITCHES)
+
+
+def is_author_and_year(values: list[str]) -> bool:
+    return len(values) > 1 and bool(WORD.match(values[0]) and DATE.fullmatch(values[-1]))
+
+
+def is_phrase(value: str) -> bool:
+    words = len(WORD.findall(value))
+    return words >= LEAST_PROSE or (words > 1 and bool(SENTENCE_END.search(value)))
+
+
+def is_prose(value: str) -> bool:
+    """In a list of names, most words have a capital."""
+    words = WORD.findall(value)
+    return is_phrase(value) and 2 * sum(word == word.lower() for word in words) >= len(words)
+
+
+def is_sentence(value: str) -> bool:
+    words = len(WORD.findall(value))
+    is_whole = words >= LEAST_PROSE and bool(SENTENCE_END.search(value))
+    return (is_whole or words >= SURELY_PROSE) and is_prose(value)
 
 
 class Namespaces:
@@ -228,3 +331,62 @@ def tag_texts(tag: nodes.Tag, namespaces: Namespaces) -> Iterator[str]:
     elif tag.contents:
         yield from texts_of(tag.contents, namespaces)
     yield gap
+
+
+# ---- Pieces that are small enough for mwparserfromhell ----
+#
+# It takes up to 300 bytes of memory for each character. And for each bracket or tag that is never
+# closed, it reads all the rest of its text.
+
+
+def brackets(text: str) -> Iterator[tuple[re.Match[str], str, bool]]:
+    """Yield each mark, the opener of its kind of bracket or tag, and whether it closes one."""
+    last_tag = ""
+    for match in MARK.finditer(text):
+        mark = match[0].lower()
+        if mark in CLOSERS:
+            yield match, CLOSERS[mark], True
+        elif mark == "/>":
+            yield match, last_tag, True
+        elif mark.startswith("</") and mark[2:] not in NO_CONTENT:  # </br> is taken for <br>.
+            yield match, f"<{mark[2:]}", True
+        else:
+            if mark.startswith("<"):
+                last_tag = mark
+            yield match, mark, False
+
+
+def in_pieces(text: str) -> Iterator[str]:
+    """A table that goes on is closed in one piece, and opened again in the next."""
+    if len(text) < 2 * PIECE:
+        yield text
+        return
+    start = 0
+    tables = 0
+    unclosed: Counter[str] = Counter()
+    for match, opener, is_closer in brackets(text):
+        unclosed[opener] = max(0, unclosed[opener] + (-1 if is_closer else 1))
+        is_due = match[0] in CHANCES and match.start() > start + PIECE
+        if is_due and not any(unclosed[one] for one in UNBROKEN):
+            yield TABLE * tables + text[start : match.start()] + "\n|}" * unclosed[TABLE]
+            start = match.start()
+            tables = unclosed[TABLE]
+    yield TABLE * tables + text[start:]
+
+
+def without_endless_markup(text: str) -> str:
+    """If too much is never closed, make spaces of all brackets or tags of the worst kinds."""
+    at_most = text.count("{") + text.count("[") + text.count("<")
+    if at_most * len(text) <= MOST_REREAD:
+        return text
+    waiting: list[str] = []
+    for _, opener, is_closer in brackets(text):
+        if is_closer and waiting[-1:] == [opener]:  # Of two that cross, one is never closed.
+            waiting.pop()
+        elif not is_closer and opener not in CHANCES and opener[1:] not in NO_CONTENT:
+            waiting.append(opener)
+    if len(waiting) * len(text) <= MOST_REREAD:
+        return text
+    unclosed = Counter(waiting)
+    allowed = MOST_REREAD / len(text) / len(unclosed)  # Each kind may have so many.
+    return MARK.sub(lambda match: " " if unclosed[match[0].lower()] > allowed else match[0], text)

@@ -12,7 +12,7 @@ from contextlib import suppress
 import pyarrow
 from pyarrow import types
 
-from invindex.inputs.json_values import Number
+from invindex.inputs.kinds.jsonl import Number
 
 EPOCH = datetime.datetime(1970, 1, 1)
 UNITS_IN_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}

@@ -12,7 +12,7 @@ from typing import Callable, Iterable, Iterator, Protocol, Tuple, Type
 
 from invindex.errors import InputError
 from invindex.inputs import extras
-from invindex.inputs.streams import BLOCK, peek
+from invindex.inputs.bytes.streams import BLOCK, peek
 
 GZIP_HEADER = 16  # Added to the window size, this makes zlib read gzip.
 ZSTANDARD = ("zstandard", "a .zst file")  # These are the package, and what needs it.
@@ -23,6 +23,10 @@ MAGIC = re.compile(
     rb"|(?P<zst>\(\xb5/\xfd|[P-_]\*M\x18)|(?P<z>\x1f[\x9d\x1e])"
 )
 LONGEST_MAGIC = 8
+
+# Four bytes of Zstandard can unpack to 128 KB, so this many give at most 8 MB.
+ZSTANDARD_STEP = 256
+LARGEST_WINDOW = 1 << 31  # `zstd --long=31` needs it, and dumps are often packed so.
 
 
 class Decompressor(Protocol):
@@ -58,8 +62,6 @@ def for_xz() -> tuple[Decompressor, type[Exception]]:
 def for_zstandard() -> tuple[Decompressor, type[Exception]]:
     extras.load(*ZSTANDARD)
     from zstandard import ZstdError
-
-    from invindex.inputs.zstd import FrameDecompressor
 
     return FrameDecompressor(), ZstdError
 
@@ -128,3 +130,31 @@ def unpack_streams(blocks: Iterable[bytes], method: Method) -> Iterator[bytes]:
                 data = getattr(decompressor, "unconsumed_tail", b"")
     if not decompressor.eof and size:
         raise InputError(f"it is damaged or cut off at byte {size:,}")
+
+
+class FrameDecompressor:
+    """Gives zstandard's decompressor a limit on its output, as Python's own have."""
+
+    def __init__(self) -> None:
+        import zstandard
+
+        self.inner = zstandard.ZstdDecompressor(max_window_size=LARGEST_WINDOW).decompressobj()
+        self.packed = bytearray()
+        self.unpacked = bytearray()
+
+    @property
+    def eof(self) -> bool:
+        return self.inner.eof and not self.unpacked
+
+    @property
+    def unused_data(self) -> bytes:
+        return self.inner.unused_data + self.packed
+
+    def decompress(self, data: bytes, max_length: int) -> bytes:
+        self.packed += data
+        while self.packed and len(self.unpacked) < max_length and not self.inner.eof:
+            self.unpacked += self.inner.decompress(self.packed[:ZSTANDARD_STEP])
+            del self.packed[:ZSTANDARD_STEP]
+        taken = bytes(self.unpacked[:max_length])
+        del self.unpacked[:max_length]
+        return taken

@@ -8,8 +8,8 @@ from functools import lru_cache, partial
 from typing import Collection, Iterator, Sequence
 from xml.etree.ElementTree import Element
 
-from invindex.inputs.fields import Fields, kept_fields, label_of
-from invindex.inputs.markup import INLINE, WITHIN_LINE, names, without_blank_lines
+from invindex.inputs.documents import Fields, kept_fields, label_of
+from invindex.inputs.markup.html import INLINE, WITHIN_LINE, names, without_blank_lines
 from invindex.inputs.records import Skip
 from invindex.inputs.report import Report, Unreadable
 from invindex.messages import listed

@@ -8,9 +8,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Iterator
 
-from invindex.inputs.decoding import UNREADABLE
-from invindex.inputs.encodings import is_like_ascii, marked_encoding
-from invindex.inputs.html_tokens import Tag, attributes_of, tokens
+from invindex.inputs.bytes.text import UNREADABLE, is_like_ascii, marked_encoding
+from invindex.inputs.markup.html import Tag, attributes_of, tokens
 from invindex.inputs.report import Note, Report
 from invindex.settings import Settings
 

@@ -9,10 +9,19 @@ from typing import Container, Iterable, Iterator
 from xml.etree.ElementTree import Element, TreeBuilder
 
 from invindex.errors import InputError
-from invindex.inputs.corpora.elements import MOST_ELEMENTS, MOST_TAGS, comparable, local_name
-from invindex.inputs.decoding import MAX_LINE
-from invindex.inputs.html_tokens import Tag, attributes_of, decoded
-from invindex.inputs.markup import BLOCKS, ENDED_BY, INLINE, MOST_DEPTH, NO_CONTENT, names
+from invindex.inputs.bytes.text import MAX_LINE
+from invindex.inputs.markup.elements import MOST_ELEMENTS, MOST_TAGS, comparable, local_name
+from invindex.inputs.markup.html import (
+    BLOCKS,
+    ENDED_BY,
+    INLINE,
+    MOST_DEPTH,
+    NO_CONTENT,
+    Tag,
+    attributes_of,
+    decoded,
+    names,
+)
 from invindex.inputs.report import Report
 
 LONGEST_TAG = 10_000  # A record's own tag has at most so many characters.

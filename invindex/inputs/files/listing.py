@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Callable, Iterator, NamedTuple, Sequence
 
 from invindex.errors import InputError
 from invindex.hadoop.paths import glob_escape, has_colon
-from invindex.inputs import globs
-from invindex.inputs.locations import candidates, file_system, is_local, path_of
-from invindex.inputs.selection import Selection, folders_of
-from invindex.inputs.walking import walk
+from invindex.inputs.files import globs
+from invindex.inputs.files.locations import candidates, file_system, is_local, path_of, walk
+from invindex.inputs.files.selection import Selection, folders_of
 
 if TYPE_CHECKING:
     from invindex.hadoop.installation import Hadoop

@@ -12,13 +12,12 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from invindex.errors import InputError
-from invindex.inputs.corpora.charsets import XML_DECLARATION, codec_of
-from invindex.inputs.corpora.elements import MOST_ELEMENTS, MOST_TAGS, local_name
-from invindex.inputs.decoding import MAX_LINE, UNREADABLE
+from invindex.inputs.bytes.streams import BLOCK, peek
+from invindex.inputs.bytes.text import MAX_LINE, UNREADABLE, is_like_ascii, marked_encoding
 from invindex.inputs.documents import Source, read_text
-from invindex.inputs.encodings import is_like_ascii, marked_encoding
+from invindex.inputs.markup.charsets import XML_DECLARATION, codec_of
+from invindex.inputs.markup.elements import MOST_ELEMENTS, MOST_TAGS, local_name
 from invindex.inputs.report import Report, Unreadable
-from invindex.inputs.streams import BLOCK, peek
 from invindex.settings import Settings
 
 # Expat reads an unfinished tag again with each piece, so large pieces keep that quick.

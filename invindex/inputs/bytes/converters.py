@@ -12,8 +12,8 @@ import time
 from typing import IO, Iterable, Iterator
 
 from invindex.errors import InputError
+from invindex.inputs.bytes.streams import Allowance, blocks_of, spooled
 from invindex.inputs.report import Report, Unreadable
-from invindex.inputs.streams import Allowance, blocks_of, spooled
 
 # A shell did not find the program, or something killed it. The next run could read the file.
 NOT_THE_FILES_FAULT = (126, 127, -signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import posixpath
+import re
 import stat
+import struct
 import tarfile
 import zipfile
 import zlib
@@ -12,13 +14,13 @@ from bisect import bisect_left
 from contextlib import suppress
 from itertools import chain
 from typing import IO, Iterator, NamedTuple, Union
+from zipfile import ZipInfo
 
 from invindex.errors import InputError
-from invindex.inputs import zip_names
-from invindex.inputs.encodings import is_like_ascii
+from invindex.inputs.bytes.streams import Allowance, blocks_of, next_blocks
+from invindex.inputs.bytes.text import is_like_ascii
+from invindex.inputs.files.selection import Selection, folders_of
 from invindex.inputs.report import Note, Report, Unreadable
-from invindex.inputs.selection import Selection, folders_of
-from invindex.inputs.streams import Allowance, blocks_of, next_blocks
 
 MOST_MEMBERS = 1_000_000
 MOST_LINKS = 40  # Linux follows as many on the way to one file.
@@ -34,6 +36,12 @@ with suppress(ImportError):  # A Python that was built by hand often lacks it.
     from lzma import LZMAError
 
     DAMAGE += (LZMAError,)
+
+UTF8_NAMES = 0x800  # A member with this flag has a name in UTF-8.
+FROM_DOS = 0  # A member from this system may have backslashes between its folders.
+UNICODE_PATH = 0x7075  # The extra field with this number holds the name in UTF-8.
+# In an unknown code page, a backslash after a high byte may be the second half of a character.
+CERTAIN_BACKSLASH = r"(?<![^\0-\x7f])\\"
 
 
 class Span(NamedTuple):
@@ -106,11 +114,11 @@ class Archive:
     def read_zip(self, encoding: str) -> None:
         self.zip = zipfile.ZipFile(self.file)
         for info in self.zip.infolist():
-            path = zip_names.member_name(info, encoding)
+            path = member_name(info, encoding)
             if stat.S_ISLNK(info.external_attr >> 16) and not info.flag_bits & ENCRYPTED:
                 with self.zip.open(info) as link:
                     target = link.read(4096)
-                self.add(path, zip_names.decoded(target, encoding) or target.decode("cp437"))
+                self.add(path, decoded_name(target, encoding) or target.decode("cp437"))
             elif not path.endswith("/"):
                 self.add(path, info)
 
@@ -231,3 +239,38 @@ def members(
     sizes = (m.file_size if isinstance(m, zipfile.ZipInfo) else m.size for _, m in chosen)
     allowance.spend(max(0, sum(sizes) - os.fstat(file.fileno()).st_size))
     return ((prefix + path, archive.read(member)) for path, member in chosen)
+
+
+# ---- The names in a zip. Windows writes them in its local code page, and does not say so. ----
+
+
+def member_name(info: ZipInfo, encoding: str) -> str:
+    """`encoding` is tried for a name that is not UTF-8. The last resort is zip's own, cp437."""
+    stored = info.orig_filename.encode("utf-8" if info.flag_bits & UTF8_NAMES else "cp437")
+    name = decoded_name(unicode_path(info.extra, stored) or stored, encoding)
+    separator = r"\\"
+    if name is None:
+        name = stored.decode("cp437")
+        separator = CERTAIN_BACKSLASH
+    if info.create_system == FROM_DOS:
+        name = re.sub(separator, "/", name)
+    return name.partition("\0")[0]
+
+
+def decoded_name(stored: bytes, encoding: str) -> str | None:
+    for candidate in ("utf-8", encoding):
+        with suppress(UnicodeError):
+            return stored.decode(candidate)
+    return None
+
+
+def unicode_path(extra: bytes, stored: bytes) -> bytes | None:
+    """The field counts only while it has the checksum of the stored name, as a rename ends that."""
+    heading = struct.pack("<BI", 1, zlib.crc32(stored))
+    while len(extra) >= 4:
+        kind, size = struct.unpack_from("<HH", extra)
+        data = extra[4 : 4 + size]
+        if kind == UNICODE_PATH and data.startswith(heading):
+            return data[len(heading) :]
+        extra = extra[4 + size :]
+    return None

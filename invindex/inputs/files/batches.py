@@ -18,11 +18,11 @@ from typing import IO, TYPE_CHECKING, Callable, Iterable, Iterator, Optional, Tu
 
 from invindex.errors import InputError
 from invindex.hadoop.paths import glob_escape, without_colons
+from invindex.inputs.bytes.streams import blocks_of, next_blocks
 from invindex.inputs.documents import Source
-from invindex.inputs.listing import Piece, version_of
-from invindex.inputs.locations import is_local
+from invindex.inputs.files.listing import Piece, version_of
+from invindex.inputs.files.locations import is_local
 from invindex.inputs.report import Report
-from invindex.inputs.streams import blocks_of, next_blocks
 
 if TYPE_CHECKING:
     from invindex.hadoop.shell import Shell

@@ -4,15 +4,27 @@ from __future__ import annotations
 
 import codecs
 import io
+import os
+import shlex
 from typing import Iterable, Iterator
 
 from invindex.errors import InputError
-from invindex.inputs.streams import blocks_of
-from invindex.inputs.unpacking import unpack
+from invindex.hadoop.paths import glob_escape
+from invindex.inputs.bytes.compression import unpack
+from invindex.inputs.bytes.streams import blocks_of
 
 UNREADABLE = "\udfff"  # This stands for a byte that did not decode. No real text holds it.
 BIG5_EURO = b"\xa3\xe1"
 MAX_LINE = 12_000_000  # This many characters can be held, where a line must be held whole.
+
+MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",  # It starts with the mark of utf-16-le, so it comes first.
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+CONTROL_BYTES = rb"[\1-\10\16-\32]"  # Text has none of these.
 
 
 class LineTooLong(InputError):
@@ -70,3 +82,32 @@ def read_utf8_lines(path: str) -> list[str]:
         if UNREADABLE in line:
             raise InputError(f"{path}, line {number}: it is not UTF-8 text; save the file as UTF-8")
     return lines
+
+
+# ---- What must be known about --encoding before any text is decoded ----
+
+
+def is_like_ascii(encoding: str) -> bool:
+    return b"a\r\n".decode(encoding, "replace") == "a\r\n"
+
+
+def is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+
+
+def marked_encoding(head: bytes) -> str | None:
+    """The encoding that a byte-order mark at the start of a file stands for."""
+    return next((name for mark, name in MARKS.items() if head.startswith(mark)), None)
+
+
+def refuse_other_mark(name: str, head: bytes, encoding: str) -> None:
+    """Most encodings decode any bytes, so a file in another would silently give wrong words."""
+    marked = marked_encoding(head)
+    if not marked or is_utf8(encoding) or marked.startswith(codecs.lookup(encoding).name):
+        return
+    command = "cat" if marked == "utf-8" else f"iconv -f {marked[:6]} -t utf-8"
+    convert = shlex.quote(f"{glob_escape(os.path.basename(name))}={command}")
+    raise InputError(
+        f"it starts with the byte-order mark of {marked}, and --encoding is {encoding}: if all"
+        f" files are {marked}, name that, and else add --convert {convert}"
+    )

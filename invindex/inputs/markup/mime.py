@@ -1,4 +1,4 @@
-"""Cuts a message into its headers and its parts, and undoes their transfer encoding.
+"""Cuts a mailbox into messages, and a message into its headers and its decoded parts.
 
 Python's own parser ends the headers at the first faulty line, cannot open a forwarded message in
 base64, and decodes faulty base64 in another way in each release.
@@ -13,9 +13,15 @@ import re
 from contextlib import suppress
 from email.message import Message
 from email.utils import collapse_rfc2231_value
-from typing import Iterator
+from typing import Iterable, Iterator
 
-from invindex.inputs.corpora.mbox import HEADER_NAME, USUAL_START
+# Not every program escapes a line of the text that starts with "From ". So a line starts a message
+# only if it has the whole usual date, or else looks much like that and comes before a header.
+USUAL_START = re.compile(r"From \S.{0,300} [A-Z][a-z]{2} [A-Z][a-z]{2} +\d\d? +\d\d?:\d\d")
+POSSIBLE_START = re.compile(r"From (?:\S*|.{0,300}(?:\d:\d\d.{0,40}| \d{4}))\s*\Z")
+HEADER_NAME = r"([!-9;-~]+)[ \t]*:"
+HEADER_START = re.compile(HEADER_NAME)
+LINE_ENDS = ("\n", "\r")
 
 HEADER = re.compile(rf"{HEADER_NAME}(.*(?:\n[ \t].*)*)\n?")
 # After a faulty line the text may have begun, so only such a name is still taken for a header's.
@@ -29,6 +35,30 @@ NOT_BASE64 = bytes(byte for byte in range(256) if not re.match(rb"[A-Za-z0-9+/=]
 MAY_BE_PLAIN = re.compile(rb"(?m)^(?:(--|__)|\S+[ \t]+\S).*")
 UNCLOSED = "its last part is not closed"
 CUT_BASE64 = "its base64 is cut off"
+
+
+def marked_lines(lines: Iterable[str]) -> Iterator[tuple[str, bool]]:
+    """Yield each line of a mailbox, and whether it is the one that starts a message.
+
+    Python's own reader needs a file, and cuts at every "From ".
+    """
+    rest = iter(lines)
+    previous = "\n"
+    line = next(rest, "")
+    while line:
+        following = next(rest, "")
+        is_start = False
+        if line.startswith("From ") and previous.endswith(LINE_ENDS):
+            is_start = starts_message(line, following)
+        yield line, is_start
+        previous = line
+        line = following
+
+
+def starts_message(line: str, following: str) -> bool:
+    if USUAL_START.match(line):
+        return True
+    return bool(POSSIBLE_START.match(line) and HEADER_START.match(following))
 
 
 def with_line_feeds(data: str) -> str:

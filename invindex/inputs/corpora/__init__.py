@@ -1,1 +1,0 @@
-"""Readers of the formats that corpora come in. Each is imported only when --input names it."""

@@ -1,0 +1,1 @@
+"""Which files are read: locations, globs, the listing, archives, and a task's batch."""
