@@ -10,7 +10,7 @@ from typing import NoReturn, Sequence
 
 from invindex.errors import InputError
 from invindex.formats import layouts
-from invindex.formats.templates import check_template
+from invindex.formats.layouts import check_template
 from invindex.inputs.bytes.text import is_like_ascii
 from invindex.inputs.documents import as_fields
 from invindex.inputs.files.selection import Selection

@@ -128,8 +128,7 @@ STAGES = {MAPPER: run_mapper, COMBINER: run_combiner, REDUCER: run_reducer}
 
 
 def mapper_options(arguments: list[str], messenger: Messenger) -> tuple[Settings, list[str]]:
-    from invindex.analysis.list_checks import notes_on_lists
-    from invindex.analysis.word_lists import read_lists
+    from invindex.analysis.word_lists import notes_on_lists, read_lists
     from invindex.command_line import Parser
     from invindex.options import MAPPER_GROUPS
 

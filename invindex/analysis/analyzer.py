@@ -5,20 +5,32 @@ from __future__ import annotations
 import re
 from enum import Enum
 from functools import lru_cache
-from typing import Iterable, NamedTuple, Union
+from typing import Callable, Iterable, Iterator, NamedTuple, Union
 
 from invindex.analysis import filters
 from invindex.analysis.cutting import LineCutter, PatternCutter, RunCutter, ScriptCutter, chunk_text
-from invindex.analysis.deleting import delete_in_lines, delete_within_line
-from invindex.analysis.memory import Memory
 from invindex.analysis.rules import NO_RULES, MissingFile, UnusableRules, WordRules, borrowed_rules
 from invindex.analysis.tokenizers import choose_tokenizer, has_default_words
-from invindex.inputs.bytes.text import UNREADABLE
+from invindex.inputs.bytes.streams import in_blocks
+from invindex.inputs.bytes.text import UNREADABLE, split_lines
 from invindex.inputs.patterns import compiled
 from invindex.scripts import MAPPER
 from invindex.settings import Settings, WordLists, is_english
 
+OBJECT_BYTES = 125  # This is for a small object, with its entry in a dictionary.
+REFERENCE_BYTES = 11  # This is for an item of a list, with the room that the list keeps free.
+
 LACKING = "none"  # This is the checksum of the rules of a mapper that has none.
+
+
+class Memory:
+    """Estimates the size of some tables. Unlike the system's figure, that never varies."""
+
+    def __init__(self) -> None:
+        self.used = 0
+
+    def hold(self, objects: int, characters: int = 0, references: int = 0) -> None:
+        self.used += OBJECT_BYTES * objects + characters + REFERENCE_BYTES * references
 
 
 class Dropped(Enum):
@@ -225,3 +237,29 @@ class Analyzer:
             for chunk in chunks:
                 slots += self.chunk_slots(chunk)
         return slots
+
+
+# ---- --delete removes each match of a pattern before the text is cut ----
+
+
+def delete_in_lines(
+    pattern: re.Pattern[str], text: Iterable[str], on_match: Callable[[], None]
+) -> Iterator[str]:
+    for line in split_lines(text):
+        # A bad byte stays, so that its word is dropped and counted.
+        kept = UNREADABLE.join([pattern.sub("", piece) for piece in line.split(UNREADABLE)])
+        if len(kept) < len(line):
+            on_match()
+        yield from in_blocks(kept + "\n")
+
+
+def delete_within_line(pattern: re.Pattern[str], words: str) -> str:
+    """Return what is left of some words in the middle of a line, where ^ and $ never match."""
+    padded = f" {words} \0"
+    kept = []
+    start = 1
+    for match in pattern.finditer(padded, start):
+        kept.append(padded[start : match.start()])
+        start = match.end()
+    kept.append(padded[start:])
+    return "".join(kept).rstrip("\0")

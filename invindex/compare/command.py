@@ -14,8 +14,7 @@ import signal
 import sys
 
 from invindex import command_line, options
-from invindex.compare.orders import Order
-from invindex.compare.outputs import Output
+from invindex.compare.outputs import Order, Output
 from invindex.compare.verdict import Verdict
 from invindex.errors import InputError, describe
 from invindex.formats.layouts import choose_layout

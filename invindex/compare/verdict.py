@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 import json
+import math
 import os
-from typing import Iterator
+from collections import defaultdict
+from typing import Iterator, NamedTuple
 
-from invindex.compare import differences
-from invindex.compare.outputs import Output
+from invindex.compare.outputs import Output, document_of
+from invindex.formats.parsing import Fields, TermLine, Value
 from invindex.messages import counted, printable
 
+SUMS = ("df", "total")  # These are added up if a term's postings are spread over parts.
+MISSING = "missing_postings"
+EXTRA = "extra_postings"
+DIFFERENT = "differing_postings"
+FIELDS = "differing_totals"
 # Each kind has its name in JSON, and its heading.
 KINDS = {
     "unfit_lines": "Lines that do not fit the template",
@@ -17,10 +24,10 @@ KINDS = {
     "extra_terms": "Extra terms",
     "repeated_terms": "Terms on several lines of one file, in only one of the two",
     "scattered_terms": "Terms spread over several parts",
-    differences.MISSING: "Missing postings",
-    differences.EXTRA: "Extra postings",
-    differences.DIFFERENT: "Differing postings",
-    differences.FIELDS: "Terms with other totals",
+    MISSING: "Missing postings",
+    EXTRA: "Extra postings",
+    DIFFERENT: "Differing postings",
+    FIELDS: "Terms with other totals",
     "unsorted_postings": "Terms whose postings are out of order",
     "unsorted_terms": "Terms out of order",
 }
@@ -72,7 +79,7 @@ class Verdict:
     def compare_postings(self, tolerance: float) -> None:
         expected = self.expected
         got = self.got
-        comparison = differences.Comparison(tolerance, expected.parser.has_line_for_each)
+        comparison = Comparison(tolerance, expected.parser.has_line_for_each)
         for term in sorted(expected.lines.keys() & got.lines.keys()):
             if sorted(expected.lines[term]) != sorted(got.lines[term]):
                 for kind, text in comparison.differences(expected.entries(term), got.entries(term)):
@@ -141,3 +148,83 @@ def excerpt(line: str, difference: int) -> str:
 
 def size_of(output: Output) -> str:
     return f"{counted(len(output.lines), 'term')} and {counted(output.postings, 'posting')}"
+
+
+class Comparison(NamedTuple):
+    """It finds what differs between the lines of one term in two outputs."""
+
+    tolerance: float
+    has_line_for_each: bool  # Each posting has a line of its own.
+
+    def is_same(self, one: Value, other: Value) -> bool:
+        if isinstance(one, float) and isinstance(other, float):
+            return math.isclose(one, other, rel_tol=self.tolerance)
+        return one == other
+
+    def changes(self, expected: Fields, got: Fields) -> str:
+        names = [name for name in expected if not self.is_same(expected[name], got[name])]
+        return ", ".join(f"{name} is {got[name]}, not {expected[name]}" for name in names)
+
+    def differences(
+        self, expected: list[TermLine], got: list[TermLine]
+    ) -> Iterator[tuple[str, str]]:
+        """Yield the kind of each difference, and the difference in words."""
+        if changed := self.line_changes(expected, got):
+            yield FIELDS, changed
+        wanted = by_document(expected)
+        found = by_document(got)
+        for document in sorted(wanted.keys() | found.keys()):
+            ours = wanted[document]
+            theirs = found[document]
+            for one, other in zip(ours, theirs):
+                if changed := self.changes(one, other):
+                    yield DIFFERENT, f"{document or 'a posting'}: {changed}"
+            if len(ours) == len(theirs):
+                continue
+            kind = MISSING if len(ours) > len(theirs) else EXTRA
+            if ours and theirs:
+                yield kind, f"{document or 'postings'} {len(theirs)} times, not {len(ours)}"
+            else:
+                yield kind, document
+
+    def line_changes(self, expected: list[TermLine], got: list[TermLine]) -> str:
+        wanted = self.of_term(expected)
+        found = self.of_term(got)
+        if len(wanted) == len(found):
+            pairs = list(zip(wanted, found))
+        else:  # Each line is then compared with the first of the other side.
+            pairs = [(one, found[0]) for one in wanted] + [(wanted[0], other) for other in found]
+        for one, other in pairs:
+            if changed := self.changes(one, other):
+                return changed
+        return ""
+
+    def of_term(self, entries: list[TermLine]) -> list[Fields]:
+        """The fields of each line, with those that describe its part made the whole term's."""
+        lines = [dict(entry.fields) for entry in entries]
+        if len(lines) > 1 and not self.has_line_for_each:
+            whole = over_all_parts(entries)
+            lines = [{**line, **whole} for line in lines]
+        return sorted(lines, key=lambda line: list(line.values()))
+
+
+def over_all_parts(entries: list[TermLine]) -> Fields:
+    whole: Fields = {}
+    for name in SUMS:
+        if name in entries[0].fields:
+            whole[name] = sum(int(entry.fields[name]) for entry in entries)
+    if "avg" in entries[0].fields:
+        sizes = [len(entry.postings) or int(entry.fields.get("df", 1)) for entry in entries]
+        totals = [float(entry.fields["avg"]) * size for entry, size in zip(entries, sizes)]
+        whole["avg"] = math.fsum(totals) / sum(sizes)
+    return whole
+
+
+def by_document(entries: list[TermLine]) -> dict[str, list[Fields]]:
+    found: dict[str, list[Fields]] = defaultdict(list)
+    for entry in entries:
+        for posting in entry.postings:
+            found[document_of(posting)].append(posting)
+    for postings in found.values():
+        postings.sort(key=lambda posting: list(posting.values()))
+    return found

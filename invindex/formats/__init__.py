@@ -1,1 +1,1 @@
-"""What is written, and how it is read back: layouts, templates, and index.json."""
+"""The lines of the parts: their layouts and formulas, and how they are written and read back."""

@@ -8,6 +8,7 @@ import operator
 from typing import Callable, Mapping
 
 from invindex.errors import InputError
+from invindex.settings import Settings
 
 Values = Mapping[str, float]
 Term = Callable[[Values], float]
@@ -128,3 +129,28 @@ class Condition(Formula):
         one = self.compiled(left)
         other = self.compiled(right)
         return lambda values: compare(one(values), other(values))
+
+
+class Scores:
+    """The formulas of the settings, for one term at a time."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.idf_formula = Formula("--idf", settings.idf)
+        self.weight_formula = Formula("--weight", settings.weight)
+        self.term = b""
+        self.values: dict[str, float] = {}
+
+    def begin(self, term: bytes, documents: int, df: int) -> None:
+        self.term = term
+        self.values = {"docs": documents, "df": df}
+
+    def idf(self) -> float:
+        if "idf" not in self.values:
+            self.values["idf"] = self.idf_formula.value(self.values, self.term)
+        return self.values["idf"]
+
+    def weight(self, tf: int, length: int) -> float:
+        if "idf" in self.weight_formula.names:
+            self.idf()
+        self.values.update(tf=tf, length=length)
+        return self.weight_formula.value(self.values, self.term)

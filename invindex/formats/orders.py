@@ -6,8 +6,7 @@ import heapq
 import re
 from typing import Callable, Iterator, Tuple, Union
 
-from invindex.formats.names import from_record
-from invindex.formats.postings import document_of, joined, slices
+from invindex.formats.postings import document_of, from_record, joined, slices
 
 Key = Tuple[Union[bytes, int, Tuple[int, bytes]], ...]
 

@@ -8,8 +8,7 @@ from string import Formatter
 from typing import Dict, NamedTuple, Union
 
 from invindex.errors import InputError
-from invindex.formats.layouts import LINE_FIELDS, POSTING_FIELDS, Layout
-from invindex.formats.templates import fields_of
+from invindex.formats.layouts import LINE_FIELDS, POSTING_FIELDS, Layout, fields_of
 
 Value = Union[str, int, float]
 Fields = Dict[str, Value]
@@ -20,7 +19,7 @@ WHITE_SPACE = " \t\r\n\v\f"
 JSON_STRING = r'"(?:[^"\\]|\\.)*"'
 
 
-class Entry(NamedTuple):
+class TermLine(NamedTuple):
     """What one line says about one term."""
 
     term: str
@@ -123,7 +122,7 @@ class LineParser:
         self.line = Template("--line", line, layout.is_json)
         self.ending = ending_of(layout)
 
-    def parse(self, text: str) -> list[Entry] | None:
+    def parse(self, text: str) -> list[TermLine] | None:
         """Return None if the line does not fit. It comes without the white space at its end."""
         try:
             fields = self.line.values(self.line.pattern.fullmatch(text + self.ending))
@@ -133,12 +132,12 @@ class LineParser:
         except ValueError:
             return None
         if "term" not in fields:
-            return [Entry(str(posting.pop("term")), fields, [posting]) for posting in postings]
+            return [TermLine(str(posting.pop("term")), fields, [posting]) for posting in postings]
         term = str(fields.pop("term"))
         for posting in postings:
             if posting.pop("term", term) != term:
                 return None
-        return [Entry(term, fields, postings)]
+        return [TermLine(term, fields, postings)]
 
 
 def ending_of(layout: Layout) -> str:

@@ -11,6 +11,7 @@ from __future__ import annotations
 import heapq
 import re
 from bisect import bisect_left
+from functools import lru_cache
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import Iterable, Iterator
@@ -23,6 +24,12 @@ LONGEST_NUMBER = 20
 # It misses only a repeat of the first document. It is five times as quick as a set of the names.
 REPEATED_DOCUMENT = re.compile(rb"\t([^ \t]+ )[^\t]*\t\1")
 SMALL_COUNTS = {b"%d" % count: count for count in range(1000)}  # It is three times int()'s speed.
+
+UP_TO_BANG = re.compile(rb"[\x00-!]")
+NAME_ESCAPES = {b"\t": rb"\t", b"\n": rb"\n", b"\r": rb"\r", b";": rb"\;", b"\\": rb"\\"}
+NAME_UNESCAPES = {escaped: character for character, escaped in NAME_ESCAPES.items()}
+NEEDS_ESCAPE = rb"[\t\n\r]|(?<=>);(?=<)|\\(?=[\\tnr;\t\n\r])"
+BANG, BACKSLASH, ANGLE = b"!\\>"
 
 
 class NotRecords(InputError):
@@ -170,3 +177,30 @@ def single_records(terms: Iterable[tuple[bytes, bytes]]) -> Iterator[bytes]:
     for term, postings in terms:
         for posting in one_by_one(postings):
             yield b"%s\t%s\n" % (term, posting)
+
+
+# ---- A document's name in a record, and in a line. The scripts specify both forms. ----
+
+
+def to_record(name: str) -> bytes:
+    raw = name.encode("utf-8", "surrogateescape")
+    return UP_TO_BANG.sub(lambda match: b"!%02X" % ord(match[0]), raw)
+
+
+def from_record(document: bytes) -> bytes:
+    return re.sub(rb"!([0-2][0-9A-F])", lambda match: bytes([int(match[1], 16)]), document)
+
+
+def may_differ_in_line(documents: bytes) -> bool:
+    """Most names are the same in a record and in a line, and this checks many at once."""
+    return BANG in documents or BACKSLASH in documents or ANGLE in documents
+
+
+@lru_cache(1 << 15)
+def to_line(document: bytes) -> bytes:
+    """Turn a name from its form in a record into its form in a line."""
+    return re.sub(NEEDS_ESCAPE, lambda match: NAME_ESCAPES[match[0]], from_record(document))
+
+
+def from_line(written: bytes) -> bytes:
+    return re.sub(rb"\\[\\tnr;]", lambda match: NAME_UNESCAPES[match[0]], written)

@@ -6,7 +6,7 @@ import json
 import re
 from typing import Callable, Iterable, Iterator, NamedTuple
 
-from invindex.formats.names import BACKSLASH, from_line
+from invindex.formats.postings import BACKSLASH, from_line
 
 JSON_HEAD = rb'\{"term": ("(?:[^"\\]|\\.)*"), "df": \d+, "total": \d+, "postings": \[\{"doc": "'
 LONGEST_TAIL = 64
@@ -20,7 +20,7 @@ class Columns(NamedTuple):
     positions: list[bytes]  # If the index has them, each is numbers with commas between.
 
 
-class Reader(NamedTuple):
+class LineReader(NamedTuple):
     # It gives the term, and where the first name starts.
     head: Callable[[bytes], tuple[bytes, int]]
     joint: bytes  # It stands between two postings, and in no name.
@@ -93,5 +93,5 @@ def jsonl_columns(text: bytes) -> Columns:
     return columns
 
 
-FREQUENCIES = Reader(frequencies_head, b">;<", b">;<total,", frequencies_columns)
-JSONL = Reader(jsonl_head, b'}, {"doc": "', b"}]}", jsonl_columns)
+FREQUENCIES = LineReader(frequencies_head, b">;<", b">;<total,", frequencies_columns)
+JSONL = LineReader(jsonl_head, b'}, {"doc": "', b"}]}", jsonl_columns)

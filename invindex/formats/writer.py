@@ -10,16 +10,17 @@ from itertools import chain, repeat
 from string import Formatter
 from typing import Callable, Iterable, Iterator, NamedTuple
 
-from invindex.formats import names
 from invindex.formats import postings as lists
 from invindex.formats.layouts import LAYOUTS, Layout, choose_layout, needs_of
 from invindex.formats.orders import sort_postings
-from invindex.formats.scores import HalfUp, Scores
+from invindex.formats.postings import from_record, may_differ_in_line, to_line
 from invindex.settings import Settings
 
 PLACEHOLDER = b"\0"  # No term, name or template holds one.
 POSITIONS_COLUMN = 2
 REPEATED_AT_ONCE = 256
+DEFAULT_PRECISION = 6
+FLOAT_DIGITS = 400  # No float has more digits before its point.
 
 
 class Slice(NamedTuple):
@@ -27,6 +28,30 @@ class Slice(NamedTuple):
 
     fields: list[bytes]
     positions: memoryview | None = None
+
+
+class HalfUp(float):
+    """Formats as Java's String.format does: it rounds the shortest decimal digits, a tie upward."""
+
+    def __format__(self, spec: str) -> str:
+        from decimal import ROUND_HALF_UP, Context, Decimal
+
+        given = re.search(r"(?:\.(\d+))?([a-zA-Z%]?)$", spec)
+        assert given
+        precision, kind = given.groups()
+        if not (precision or kind):
+            return format(float(self), spec)
+        digits = int(precision or DEFAULT_PRECISION)
+        exact = Decimal(repr(float(self)))
+        if kind in ("f", "F", "%"):
+            decimals = digits + 2 if kind == "%" else digits
+            step = Decimal(1).scaleb(-decimals)
+            rounded = exact.quantize(step, ROUND_HALF_UP, Context(prec=digits + FLOAT_DIGITS))
+            if not precision:  # A Decimal has no default precision.
+                spec = f"{spec[:-1]}.{DEFAULT_PRECISION}{kind}"
+            return format(rounded, spec)
+        significant = digits + 1 if kind in ("e", "E") else max(1, digits)
+        return format(float(Context(significant, ROUND_HALF_UP).plus(exact)), spec)
 
 
 def encode(text: str) -> bytes:
@@ -46,7 +71,7 @@ def json_string(text: bytes) -> bytes:
 @lru_cache(1 << 15)
 def json_name(document: bytes) -> bytes:
     """Return the name as a JSON string without its quotes."""
-    return json_string(names.from_record(document))[1:-1]
+    return json_string(from_record(document))[1:-1]
 
 
 def default_line(term: bytes, postings: bytes) -> Iterable[bytes]:
@@ -70,8 +95,8 @@ def default_postings(postings: bytes) -> tuple[bytes, int]:
     """Return their text without its first < and last >, and the sum of their counts."""
     fields = lists.split_fields(postings, 2)
     total = lists.sum_counts(fields[1::2])
-    if names.may_differ_in_line(postings):
-        fields[::2] = map(names.to_line, fields[::2])
+    if may_differ_in_line(postings):
+        fields[::2] = map(to_line, fields[::2])
     elif postings.count(b" ") == len(fields) // 2:  # Someone's own mapper may write more spaces.
         return postings.replace(b" ", b",").replace(b"\t", b">;<"), total
     return b">;<".join([b"%s,%s"] * (len(fields) // 2)) % tuple(fields), total
@@ -87,7 +112,11 @@ class Writer:
         if needs_of(settings, self.layout).by_document:
             self.columns += ["length", "norm2"]
         self.used = self.layout.fields
-        self.scores = Scores(settings) if self.used & {"idf", "weight"} else None
+        self.scores = None
+        if self.used & {"idf", "weight"}:
+            from invindex.formats.formulas import Scores
+
+            self.scores = Scores(settings)
         self.fraction = HalfUp if settings.round == "half-up" else float
         self.quick = quick_posting(self.layout, self.columns)
         self.documents = 0  # The collection has so many.
@@ -153,10 +182,10 @@ class Writer:
         width = len(self.columns)
         documents = b" ".join(fields[::width])
         if not self.layout.is_json:
-            if names.may_differ_in_line(documents):
-                fields[::width] = map(names.to_line, fields[::width])
+            if may_differ_in_line(documents):
+                fields[::width] = map(to_line, fields[::width])
             return fields
-        if not documents.isascii() or b'"' in documents or names.may_differ_in_line(documents):
+        if not documents.isascii() or b'"' in documents or may_differ_in_line(documents):
             fields[::width] = map(json_name, fields[::width])
         if self.settings.positions:  # One replace() for all the postings is quicker than one each.
             positions = b"\t".join(fields[POSITIONS_COLUMN::width])

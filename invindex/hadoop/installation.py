@@ -16,8 +16,7 @@ from itertools import takewhile
 from typing import ContextManager
 
 from invindex.errors import InputError
-from invindex.hadoop.complaints import complaint
-from invindex.hadoop.shell import SYSTEM, Shell
+from invindex.hadoop.shell import SYSTEM, Shell, complaint
 from invindex.scratch import scratch_folder
 
 USUAL_HOMES = ["/usr/local/hadoop", "/opt/hadoop"]

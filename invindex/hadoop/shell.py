@@ -1,20 +1,24 @@
-"""Runs `hadoop fs`. Each call costs a JVM."""
+"""Runs `hadoop fs`, here or inside a task, and says why it has failed. Each call costs a JVM."""
 
 from __future__ import annotations
 
 import io
+import json
 import os
 import re
+import selectors
 import stat
 import subprocess
 import tempfile
 from contextlib import contextmanager
-from typing import IO, Callable, Iterator, NamedTuple
+from typing import IO, TYPE_CHECKING, Callable, Iterator, NamedTuple
 
 from invindex.errors import InputError
-from invindex.hadoop.cat_stream import CatStream
-from invindex.hadoop.complaints import DENIED, complaint
 from invindex.hadoop.paths import as_argument, glob_escape, without_colons
+from invindex.scripts import ARCHIVE
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
 
 SYSTEM = re.compile(r"\A([\w+.-]+:(?://[^/]*)?)")
 MODE = r"^([-d])([-rwxsStT]{9})(\+?) "
@@ -25,12 +29,75 @@ MODE_BITS = str.maketrans("rwxst-ST", "11111000")
 MISSING = re.compile(r"^\w+: `.*No such file or directory", re.M)
 MARK = b"invindex: what follows is Hadoop's\n"
 
+FAILED_FILE = re.compile(rb"^-?(cat|text): .*\n", re.M)
+LONGEST_SILENCE = 1.0  # At most this many seconds pass between two calls of `progress`.
+
+MORE_MEMORY = "raise it with -D mapreduce.map.memory.mb=2048 -D mapreduce.reduce.memory.mb=2048"
+NO_PYTHON = "a worker cannot run {}: give the path of Python 3.8+ on the workers with --python"
+DENIED = r"Permission denied: user=([^,]+), access=(\w+), inode=\"([^\"]*)\""
+CAUSES = [
+    (r'Cannot run program "([^"]*)".*error=(?:2|13),', NO_PYTHON),
+    (
+        r"running (?:\d+B )?beyond (?:the )?'?(?i:virtual)",
+        f"YARN killed a task for going over its container's virtual memory: {MORE_MEMORY}",
+    ),
+    (
+        r"running (?:\d+B )?beyond (?:the )?'?(?i:physical)",
+        f"YARN killed a task for going over its container's memory: {MORE_MEMORY}",
+    ),
+    (
+        r"Java heap space|GC overhead limit",
+        "a task's Java heap ran out of memory, as it does on a very long line of the"
+        f" index: {MORE_MEMORY} (on the local runner, HADOOP_CLIENT_OPTS=-Xmx4g)",
+    ),
+    (
+        r"(?:Timed out after |task timeout set: )(\d+)(?: secs|s, taskTimedOut: true)",
+        "a task timed out, as for {} s it read no input, wrote no output and gave no status: see"
+        " whether a script hangs, or allow more with -D mapreduce.task.timeout=MILLISECONDS",
+    ),
+    (
+        r"Name ?node is in safe mode",
+        "the name node is in safe mode, so nothing can be written: wait for it to finish starting,"
+        " or ask its administrator (hdfs dfsadmin -safemode get)",
+    ),
+    (DENIED, "no permission: the user {} lacks {} access to {} on HDFS"),
+    (
+        r"(?:DiskSpace|NameSpace) quota \S* ?of (?:directory )?(\S+) is exceeded",
+        "the quota of {} is used up",
+    ),
+    (
+        r"No space left on device|Could not find any valid local directory",
+        "there is no space left on a disk",
+    ),
+    (r"(unknown queue: \S+)", "YARN refused the job: {} (see -D mapreduce.job.queuename)"),
+    (
+        r"\A(?!(?s:.*)Submitting tokens)(?s:.*) to (\S+) failed on connection exception",
+        "the name node at {} does not answer: is HDFS running? --local runs without Hadoop",
+    ),
+]
+
+# The launcher's own command, which tasks of the local runner inherit. It is no job property,
+# because a user's -D may hold a secret, and Hadoop hides those only by their keys.
+LAUNCHERS_COMMAND = "INVINDEX_FS"
+# A second JVM counts against the container's limits, the one on virtual memory too.
+SMALL_JVM = (
+    "-Xss512k -XX:+IgnoreUnrecognizedVMOptions -XX:+UseSerialGC -XX:TieredStopAtLevel=1"
+    " -XX:CompressedClassSpaceSize=32m -XX:ReservedCodeCacheSize=32m"
+    " -Dlog4j.defaultInitOverride=true"  # A jar on the classpath may send the log to stdout.
+)
+# These are MB. An object store's connector buffers what it writes.
+HEAP_TO_READ = 96
+HEAP_TO_WRITE = 256
+USUAL_CONTAINER = 1024  # This is in MB. In a larger container those heaps grow too.
+# S3A's other streams read ahead into the heap, by more than it holds.
+PLAIN_S3_STREAM = {"input.stream.type": "classic", "prefetch.enabled": "false"}
+
 
 class ColonInName(InputError):
     """Hadoop cannot match a pattern against a name with a colon, which an object store allows."""
 
 
-class Entry(NamedTuple):
+class FileStatus(NamedTuple):
     path: str
     size: int
     is_folder: bool
@@ -41,7 +108,7 @@ class Entry(NamedTuple):
 
 
 class Listing(NamedTuple):
-    entries: list[Entry]
+    entries: list[FileStatus]
     is_missing: bool  # A pattern matched nothing.
     denied: dict[str, str]  # This has the error for each path that could not be entered.
 
@@ -162,7 +229,7 @@ def system_of(uri: str) -> str:
     return match[1] if match else ""
 
 
-def parse_listing(listing: str, system: str) -> tuple[str, list[Entry]]:
+def parse_listing(listing: str, system: str) -> tuple[str, list[FileStatus]]:
     """Return what stands before the first entry, and the entries.
 
     Their paths start with `system`, since Hadoop may spell it in another way than the caller.
@@ -173,7 +240,7 @@ def parse_listing(listing: str, system: str) -> tuple[str, list[Entry]]:
     for start in range(0, len(fields), width):
         kind, mode, plus, owners, size, uri = fields[start : start + width]
         owner, _, group = (owners or "").strip().partition(" ")
-        entry = Entry(
+        entry = FileStatus(
             path=system + SYSTEM.sub("", uri[:-1]),
             size=int(size),
             is_folder=kind == "d",
@@ -189,3 +256,90 @@ def parse_listing(listing: str, system: str) -> tuple[str, list[Entry]]:
 def as_mode(letters: str) -> int:
     sticky = stat.S_ISVTX if letters[-1] in "tT" else 0
     return sticky | int(letters.translate(MODE_BITS), 2)
+
+
+class CatStream(io.RawIOBase):
+    """The standard output of `hadoop fs`, as a stream that fails when the command does.
+
+    `progress` is called while it waits too, since Hadoop looks up every file before it writes.
+    """
+
+    def __init__(
+        self, process: subprocess.Popen[bytes], log: IO[bytes], progress: Callable[[], None]
+    ) -> None:
+        assert process.stdout
+        self.process = process
+        self.progress = progress
+        self.pipe = process.stdout.fileno()
+        self.log = log.fileno()
+        self.checked = 0  # The log has been checked up to this byte.
+        self.selector = selectors.PollSelector()
+        self.selector.register(self.pipe, selectors.EVENT_READ)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: WriteableBuffer) -> int:
+        self.progress()
+        while not self.selector.select(LONGEST_SILENCE):
+            self.progress()
+        count = os.readv(self.pipe, [buffer])
+        # After a file that it cannot read, Hadoop goes on with the next, whose bytes would be
+        # taken for those of the first.
+        if self.has_complained() or (not count and self.process.wait()):
+            said = self.read_log(0).decode("utf-8", "replace")
+            raise InputError(f"the input could not be read: {complaint(said)}")
+        return count
+
+    def has_complained(self) -> bool:
+        new = self.read_log(self.checked)
+        self.checked += new.rfind(b"\n") + 1
+        return bool(FAILED_FILE.search(new))
+
+    def read_log(self, start: int) -> bytes:
+        return os.pread(self.log, os.fstat(self.log).st_size - start, start)
+
+
+# ---- What Hadoop's commonest complaints mean, and what to do about them ----
+
+
+def known_cause(log: str) -> str | None:
+    for pattern, cause in CAUSES:
+        if match := re.search(pattern, log):
+            return cause.format(*match.groups())
+    return None
+
+
+def complaint(said: str) -> str:
+    """The error in what a command said, among its usage text, its log and its stack trace."""
+    if cause := known_cause(said):
+        return cause
+    own = re.findall(r"^-?[a-z][a-zA-Z]+: .*", said, re.M)
+    thrown = re.findall(r"^(?!\t).*(?:Exception|Error)\b.*", said, re.M)
+    lines = [line for line in own if not line.startswith("log4j")] or thrown or said.splitlines()
+    return f"hadoop failed: {lines[0][:500] if lines else 'it did not say why'}"
+
+
+# ---- Inside a task. A YARN container has Hadoop's classes, but not its scripts. ----
+
+
+def task_shell(locale: str, root: str, heap: int = HEAP_TO_READ) -> Shell:
+    """`root` is the location of the job's input."""
+    environment = dict(os.environ, LC_ALL=locale, MALLOC_ARENA_MAX="1")
+    if environment.get("mapreduce_framework_name", "local") == "local":
+        return Shell(json.loads(environment[LAUNCHERS_COMMAND]), environment)
+    # FsShell insists on a core-site.xml, though job.xml has it all. Our archive holds an empty one.
+    environment["CLASSPATH"] = f"{environment.get('CLASSPATH', '')}:{ARCHIVE}"
+    # Without Kerberos the process belongs to the node manager's account, not the job's user.
+    environment["HADOOP_USER_NAME"] = environment["mapreduce_job_user_name"]
+    container = environment.get("mapreduce_map_memory_mb", "")
+    if container.isdecimal():
+        heap = max(heap, heap * int(container) // USUAL_CONTAINER)
+    java = [os.path.join(environment["JAVA_HOME"], "bin", "java"), f"-Xmx{heap}m"]
+    fs = ["org.apache.hadoop.fs.FsShell", "-conf", "job.xml"]
+    # A bucket's own setting wins over any other.
+    if bucket := re.match(r"s3[an]?://([^/]+)", root):
+        fs += [
+            f"-Dfs.s3a.bucket.{bucket[1]}.{key}={value}" for key, value in PLAIN_S3_STREAM.items()
+        ]
+    return Shell([*java, *SMALL_JVM.split(), *fs], environment)

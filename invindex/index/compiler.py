@@ -8,7 +8,7 @@ import sqlite3
 from contextlib import ExitStack
 from typing import IO, TYPE_CHECKING, Callable, Iterable, Iterator
 
-from invindex.formats.readers import Reader
+from invindex.formats.readers import LineReader
 from invindex.index.database import INDEX_OF_RUNS, SCHEMA, sealed
 from invindex.index.manifest import Damaged, Manifest
 from invindex.index.parts import HASHES, Batch, NamedDraft, PartReader, shared_out
@@ -54,7 +54,7 @@ class Compiler:
         self.expected = 0  # The manifest gives about this number of documents.
         self.store: StoreCompiler | None = None
 
-    def compile(self, manifest: Manifest, reader: Reader, folder: str) -> None:
+    def compile(self, manifest: Manifest, reader: LineReader, folder: str) -> None:
         # The file is renamed only when it is whole, and checksums show what a crash has cut off.
         self.connection.executescript(f"PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; {SCHEMA}")
         self.expected = manifest.counters.get("DOCUMENTS", 0)

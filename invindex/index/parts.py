@@ -12,9 +12,9 @@ from itertools import accumulate, chain, count, groupby, islice, repeat
 from operator import ge
 from typing import IO, Callable, Iterator, NamedTuple, Sequence
 
-from invindex.analysis.memory import Memory
+from invindex.analysis.analyzer import Memory
 from invindex.formats.postings import SMALL_COUNTS
-from invindex.formats.readers import Reader
+from invindex.formats.readers import LineReader
 from invindex.index.manifest import Damaged, NotInLayout
 from invindex.index.segment_writer import Draft, Runs, typecode_for
 
@@ -36,7 +36,7 @@ class Batch(NamedTuple):
 
 
 class PartReader:
-    def __init__(self, path: str, reader: Reader) -> None:
+    def __init__(self, path: str, reader: LineReader) -> None:
         self.path = path
         self.reader = reader
         self.size = os.path.getsize(path)

@@ -20,7 +20,7 @@ from invindex.analysis.rules import UnusableRules
 from invindex.analysis.tokenizers import WORDS, WORDS_1
 from invindex.errors import InputError
 from invindex.formats.layouts import LAYOUTS, has_templates
-from invindex.formats.readers import Reader
+from invindex.formats.readers import LineReader
 from invindex.index.cache import Cache, Stamps, are_unchanged, stamps_of
 from invindex.index.database import LAYOUT, Stale
 from invindex.index.location import find, launcher, rebuild
@@ -121,7 +121,7 @@ class Index:
             return sum(segment.documents for segment in self.segments)
         return self.manifest.counters.get("DOCUMENTS", 0)
 
-    def reader(self) -> Reader:
+    def reader(self) -> LineReader:
         settings = without_edits(self.manifest.settings)
         reader = LAYOUTS[settings.layout].reader
         if settings.mapper or settings.reducer:

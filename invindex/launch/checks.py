@@ -7,8 +7,7 @@ import shutil
 import tempfile
 from contextlib import ExitStack
 
-from invindex.analysis.list_checks import notes_on_lists
-from invindex.analysis.word_lists import read_lists, stop_list_path, write_list
+from invindex.analysis.word_lists import notes_on_lists, read_lists, stop_list_path, write_list
 from invindex.console import Console
 from invindex.errors import InputError
 from invindex.hadoop.installation import Hadoop, find_hadoop, temporary_folder

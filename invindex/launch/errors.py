@@ -9,7 +9,7 @@ from typing import Sequence
 from invindex.analysis.rules import ONLY_NAMED_FILES
 from invindex.errors import InputError
 from invindex.formats.postings import NotRecords
-from invindex.hadoop.complaints import known_cause
+from invindex.hadoop.shell import known_cause
 from invindex.inputs.bytes.compression import compression_of
 from invindex.inputs.containers import HEAD, is_text, not_text
 from invindex.inputs.report import NeedsWholeFile, Note, OverlappingPositions

@@ -10,17 +10,19 @@ import re
 import secrets
 import signal
 import string
+import threading
+import time
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from urllib.parse import quote
 
-from invindex.errors import InputError, describe
+from invindex.errors import BAD_INPUT, InputError, describe
 from invindex.page.addresses import Request
 from invindex.page.frame import POLICY
 from invindex.page.site import Reply, Site
-from invindex.page.watching import Watcher
+from invindex.search.searcher import Searcher
 
 LOOPBACK = "127.0.0.1"
 # Any port is allowed, since a tunnel may have another at its near end.
@@ -31,6 +33,11 @@ GUARDS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
 }
+
+# These three are in seconds, for the Watcher.
+BETWEEN_LOOKS = 5
+TRUSTED_FOR = 15  # A request that comes this long after the last look waits for a new one.
+IDLE_AFTER = 300  # This long after the last request, it stops looking.
 
 
 def plain_reply(status: HTTPStatus, text: str, **headers: str) -> Reply:
@@ -103,3 +110,22 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: object) -> None:
         """Nothing is logged, since each address holds the token."""
+
+
+class Watcher(threading.Thread):
+    """Asks Hadoop for changes in the background, so that a request does not wait for a JVM."""
+
+    def __init__(self, index: Searcher) -> None:
+        super().__init__(daemon=True)
+        self.index = index
+        self.used_at = time.monotonic()
+
+    def note_use(self) -> None:
+        self.used_at = time.monotonic()
+
+    def run(self) -> None:
+        while True:
+            if time.monotonic() < self.used_at + IDLE_AFTER:
+                with suppress(*BAD_INPUT):  # A request then looks for itself, and shows the error.
+                    self.index.refresh(TRUSTED_FOR)
+            time.sleep(BETWEEN_LOOKS)

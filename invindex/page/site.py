@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 from invindex.errors import BAD_INPUT, InputError, describe
 from invindex.page.addresses import DOCUMENT, HOME, JSON, TERM, Request
-from invindex.page.documents import document, postings
 from invindex.page.frame import View, framed
 from invindex.page.glance import glance
-from invindex.page.results import results
+from invindex.page.views import document, postings, results
 from invindex.search.answers import as_json, as_object
 from invindex.search.searcher import Searcher
 

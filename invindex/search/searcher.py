@@ -11,12 +11,12 @@ from invindex.errors import InputError, refuse_windows
 from invindex.index.shards import Follower, Shards, reading
 from invindex.inputs.report import ignore
 from invindex.search.query.nodes import Query, Word
-from invindex.search.rank.vocabulary import one_term
+from invindex.search.rank.postings import one_term
 from invindex.search.session import Hit, Request, Result, Session
 from invindex.search.stats import Overview, Stats, TermPostings, overview_of, postings_of, survey
 
 if TYPE_CHECKING:
-    from invindex.search.snippets.stored import Excerpt
+    from invindex.search.snippets.finder import Excerpt
 
 __all__ = ["Document", "Hit", "Searcher", "Stats"]
 

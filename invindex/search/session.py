@@ -15,7 +15,7 @@ from invindex.search.query.terms import words_for
 from invindex.search.rank.bm25 import Bm25
 
 if TYPE_CHECKING:
-    from invindex.search.snippets.stored import Excerpt
+    from invindex.search.snippets.finder import Excerpt
 
 
 class Hit(NamedTuple):
@@ -122,8 +122,8 @@ class Session:
 
     def excerpt(self, name: str, query: Query | None, first: int, seek: bool) -> Excerpt:
         """Give the page `first` or, with `seek`, the first from there on that has a match."""
+        from invindex.search.snippets.finder import Excerpt, excerpts_from
         from invindex.search.snippets.highlighter import Highlighter
-        from invindex.search.snippets.stored import Excerpt, excerpts_from
 
         shards = self.shards
         home, number = shards.locate(name)

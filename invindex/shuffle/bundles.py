@@ -18,9 +18,8 @@ from random import Random
 from typing import Callable, Iterable, Iterator, Tuple
 
 from invindex.shuffle.keys import Pair, as_pairs, lines_of, partitioner
-from invindex.shuffle.ordering import Rank, order_of
 from invindex.shuffle.properties import Shuffle
-from invindex.shuffle.sorting import Group, size_of, sorted_groups
+from invindex.shuffle.sorting import Group, Rank, order_of, size_of, sorted_groups
 
 Text = Tuple[Rank, bytes, bytes]  # This is a key's rank, the key, and whole lines for a script.
 Script = Callable[[Iterable[bytes]], Iterable[bytes]]  # It leads from its input to its output.

@@ -63,7 +63,7 @@ def committed_folder(task: Task, messenger: Messenger) -> Iterator[str]:
 
 
 def upload(folder: str, target: str, task: Task) -> None:
-    from invindex.hadoop.container import HEAP_TO_WRITE, task_shell
+    from invindex.hadoop.shell import HEAP_TO_WRITE, task_shell
 
     shell = task_shell(task.locale, task.root, HEAP_TO_WRITE)
     shell.run("-mkdir", "-p", target)

@@ -20,11 +20,10 @@ from itertools import chain, groupby, islice
 from operator import itemgetter
 from typing import IO, Iterable, Iterator
 
-from invindex.formats.formulas import Condition
+from invindex.formats.formulas import Condition, Scores
 from invindex.formats.layouts import choose_layout, needs_of
 from invindex.formats.orders import term_key, term_of_key
 from invindex.formats.postings import count_postings, document_of, merge, one_by_one, slices
-from invindex.formats.scores import Scores
 from invindex.formats.writer import Writer, total_count
 from invindex.settings import Settings
 from invindex.tasks.protocol import LINES, Task

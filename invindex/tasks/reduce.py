@@ -10,9 +10,8 @@ from operator import itemgetter, methodcaller
 from typing import Iterable, Iterator
 
 from invindex.errors import InputError
-from invindex.formats import names
 from invindex.formats.layouts import choose_layout, needs_of
-from invindex.formats.postings import count_postings, merge, single_records
+from invindex.formats.postings import count_postings, from_record, merge, single_records
 from invindex.formats.writer import Writer
 from invindex.inputs.kinds.kind import input_kind, names_repeat
 from invindex.inputs.report import OverlappingPositions, Report
@@ -98,7 +97,7 @@ def refuse_overlapping_positions(name: bytes, rows: list[list[bytes]]) -> None:
     """Each mapper that met the document has begun its positions at 0."""
     starts = b",".join(row[-1] for row in rows)  # A combiner may have joined some of the rows.
     if starts.split(b",").count(b"0") > 1:
-        raise OverlappingPositions(os.fsdecode(names.from_record(name)))
+        raise OverlappingPositions(os.fsdecode(from_record(name)))
 
 
 def taken_apart(records: Iterable[bytes]) -> Iterator[bytes]:

@@ -66,7 +66,7 @@ def open_inputs(
 
 
 def shell(task: Task) -> Shell:
-    from invindex.hadoop.container import task_shell
+    from invindex.hadoop.shell import task_shell
 
     return task_shell(task.locale, task.root)
 

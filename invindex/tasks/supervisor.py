@@ -54,7 +54,7 @@ def leave(attempt: Attempt, task: Task) -> None:
         with open(path, "wb") as file:
             file.write(data)
         return
-    from invindex.hadoop.container import HEAP_TO_WRITE, task_shell
+    from invindex.hadoop.shell import HEAP_TO_WRITE, task_shell
 
     shell = task_shell(task.locale, task.root, HEAP_TO_WRITE)
     status, _, said = shell.call("-put", "-", path, data=data)

@@ -12,7 +12,7 @@ from support import SAMPLE, built, wait_for
 
 import invindex
 from invindex.search import searcher, stats
-from invindex.search.snippets import finder, stored
+from invindex.search.snippets import finder
 
 
 @pytest.fixture(scope="module")
@@ -41,8 +41,8 @@ def index(texts, tmp_path_factory):
 def test_the_pages_of_a_text_have_all_of_it_and_all_its_matches(
     index, texts, monkeypatch, query, pattern
 ):
-    monkeypatch.setattr(stored, "PAGE", 50)
-    monkeypatch.setattr(stored, "OVERRUN", 20)
+    monkeypatch.setattr(finder, "PAGE", 50)
+    monkeypatch.setattr(finder, "OVERRUN", 20)
     for name, text in texts.items():
         pages = [index.excerpt(name, query)]
         while not pages[-1].is_last:

@@ -16,7 +16,7 @@ from invindex.inputs.files.selection import Selection, folders_of
 
 if TYPE_CHECKING:
     from invindex.hadoop.installation import Hadoop
-    from invindex.hadoop.shell import Entry, Listing
+    from invindex.hadoop.shell import FileStatus, Listing
 
 
 class Piece(NamedTuple):
@@ -47,7 +47,9 @@ class Input(NamedTuple):
     omitted: dict[str, str]  # This has the counter of each name that is left out.
     tops: list[str]  # The locations match these files and folders.
     selection: Selection
-    entries: list[Entry]  # On Hadoop, these are the folders, and one file for each set of rights.
+    entries: list[
+        FileStatus
+    ]  # On Hadoop, these are the folders, and one file for each set of rights.
 
     @property
     def is_one_file(self) -> bool:
@@ -172,7 +174,7 @@ class Lister:
         self.files: dict[str, Piece] = {}
         self.omitted: dict[str, str] = {}
         self.tops: set[str] = set()
-        self.entries: dict[object, Entry] = {}
+        self.entries: dict[object, FileStatus] = {}
 
     def add(self, argument: Argument) -> None:
         own_name = argument.base[self.below_root :]

@@ -122,7 +122,9 @@ def write_archive(path: str, settings: Settings) -> None:
     import zipfile
 
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("core-site.xml", "<configuration/>")  # See hadoop/container.py.
+        archive.writestr(
+            "core-site.xml", "<configuration/>"
+        )  # See task_shell() in hadoop/shell.py.
         with open(f"{PACKAGE}/archive_main.py", "rb") as file:
             archive.writestr("__main__.py", file.read())
         if settings.stemmer:

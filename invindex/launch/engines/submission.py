@@ -8,9 +8,9 @@ import sys
 from typing import NamedTuple
 
 from invindex.errors import InputError
-from invindex.hadoop.container import LAUNCHERS_COMMAND
 from invindex.hadoop.installation import COMPRESS, PLAIN_PATH, QUICK_CLOSE, Hadoop, as_options
 from invindex.hadoop.paths import INPUT_VARIABLES
+from invindex.hadoop.shell import LAUNCHERS_COMMAND
 from invindex.inputs.files.locations import as_uri
 from invindex.launch.job import Job
 from invindex.launch.plan import Keys, Pass, Reads

@@ -12,7 +12,7 @@ from invindex.hadoop.paths import glob_escape
 from invindex.index import manifest
 
 if TYPE_CHECKING:
-    from invindex.hadoop.shell import Entry, Shell
+    from invindex.hadoop.shell import FileStatus, Shell
 
 ITSELF = "."
 PARTS = "part-*"
@@ -127,11 +127,11 @@ def give_local(path: str, old: Access) -> None:
         os.chmod(path, mode)
 
 
-def remote_access(entry: Entry, acl: bytes = b"") -> Access:
+def remote_access(entry: FileStatus, acl: bytes = b"") -> Access:
     return Access(entry.owner, entry.group, entry.mode, (("hdfs", acl),) if acl else ())
 
 
-def remote_entries(fs: Shell, folder: str, entries: list[Entry]) -> dict[str, Access]:
+def remote_entries(fs: Shell, folder: str, entries: list[FileStatus]) -> dict[str, Access]:
     """The access to each entry, by its name below the folder."""
     acls = fs.acls(folder) if any(entry.has_acl for entry in entries) else {}
     found = {}

@@ -13,8 +13,8 @@ from typing import IO, TYPE_CHECKING, Callable, Iterable
 
 from invindex import scratch
 from invindex.errors import InputError
-from invindex.hadoop.complaints import complaint
 from invindex.hadoop.paths import as_argument, glob_escape
+from invindex.hadoop.shell import complaint
 from invindex.index import manifest
 from invindex.index.location import STAGING, stranded_among
 from invindex.inputs.files.locations import is_like_a_disk

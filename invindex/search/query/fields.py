@@ -15,8 +15,7 @@ from invindex.index.values import DATES, NUMBERS, TEXTS, TYPES, as_key
 from invindex.inputs.files import globs
 from invindex.search.query.nodes import Filter, Phrase
 from invindex.search.query.terms import WordError, Words
-from invindex.search.rank.postings import Postings, Scope
-from invindex.search.rank.vocabulary import Choice, Vocabulary
+from invindex.search.rank.postings import Choice, Postings, Scope, Vocabulary
 from invindex.settings import NAME_FIELD
 
 RANGE = r"(?s)((?:(?!\.\.).)*)\.\.(?!\.)(.*)"

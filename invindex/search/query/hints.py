@@ -12,7 +12,7 @@ from invindex.index.segment import Segment
 from invindex.index.shards import Shards
 from invindex.search.query.nodes import Query
 from invindex.search.query.terms import Words
-from invindex.search.rank.vocabulary import Vocabulary
+from invindex.search.rank.postings import Vocabulary
 
 MOST_SUGGESTIONS = 5  # No more of a query's missing words are looked into.
 LONGEST_SUFFIX = 12  # A stemmer takes off fewer characters than this.

@@ -13,8 +13,7 @@ from typing import Iterable, Iterator, Sequence
 
 from invindex.index.segment import Segment
 from invindex.search.rank.bm25 import Scorer, Scores, added, summed
-from invindex.search.rank.postings import Scope
-from invindex.search.rank.vocabulary import Choice, Vocabulary
+from invindex.search.rank.postings import Choice, Scope, Vocabulary
 
 
 class Query(ABC):

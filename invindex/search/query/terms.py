@@ -7,9 +7,9 @@ import unicodedata
 from functools import lru_cache, partial
 from typing import Callable, Iterator
 
-from invindex.analysis.accents import fold_accents
 from invindex.analysis.analyzer import Analyzer, Slot, as_term, needs_rules
 from invindex.analysis.edited_rules import has_only_whole_checksum, refuse_other_rules
+from invindex.analysis.filters import fold_accents
 from invindex.analysis.rules import UnusableRules
 from invindex.analysis.sequence import Numbering
 from invindex.errors import InputError
@@ -17,7 +17,7 @@ from invindex.index.manifest import Manifest
 from invindex.index.shards import Shards
 from invindex.scripts import MAPPER, checksum_if_edited
 from invindex.search.query.nodes import Or, Phrase, Query, ScatteredPhrase, Word, joined
-from invindex.search.rank.vocabulary import Choice, one_term
+from invindex.search.rank.postings import Choice, one_term
 
 STARS = ("*", "＊")
 SIGNS_AT_EDGE = r"(?<!\S)[^\w\s]+|(?<=\w)[^\w\s]+(?!\S)"

@@ -16,8 +16,7 @@ from functools import cached_property
 from typing import Dict, Iterable, Sequence, Tuple
 
 from invindex.index.segment import Segment
-from invindex.search.rank.postings import Postings, Scope
-from invindex.search.rank.vocabulary import Vocabulary
+from invindex.search.rank.postings import Postings, Scope, Vocabulary
 
 MOST_REMEMBERED_SCORES = 300_000
 EMPTY_SIZE = 8  # A dictionary itself takes as much memory as this many scores.

@@ -1,29 +1,38 @@
-"""Gives each result its snippet, from the stored text or else from the source."""
+"""Finds what to show of a document: its snippet, or a page of its stored text with the matches."""
 
 from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from typing import Optional, Tuple
+from itertools import islice
+from typing import Iterable, Iterator, NamedTuple, Optional, Tuple
 
 from invindex.index.reader import Index
 from invindex.index.segment import Segment
 from invindex.index.shards import Shards
+from invindex.inputs.bytes.text import LineTooLong, split_lines
 from invindex.search.collectors import Found
 from invindex.search.query.nodes import Query
-from invindex.search.rank.vocabulary import Vocabulary
+from invindex.search.rank.postings import Vocabulary
 from invindex.search.snippets.highlighter import (
     Highlighter,
     Patience,
     Reading,
     Span,
+    look_for_best,
+    next_gap,
+    paragraphs,
+    window,
 )
-from invindex.search.snippets.stored import read_stored
 
 SLOW_SHARE = 0.2  # A user who has waited for this share of the patience is told why.
 MOST_LOOKED_UP = 50  # With more terms, the look-ups take longer than reading most texts.
 
 Snippet = Tuple[Optional[str], Tuple[Span, ...]]
+
+PAGE = 10_000  # A page has this many characters, and then goes on to the end of its line.
+OVERRUN = 4000  # A line that goes on for longer is cut between two words.
+CONTEXT = 300  # This much is read on either side, for a phrase that goes over a page's end.
 
 
 class SnippetFinder:
@@ -92,3 +101,64 @@ def has_posting(segment: Segment, number: int, term: bytes) -> bool:
             if numbers[bisect_left(numbers, number)] == number:
                 return True
     return False
+
+
+class Excerpt(NamedTuple):
+    fields: dict[str, str]
+    text: str | None = None  # It is None unless the index was built with --store.
+    highlights: tuple[Span, ...] = ()
+    page: int = 1
+    is_last: bool = True
+
+
+class Page(NamedTuple):
+    before: str
+    text: str
+    after: str
+
+
+def read_stored(
+    segment: Segment, number: int, reading: Reading, highlighter: Highlighter, patience: Patience
+) -> None:
+    try:
+        for lines in paragraphs(split_lines(segment.stored_text(number))):
+            look_for_best(lines, reading, highlighter)
+            if reading.is_best():
+                break
+            if patience.is_over():
+                if not reading.line:
+                    reading.problem = "looking through their text takes too long"
+                break
+    except LineTooLong as error:
+        reading.problem = str(error)
+
+
+def pages(blocks: Iterable[str]) -> Iterator[Page]:
+    held = ""
+    start = 0
+    for block in blocks:
+        dropped = max(0, start - CONTEXT)
+        held = held[dropped:] + block
+        start -= dropped
+        while len(held) - start > PAGE + OVERRUN + CONTEXT:
+            end = held.find("\n", start + PAGE, start + PAGE + OVERRUN) + 1
+            if not end:
+                end = next_gap(held, start + PAGE)
+            after = held[end : end + CONTEXT]
+            yield Page(held[max(0, start - CONTEXT) : start], held[start:end], after)
+            start = end
+    yield Page(held[max(0, start - CONTEXT) : start], held[start:], "")
+
+
+def marked(page: Page, highlighter: Highlighter) -> tuple[str, tuple[Span, ...]]:
+    before, text, after = map(highlighter.clean, page)
+    whole = before + text + after
+    marks = highlighter.marks(whole) if highlighter.terms_in(text) else []
+    return window(whole, marks, len(before), len(before) + len(text))
+
+
+def excerpts_from(
+    first: int, text: Iterable[str], fields: dict[str, str], highlighter: Highlighter
+) -> Iterator[Excerpt]:
+    for number, page in islice(enumerate(pages(text), 1), first - 1, None):
+        yield Excerpt(fields, *marked(page, highlighter), page=number, is_last=not page.after)

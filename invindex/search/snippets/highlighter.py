@@ -15,7 +15,7 @@ from invindex.index.manifest import Manifest
 from invindex.inputs.bytes.streams import BLOCK, in_blocks
 from invindex.inputs.bytes.text import UNREADABLE
 from invindex.search.query.nodes import Query
-from invindex.search.rank.vocabulary import Vocabulary
+from invindex.search.rank.postings import Vocabulary
 
 WIDTH = 160  # A snippet has up to this many characters.
 BEFORE = 50  # This many of them are before the first match.
