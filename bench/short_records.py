@@ -19,7 +19,7 @@ from tables import row, table
 
 RECORDS = 500_000
 WORDS_IN_RECORD = 24
-QUERIES = 100  # Each kind has so many.
+QUERIES = 100  # This is for each kind.
 FTS5 = "SQLite FTS5"
 STOPWORDS = set((ROOT / "stopwords.txt").read_text().split())
 

@@ -30,7 +30,7 @@ from typing import NamedTuple
 from xml.sax.saxutils import escape
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-MEMORY_LIMIT = 2 << 30  # Each process may take so many bytes.
+MEMORY_LIMIT = 2 << 30  # This is in bytes, for each process.
 FILES_OF_FULL_SIZE = 10  # All the files of a run may take this many times --megabytes.
 # The name of a script shows its role, as in map1.py or IndexReducer.py.
 ROLES = {"mapper": "map", "combiner": "combin", "reducer": r"reduc|(^|_)red\d*\."}

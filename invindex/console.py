@@ -10,7 +10,8 @@ from contextlib import suppress
 
 from invindex.messages import printable
 
-TERMINAL_INTERVAL = 0.25  # So many seconds pass between two updates.
+# These are the seconds between two updates.
+TERMINAL_INTERVAL = 0.25
 LOG_INTERVAL = 10
 
 

@@ -31,7 +31,7 @@ KINDS = {
     "unsorted_postings": "Terms whose postings are out of order",
     "unsorted_terms": "Terms out of order",
 }
-EXAMPLES = 3  # So many are shown of each kind of difference.
+EXAMPLES_OF_EACH_KIND = 3
 LONGEST_EXAMPLE = 300
 # Of a long line, this many characters are shown before its first difference, and in all.
 BEFORE_DIFFERENCE = 40
@@ -43,7 +43,7 @@ class Verdict:
         self.expected = expected
         self.got = got
         self.found: dict[str, list[str]] = {kind: [] for kind in KINDS}
-        self.shared_unfit = 0  # So many lines fit no template, but are the same on both sides.
+        self.shared_unfit = 0  # This counts the lines that fit no template, but are on both sides.
         self.first_terms: dict[str, str] = {}  # This has the term of each kind's first example.
         self.compare_unfit_lines()
         self.compare_terms(may_spread)
@@ -101,12 +101,14 @@ class Verdict:
         if expected and got:
             same = len(os.path.commonprefix([expected[0], got[0]]))  # noqa: RUF071
         return {
-            "expected": [excerpt(line, same) for line in expected[:EXAMPLES]],
-            "got": [excerpt(line, same) for line in got[:EXAMPLES]],
+            "expected": [excerpt(line, same) for line in expected[:EXAMPLES_OF_EACH_KIND]],
+            "got": [excerpt(line, same) for line in got[:EXAMPLES_OF_EACH_KIND]],
         }
 
     def examples(self, kind: str) -> list[str]:
-        return [printable(item[:LONGEST_EXAMPLE]) for item in self.found[kind][:EXAMPLES]]
+        return [
+            printable(item[:LONGEST_EXAMPLE]) for item in self.found[kind][:EXAMPLES_OF_EACH_KIND]
+        ]
 
     def as_lines(self) -> Iterator[str]:
         for kind, items in self.found.items():

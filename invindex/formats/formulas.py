@@ -40,7 +40,7 @@ NAMES = {
     "--weight": ("tf", "idf", "docs", "df", "length"),
     "--where": ("df", "total", "docs", "idf"),
 }
-LONGEST = 500  # A formula has at most so many characters.
+MOST_CHARACTERS = 500
 
 
 class Formula:
@@ -50,8 +50,8 @@ class Formula:
         self.option = option
         self.text = text
         self.names: set[str] = set()
-        if len(text) > LONGEST:
-            raise InputError(f"{option} has over {LONGEST} characters")
+        if len(text) > MOST_CHARACTERS:
+            raise InputError(f"{option} has over {MOST_CHARACTERS} characters")
         try:
             self.function = self.as_function(ast.parse(text.strip(), mode="eval").body)
         except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError):

@@ -66,7 +66,7 @@ TERM_MEASURES: dict[str, Callable[[int, int], int]] = {
     "avg": lambda df, total: (total << 64) // df,
 }
 TERM_ORDERS = [name + way for name in ("term", *TERM_MEASURES) for way in ("", ":desc")]
-WIDTH = 28  # Such a number has so many hex digits.
+HEX_DIGITS = 28  # Every such number is written with this width.
 COMPLEMENT = bytes.maketrans(b"0123456789abcdef", b"fedcba9876543210")
 
 
@@ -77,7 +77,7 @@ def term_key(order: str, term: bytes, df: int, total: int) -> bytes:
     if order == "term:desc":  # The z puts a term after the longer ones that start with it.
         return term.hex().encode().translate(COMPLEMENT) + b"z"
     name, _, is_reversed = order.partition(":")
-    digits = b"%0*x" % (WIDTH, TERM_MEASURES[name](df, total))
+    digits = b"%0*x" % (HEX_DIGITS, TERM_MEASURES[name](df, total))
     if is_reversed:
         digits = digits.translate(COMPLEMENT)
     return digits + term
@@ -86,4 +86,4 @@ def term_key(order: str, term: bytes, df: int, total: int) -> bytes:
 def term_of_key(order: str, key: bytes) -> bytes:
     if order == "term:desc":
         return bytes.fromhex(key[:-1].translate(COMPLEMENT).decode())
-    return key if order == "term" else key[WIDTH:]
+    return key if order == "term" else key[HEX_DIGITS:]

@@ -18,7 +18,7 @@ from typing import Iterable, Iterator
 
 from invindex.errors import InputError
 
-SLICE = 1 << 18  # So many bytes of a list are split at a time.
+SLICE = 1 << 18  # A list is split in slices of this many bytes.
 JOINED_AT_ONCE = 4096
 LONGEST_NUMBER = 20
 # It misses only a repeat of the first document. It is five times as quick as a set of the names.

@@ -119,7 +119,7 @@ class Writer:
             self.scores = Scores(settings)
         self.fraction = HalfUp if settings.round == "half-up" else float
         self.quick = quick_posting(self.layout, self.columns)
-        self.documents = 0  # The collection has so many.
+        self.documents = 0  # This counts those of the whole collection.
         self.df_overall: int | None = None  # This is set if a line has only some of its term's.
 
     def line_function(self) -> Callable[[bytes, bytes], Iterable[bytes]]:

@@ -17,8 +17,9 @@ from invindex.index.database import NamedDatabase, Stale, UnnamedDatabase, open_
 from invindex.index.manifest import FOLDER
 from invindex.index.segment import Segment, load_segments
 
-ABANDONED_AFTER = 600  # Where there are no locks, a half-built cache stays for so many seconds.
-REMOTE_LIFETIME = 30 * 24 * 3600  # The cache of a remote index stays for so many seconds unused.
+# These two are in seconds.
+ABANDONED_AFTER = 600  # Where there are no locks, a half-built cache stays this long.
+REMOTE_LIFETIME = 30 * 24 * 3600  # The cache of a remote index stays this long without use.
 NAME = r"cache-[0-9a-f]{32}-[0-9a-f]{8}"
 # Beside a cache that is outside its index, this file has the Stamps of that index.
 ORIGIN = "origin.json"

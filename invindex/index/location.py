@@ -24,7 +24,7 @@ from invindex.scripts import build_command
 if TYPE_CHECKING:
     from invindex.hadoop.shell import Shell
 
-# Search waits so many seconds for a run that is between its two renames.
+# These are the seconds that search waits for a run that is between its two renames.
 WAITS = [0.01, 0.05, 0.2, 0.7]
 
 STAGING = ".invindex-"  # The run's id follows.

@@ -30,7 +30,7 @@ from invindex.inputs.files.locations import is_local
 from invindex.scripts import MAPPER, REDUCER, build_command, checksum_if_edited
 from invindex.settings import WordLists, without_edits
 
-ATTEMPTS = 5  # An index that is being replaced is opened so many times.
+ATTEMPTS = 5  # An index that is being replaced may have to be opened again.
 EXAMPLE_LINE = "coal<TAB><a.txt,4>;<total,4>."
 
 

@@ -12,7 +12,7 @@ from typing import IO, Iterator, NamedTuple
 
 from invindex.index.manifest import an_object, of_type, strings
 
-BLOCK_TEXT = 1 << 16  # A block ends once it has so many bytes of lines.
+BLOCK_TEXT = 1 << 16  # A block ends once it has this many bytes of lines.
 LARGEST_BLOCK = 1 << 28  # Only damage can make a larger one.
 GZIP = zlib.MAX_WBITS + 16
 LEVEL = 4

@@ -11,7 +11,7 @@ NUMBERS = "numbers"
 DATES = "dates"
 TEXTS = "texts"
 TYPES = (NUMBERS, DATES, TEXTS)
-LONGEST_KEY = 256  # Only so many characters of a text are compared.
+LONGEST_KEY = 256  # Only these first characters of a text are compared.
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
 INTEGER = r"[-+]?[0-9]{1,19}"
 # This is ISO 8601, to any precision from a month on.

@@ -30,12 +30,12 @@ from invindex.inputs.files.selection import TAR, Selection
 from invindex.inputs.kinds.kind import has_signature, kind_by_content
 from invindex.inputs.report import OR_SKIP, NeedsWholeFile, Note, Report, Unreadable
 
-MOST_LAYERS = 8  # So many archives and compressions may be one inside another.
+MOST_LAYERS = 8  # A layer is an archive or a compression, inside another.
 TAR_MAGIC_AT = 257
 WACZ = ".wacz"  # It is a zip with a crawl's WARC files in one folder, and lists of them in others.
 WARC_IN_WACZ = "archive/"
 
-HEAD = 8192  # A NUL within so many bytes shows that a file is not text.
+HEAD = 8192  # A NUL within these first bytes shows that a file is not text.
 # The first bytes of these formats need hold no NUL.
 BINARY = {
     ".7z", ".avro", ".br", ".lz4", ".lzma", ".lzo", ".orc", ".parquet", ".pdf", ".rar", ".snappy",

@@ -17,9 +17,9 @@ from invindex.inputs.documents import Document, Fields, Source, document_name, l
 from invindex.inputs.report import Note, Report, in_reading_order
 from invindex.settings import Settings
 
-LONGEST_LABEL = 200  # Only so much of a cell or a key is compared with a field's name.
+LONGEST_LABEL = 200  # Only this start of a cell or a key is compared with a field's name.
 ID_LABELS = ("id", "docid", "documentid", "docno")  # A field with such a name is the id.
-MAX_ID = 4096  # An id has at most so many characters.
+MAX_ID = 4096  # This is in characters.
 NOT_TEXT = "[\0\udd00-\udfff\ud800-\udc7f]"  # The other surrogates are bytes of a file's name.
 # Each piece of a file gives tallies of these kinds. The last two also locate their first line.
 GOOD_TALLY = "GOOD_TALLY"

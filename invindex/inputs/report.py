@@ -54,7 +54,7 @@ UNFOUND = "UNFOUND"  # No record of the task had a field. `records` is the field
 
 WHOLE_FILES = "-D mapreduce.input.fileinputformat.split.minsize=9223372036854775807"
 OR_SKIP = "or skip all such files with --skip-unreadable"
-PLACES_SHOWN = 5  # So many places are noted for each counter.
+PLACES_SHOWN = 5  # This is for each counter.
 MOST_HINTS = 20
 
 SAMPLES = 100  # The fields of this many records are remembered, to be offered instead.
@@ -68,7 +68,7 @@ class Note(NamedTuple):
     file: str = ""
     line: int = 0  # This is 0 if the note is about no one line.
     counted_from: int = 0  # If Hadoop has cut the file, lines are counted from this byte.
-    records: int = 0  # A tally stands for so many records.
+    records: int = 0  # A tally says here how many records it stands for.
 
     @property
     def place(self) -> str:

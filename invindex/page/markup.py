@@ -14,7 +14,7 @@ MISLEADING = re.compile("[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff
 # The languages that use Han characters draw them differently. Japanese and Korean also have
 # letters of their own, so those come first.
 LETTERS_OF = {"ja": "[\u3041-\u30ff]", "ko": "[\uac00-\ud7a3]", "zh": "[\u3400-\u9fff]"}
-LEAST_SHARE = 0.1  # A text is in such a language if so much of it is in its letters.
+LEAST_SHARE = 0.1  # A text is in such a language if this share of it is in its letters.
 
 
 class Html(str):

@@ -85,7 +85,7 @@ class Server(ThreadingTCPServer):
 
 class Handler(BaseHTTPRequestHandler):
     server: Server
-    timeout = 60  # A client that says nothing for so many seconds loses its thread.
+    timeout = 60  # These are seconds. A client that is silent for longer loses its thread.
 
     def parse_request(self) -> bool:
         """curl sends a query in UTF-8 as it was typed, and http.server would read it as Latin-1."""

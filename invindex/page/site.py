@@ -16,7 +16,7 @@ from invindex.search.answers import as_json, as_object
 from invindex.search.searcher import Searcher
 
 HTML = "text/html; charset=utf-8"
-AT_ONCE = 4  # So many requests are worked on at a time, since each holds its own scores.
+REQUESTS_AT_ONCE = 4  # Each holds its own scores in memory.
 NOTES_HEADER = "Invindex-Notes"
 
 
@@ -47,7 +47,7 @@ class Site:
         self.name = ", ".join(locations)
         self.is_several = is_several
         self.notes = Notes()
-        self.turns = threading.Semaphore(AT_ONCE)
+        self.turns = threading.Semaphore(REQUESTS_AT_ONCE)
         index.on_note = self.notes.add
 
     def answer(self, path: str, request: Request) -> Reply:

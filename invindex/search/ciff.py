@@ -29,7 +29,7 @@ except ImportError:
         f"--export-ciff needs the extra 'invindex[ciff]' and Python 3.10 or later: {install}"
     ) from None
 
-AT_ONCE = 20_000  # So many postings or names are held as objects.
+AT_ONCE = 20_000  # Postings and names become objects in groups of this size.
 LARGEST_NUMBER = (1 << 31) - 1
 
 

@@ -108,7 +108,7 @@ def unpack(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
 def unpack_streams(blocks: Iterable[bytes], method: Method) -> Iterator[bytes]:
     """A file may hold several streams, one after another, with zeros as padding after each."""
     decompressor, damage = method()
-    size = 0  # So many bytes of the file have come.
+    size = 0  # This counts the bytes of the file that have come.
     for data in blocks:
         size += len(data)
         has_more_output = False

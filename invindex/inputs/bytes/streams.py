@@ -14,10 +14,10 @@ from invindex.inputs.report import Report
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
-BLOCK = 16_384  # The words of so many bytes stay in the processor's cache.
+BLOCK = 16_384  # The words of this many bytes stay in the processor's cache.
 LONGEST_PIECE = 1 << 20
-FREE_BYTES = 256 << 20  # Any file may unpack to so many bytes.
-# It may also grow so many times. Text shrinks to a third, and logs to a fiftieth.
+FREE_BYTES = 256 << 20  # Any file may unpack to this size.
+# It may also grow by this factor. Text shrinks to a third, and logs to a fiftieth.
 MOST_GROWTH = 200
 
 
@@ -41,7 +41,7 @@ def next_blocks(stream: IO[bytes], size: int) -> Iterator[bytes]:
 
 
 def peek(blocks: Iterable[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
-    """At least the first `size` bytes if there are so many, and all the blocks again."""
+    """At least the first `size` bytes if the blocks have them, and all the blocks again."""
     rest = iter(blocks)
     head = b""
     for block in rest:

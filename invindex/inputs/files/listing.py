@@ -29,7 +29,7 @@ class Piece(NamedTuple):
     start: int = 0
     line: int = 1  # This is the number of its first line.
     whole: bool = True
-    # Its folder on Hadoop has so many entries. It is 0 if no pattern can pick it from them.
+    # This counts the entries of its folder on Hadoop. It is 0 if no pattern can pick it.
     siblings: int = 0
     task: int = 0  # A hand-typed job would give the file to the map task with this number.
     records_before: int = 0  # They are counted only for kinds whose records span lines.

@@ -61,7 +61,7 @@ MOST_CODINGS = 4
 SMALL_STEP = 32  # Damage loses all that its step has unpacked, so a second try takes small ones.
 FIRST_CHUNK = re.compile(rb"[0-9a-fA-F]+ *(?:;.*)?\r\n")
 LAST_CHUNK = re.compile(rb"(?m)^0+ *(?:;.*)?\r?$")
-TRAILER = 1000  # The last chunk is within so many bytes of the end.
+TRAILER = 1000  # The last chunk is within this many bytes of the end.
 
 
 class Warc(RecordKind):

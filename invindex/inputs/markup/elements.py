@@ -16,9 +16,9 @@ from invindex.messages import listed
 from invindex.settings import Settings
 
 STEP = re.compile("(/*)([^/]+)")
-MOST_ELEMENTS = 200_000  # A record may have so many.
-MOST_TAGS = 1000  # So many names of elements outside the records are remembered.
-MOST_PATHS = 2000  # So many elements are looked at, to say what a record has.
+MOST_ELEMENTS = 200_000  # This is for one record.
+MOST_TAGS = 1000  # No more names of elements outside the records are remembered.
+MOST_PATHS = 2000  # No more elements are looked at, to say what a record has.
 # Within running text, these can stand inside a word. The last are those of JATS, TEI and DocBook.
 INSIDE_WORDS = INLINE | names("italic bold sc underline hi emphasis")
 

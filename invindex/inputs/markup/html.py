@@ -227,7 +227,7 @@ class ShownText:
         self.open: list[str] = []
         self.hidden_at: int | None = None  # The outermost hidden element is so deep.
         self.shown: list[str] = []
-        self.size = 0  # That text has so many characters.
+        self.size = 0  # This is the length of that text.
         # The reading above a Japanese word would cut it in two, so it waits for the line's end.
         self.readings: list[str] = []
 

@@ -24,7 +24,7 @@ from invindex.inputs.markup.html import (
 )
 from invindex.inputs.report import Report
 
-LONGEST_TAG = 10_000  # A record's own tag has at most so many characters.
+LONGEST_TAG = 10_000  # This is in characters, and is for a record's own tag.
 # These go on with an element that has no end tag. Any other tag ends it.
 WITHIN_TEXT = INLINE | names("p br sup img")
 # Web pages often leave these open. Any other name with no end tag may be a word, as in <grin>.
@@ -77,7 +77,7 @@ class SgmlRecords:
         # These are about the record that is open.
         self.opened = ""  # This is its name, as it was spelled.
         self.opened_at = 0
-        self.inner = 0  # A web page in it has so many open tags of that name, in another case.
+        self.inner = 0  # This counts the open tags of that name, in another case, in a web page.
         self.pieces: list[str] = []
         self.size = 0
 
@@ -236,7 +236,7 @@ class Tree:
     """An element with no end tag, as <num> in a topic, reaches to the next element."""
 
     def __init__(self, end_tags: Counter[str], known: Container[str]) -> None:
-        self.end_tags = end_tags  # So many of each name are still to come.
+        self.end_tags = end_tags  # This counts those of each name that are still to come.
         self.known = known
         self.builder = TreeBuilder()
         self.open: list[str] = []

@@ -26,8 +26,8 @@ from invindex.inputs.markup.html import (
     without_blank_lines,
 )
 
-LEAST_PROSE = 4  # Prose has at least so many words.
-SURELY_PROSE = 20  # A value with so many words is more than a title.
+LEAST_PROSE = 4  # These two are numbers of words.
+SURELY_PROSE = 20  # Such a value is more than a title.
 # Scripts without spaces have about two characters in a word.
 WORD = re.compile(
     r"[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]{1,2}|(?<!\S)\W{0,3}[^\W\d_]+\W{0,3}(?!\S)"
@@ -81,8 +81,8 @@ FOOTNOTE = re.compile(
 ENDS_APART = re.compile(r"[\s(\[*#“]")  # No mark of a footnote follows such a character.
 LANGUAGE_LINK = re.compile(r"(?:[a-z]{2,3}(?:-[a-z]+)*|simple):")
 
-PIECE = 100_000  # A piece ends at the first chance after so many characters.
-MOST_REREAD = 50_000_000  # The parser may read so many characters again, which takes a few seconds.
+PIECE = 100_000  # A piece ends at the first chance after this many characters.
+MOST_REREAD = 50_000_000  # Reading this many characters again takes the parser a few seconds.
 CLOSERS = {"}}": "{{", "]]": "[[", "\n|}": "\n{|", "-->": "<!--", "]": "["}
 TABLE = "\n{|"
 CHANCES = ("\n==", "\n|-", "\n*")  # These start a section, a row of a table, and an item of a list.
@@ -388,5 +388,5 @@ def without_endless_markup(text: str) -> str:
     if len(waiting) * len(text) <= MOST_REREAD:
         return text
     unclosed = Counter(waiting)
-    allowed = MOST_REREAD / len(text) / len(unclosed)  # Each kind may have so many.
+    allowed = MOST_REREAD / len(text) / len(unclosed)  # This is the limit for each kind.
     return MARK.sub(lambda match: " " if unclosed[match[0].lower()] > allowed else match[0], text)

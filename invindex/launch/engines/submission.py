@@ -33,7 +33,7 @@ TASK_JVM = (
 )
 HADOOPS_TASK_JVM = "-Djava.net.preferIPv4Stack=true -Dhadoop.metrics.log.level=WARN"
 HEAP_SHARE = 0.4  # Hadoop gives the heap 0.8 of a container, but Python needs room there too.
-SORT_SHARE = 0.4  # The sort buffer takes at most so much of the heap.
+SORT_SHARE = 0.4  # The sort buffer takes at most this share of the heap.
 MB_OF_UNIT = {"": 1 / 1024**2, "k": 1 / 1024, "m": 1, "g": 1024}
 ALWAYS = {
     "mapreduce.job.name": "invindex",
