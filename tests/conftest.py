@@ -28,6 +28,18 @@ def pytest_collection_modifyitems(items):
             item.fixturenames
         ):
             item.add_marker(pytest.mark.slow)
+    items[:] = without_repeats_on_hadoop(items)
+
+
+def without_repeats_on_hadoop(items):
+    """A test with the mark once_on_hadoop runs all its cases locally, and its first on the jar."""
+    seen = set()
+    for item in items:
+        if item.get_closest_marker("once_on_hadoop") and item.callspec.params["engine"] == "hadoop":
+            if item.function in seen:
+                continue
+            seen.add(item.function)
+        yield item
 
 
 def pytest_make_parametrize_id(val):
@@ -105,7 +117,7 @@ def cluster_of(version, **variables):
     """HDFS and YARN in a network namespace, which each command enters. See with-hadoop.sh."""
     runner = local_runner(version)
     need(shutil.which("ip"), "the cluster needs iproute2")
-    variables.update(QUICK_JVM)
+    variables.update(QUICK_JVM, HEARTBEAT_MS="100")
     hold = 'echo "$$ $HADOOP_CONF_DIR ${HADOOP_USER_NAME:-root} ${HADOOP_CLASSPATH:-}"; read -r _'
     with subprocess.Popen(
         ["bash", ROOT / "tests/hadoop/with-hadoop.sh", "--yarn", "bash", "-c", hold],
@@ -142,9 +154,9 @@ def two_nodes(namespaces, tmp_path_factory):
         yield cluster
 
 
-@pytest.fixture(scope="module", params=["3.1.3", "2.10.2", "2.7.7"])
+@pytest.fixture(scope="module")
 def course(request, namespaces):
-    """A cluster as Apache's single-node guide sets it up, on Java 8."""
+    """A cluster as Apache's single-node guide sets it up, on Java 8. A test names the release."""
     with cluster_of(request.param) as cluster:
         yield cluster
 

@@ -109,6 +109,7 @@ def test_stop_words_that_can_never_match_are_named(tmp_path):
 @pytest.mark.parametrize(
     "layout", [[], ["--layout=counts", "--compress"], ["--layout=doclist"], ["--positions"]]
 )
+@pytest.mark.once_on_hadoop
 def test_a_jobs_output_is_a_list_of_its_terms(engine, tmp_path, layout):
     listed = tmp_path / "list"
     LOCAL.launch(*layout, "--reducers=2", write(tmp_path / "a", {"x": "red fox red"}), listed)

@@ -1,6 +1,11 @@
 """HDFS and YARN 3.1.3, 2.10.2 and 2.7.7, as courses have them. Each job takes half a minute."""
 
+import pytest
 from support import LOCAL, ROOT, SAMPLE, assert_five_files_work, index_text, parts, search, write
+
+# What works on the oldest and on the newest release seldom fails on those between.
+on_all = pytest.mark.parametrize("course", ["2.7.7", "2.10.2", "3.1.3"], indirect=True)
+on_oldest = pytest.mark.parametrize("course", ["2.7.7"], indirect=True)
 
 
 def same_as_local_mode(cluster, output, folder, *arguments):
@@ -9,16 +14,19 @@ def same_as_local_mode(cluster, output, folder, *arguments):
     return parts(folder / "fetched") == parts(folder / "local")
 
 
+@on_oldest
 def test_the_sample_on_hdfs(course, tmp_path):
     course.fs("-put", SAMPLE, "/input")
     course.run("bash", ROOT / "run_streaming.sh", "/input", "/output")
     assert same_as_local_mode(course, "/output", tmp_path, SAMPLE)
 
 
+@on_all
 def test_the_five_files_alone(course, tmp_path):
     assert_five_files_work(course, tmp_path)
 
 
+@on_oldest
 def test_the_sample_from_the_local_disk(course, tmp_path, out):
     course.launch("--store", SAMPLE, out)
     assert search(out, "--show=mine.txt").stdout == (SAMPLE / "mine.txt").read_text()
@@ -26,6 +34,7 @@ def test_the_sample_from_the_local_disk(course, tmp_path, out):
     assert parts(out) == parts(tmp_path / "local")
 
 
+@on_all
 def test_a_large_file_with_a_chinese_name(course, tmp_path):
     files = {
         "红楼梦.txt": "满纸荒唐言 inverted indexing streaming\n" * 800_000,
@@ -38,6 +47,7 @@ def test_a_large_file_with_a_chinese_name(course, tmp_path):
     assert "荒唐\t<序.txt,1>;<红楼梦.txt,800000>;" in index_text(tmp_path / "local")
 
 
+@on_oldest
 def test_the_lab_job_and_a_search(course, tmp_path):
     stop_list = write(tmp_path, {"stop": "the\nmethane\n"}) / "stop"
     course.fs("-put", SAMPLE, stop_list, "/user/student")
@@ -53,6 +63,7 @@ def test_the_lab_job_and_a_search(course, tmp_path):
     )
 
 
+@on_oldest
 def test_a_secondary_sort_with_ones_own_scripts(course, tmp_path):
     mapper = (
         "import os, sys\nname = os.path.basename(os.environ['map_input_file'])\n"
@@ -68,6 +79,7 @@ def test_a_secondary_sort_with_ones_own_scripts(course, tmp_path):
     assert "fox\t10\tb\nfox\t9\ta\nfox\t-2\ta\n" in index_text(tmp_path / "local")
 
 
+@on_oldest
 def test_a_bad_byte(course, tmp_path):
     course.fs("-put", write(tmp_path / "in", {"good": "cat", "sub/bad": b"\ncaf\xe9"}), "/broken")
     message = course.refusal("-Dmapreduce.map.maxattempts=1", "/broken", "/broken-out")

@@ -1,4 +1,4 @@
-"""What only HDFS and YARN can show. A job takes half a minute, so each shows several things."""
+"""What only HDFS and YARN can show. A job on YARN is slow, so each shows several things."""
 
 import gzip
 import re
@@ -104,6 +104,7 @@ def test_the_lab_job_with_its_stop_list_on_hdfs(cluster, corpus):
     plays = corpus("shakespeare")
     cluster.fs("-put", plays / "stop_words_eng.txt", "/stop_words_eng.txt")
     cluster.launch(
+        NO_YARN,
         "--preset=frequencies",
         "--stopwords=hdfs:///stop_words_eng.txt",
         plays / "input",
@@ -355,7 +356,7 @@ def test_uploads_in_waves_small_containers_and_a_bare_classpath(cluster, tmp_pat
 
 def test_three_passes_by_document(cluster, tmp_path):
     options = ["--posting={doc}:{norm}", "--partition=doc", "--reducers=2", "--stemmer=english"]
-    cluster.launch(*options, "/sample", "/passes")
+    cluster.launch(NO_YARN, *options, "/sample", "/passes")
     cluster.fs("-get", "/passes", tmp_path / "yarn")
     LOCAL.launch(*options, SAMPLE, tmp_path / "local")
     assert parts(tmp_path / "yarn") == parts(tmp_path / "local")

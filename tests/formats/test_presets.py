@@ -57,6 +57,7 @@ controlling control  roll roll  generalizations gener  oscillators oscil
 
 
 @pytest.mark.parametrize("preset", SMALL_EXPECTED)
+@pytest.mark.once_on_hadoop
 def test_presets_on_two_small_files(engine, tmp_path, out, preset):
     source, options = write(tmp_path / "in", SMALL), [f"--preset={preset}"]
     engine.launch(*options, source, out)

@@ -28,6 +28,7 @@ mkdir "$HADOOP_CONF_DIR"
 for file in "$here"/conf/{common,"$kind"}/* ${WITH_S3:+"$here"/conf/s3/*}; do
   text=$(<"$file")
   text=${text//@STATE@/"$state"}
+  text=${text//@HEARTBEAT@/"${HEARTBEAT_MS:-1000}"}
   printf '%s\n' "${text//@HOME@/"$HADOOP_HOME"}" >"$HADOOP_CONF_DIR/${file##*/}"
 done
 

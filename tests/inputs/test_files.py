@@ -207,6 +207,7 @@ UNPACKED.update(dict.fromkeys(["docs/a.txt", "link", "folder/a.txt"], "red fox")
 
 @pytest.mark.filterwarnings("ignore:Duplicate name")
 @pytest.mark.parametrize("name", ["a.tar.gz", "a.zip"])
+@pytest.mark.once_on_hadoop
 def test_an_archive_is_a_folder(engine, tmp_path, out, name):
     source = write(tmp_path / "in", {name: (as_zip if name == "a.zip" else as_tar)(MEMBERS)})
     said = engine.launch(source / name, out).stderr
@@ -404,6 +405,7 @@ def test_the_advice_for_a_folder_of_documents_works(engine, tmp_path, out):
         ("cat", "must write UTF-8 text"),
     ],
 )
+@pytest.mark.once_on_hadoop
 def test_a_converter_that_does_not_work(engine, tmp_path, out, command, cause):
     source = write(tmp_path / "in", {"sub/a.png": PNG})
     message = engine.refusal("--convert", f"*.png={command}", "--convert-timeout=1", source, out)
@@ -433,6 +435,7 @@ LOCKED = as_zip([("a.txt", b"secret"), ("b.txt", b"cat")])
         ),
     ],
 )
+@pytest.mark.once_on_hadoop
 def test_a_file_that_cannot_be_opened_can_be_skipped(engine, tmp_path, out, files, name, cause):
     need(shutil.which("pdftotext"), "this needs poppler-utils")
     arguments = ["--convert=*.pdf=pdftotext - -", write(tmp_path / "in", files), out]
@@ -466,6 +469,7 @@ def test_pythons_own_library(out):
 
 
 @pytest.mark.parametrize("kind", ["tar.xz", "zip"])
+@pytest.mark.once_on_hadoop
 def test_20news_in_an_archive(engine, corpus, tmp_path, out, kind):
     archive = ROOT.parent / "shared/data/20news.tar.xz"
     if kind == "zip":

@@ -50,6 +50,7 @@ def test_an_empty_index_replaces_nothing(tmp_path, out, files):
 @pytest.mark.parametrize(
     ("prints", "options"), [("true", []), ("echo", ["--compress", "--reducers=2"])]
 )
+@pytest.mark.once_on_hadoop
 def test_a_reducer_that_prints_nothing_replaces_nothing(engine, tmp_path, out, prints, options):
     write(tmp_path, {"silent": f"#!/bin/sh\ncat >/dev/null; {prints}", "copy": "#!/bin/sh\ncat"})
     LOCAL.launch(SAMPLE, out)

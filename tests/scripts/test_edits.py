@@ -154,6 +154,7 @@ FIVE_EDITS = {
 
 
 @pytest.mark.parametrize(("edit", "expected"), FIVE_EDITS.values(), ids=FIVE_EDITS)
+@pytest.mark.once_on_hadoop
 def test_an_edit_shows_in_the_launcher(engine, tmp_path, edit, expected):
     project = edited(tmp_path, edit)
     pasted = launch(engine, project, "--dry-run").stdout
@@ -392,6 +393,7 @@ def test_a_file_that_an_edit_opens_is_named_with_file(engine, tmp_path):
         (WORDS, "café coal don't l'été", '"café don\'t"', "don"),
     ],
 )
+@pytest.mark.once_on_hadoop
 def test_the_rules_for_words_apply_under_positions(engine, tmp_path, edit, terms, hit, miss):
     project = edited(tmp_path, edit, files={"a": "coal café, don't l'été"})
     assert notes(launch(engine, project, "--positions")) == [

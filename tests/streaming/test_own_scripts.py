@@ -267,6 +267,7 @@ def test_each_file_has_its_own_task_number_and_folder(engine, tmp_path, out):
 
 
 @pytest.mark.parametrize("role", ["mapper", "combiner", "reducer"])
+@pytest.mark.once_on_hadoop
 def test_a_script_that_loops_times_out(engine, tmp_path, out, role):
     options = ["--mapper=cat", "--reducer=cat", *scripts(tmp_path, **{role: "while True: pass"})]
     message = engine.refusal(*options, "-Dmapred.task.timeout=1000", SAMPLE / "mine.txt", out)

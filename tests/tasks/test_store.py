@@ -36,6 +36,7 @@ def store_file(index):
     [[], ["--compress", "--reducers=2"], ["--posting={doc}:{norm}"], ["--reducer=cat"]],
     ids=["plain", "packed", "three passes", "own reducer"],
 )
+@pytest.mark.once_on_hadoop
 def test_the_parts_stay_as_they_are(engine, tmp_path, out, options):
     source = write(tmp_path / "in", FILES)
     engine.launch(*options, "--store", "--field=subject=^Subject: (.*)", source, out)

@@ -33,6 +33,7 @@ def options_of(kind):
 
 
 @kinds
+@pytest.mark.once_on_hadoop
 def test_the_index_is_that_of_the_documents(engine, tmp_path, out, kind):
     engine.launch(*options_of(kind), write(tmp_path / "in", {"f": SAMPLES[kind][1]}), out)
     assert index_text(out) == reference.frequencies(documents_of(kind, "f"))

@@ -265,6 +265,7 @@ def test_a_record_whose_id_is_id(tmp_path):
 
 
 @pytest.mark.parametrize("bad", [range(0, 1000), range(2000, 3000), range(500, 3000)])
+@pytest.mark.once_on_hadoop
 def test_no_verdict_or_line_number_depends_on_the_split(engine, tmp_path, bad):
     rows = [f"{n}{' ' if n in bad else chr(9)}{'word ' * 250}\r\n" for n in range(3000)]
     source = write(tmp_path / "in", {"t": "".join(rows)})

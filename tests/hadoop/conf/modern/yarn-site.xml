@@ -8,4 +8,5 @@
   <property><name>yarn.nodemanager.resource.memory.enforced</name><value>false</value></property>
   <property><name>yarn.nodemanager.vmem-check-enabled</name><value>false</value></property>
   <property><name>yarn.nodemanager.disk-health-checker.enable</name><value>false</value></property>
+  <property><name>yarn.resourcemanager.nodemanagers.heartbeat-interval-ms</name><value>@HEARTBEAT@</value></property>
 </configuration>

@@ -5,4 +5,5 @@
   <property><name>yarn.app.mapreduce.am.env</name><value>AWS_EC2_METADATA_DISABLED=true</value></property>
   <property><name>mapreduce.map.env</name><value>AWS_EC2_METADATA_DISABLED=true</value></property>
   <property><name>mapreduce.reduce.env</name><value>AWS_EC2_METADATA_DISABLED=true</value></property>
+  <property><name>yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms</name><value>@HEARTBEAT@</value></property>
 </configuration>
