@@ -97,6 +97,9 @@ filters = st.one_of(
     st.tuples(tags, tags).map(lambda p: (f'tag:"{p[0]} {p[1]}"', with_tag(" ".join(p)))),
     st.tuples(tags, tags).map(lambda p: (f"tag:({p[0]} {p[1]})", with_tag(p[0]) | with_tag(p[1]))),
     st.tuples(tags, tags).map(lambda p: (f"tag:({p[0]} -{p[1]})", with_tag(p[0]) - with_tag(p[1]))),
+    st.sampled_from(["tag", "score", "date"]).map(
+        lambda field: (f"{field}:*", scan(field, lambda value: True))
+    ),
     st.just(("tag:re*", with_tag(r"re\w*"))),
     st.tuples(bounded, st.sampled_from([">", ">=", "<", "<="])).map(
         lambda p: (f"{p[0][0]}{p[1]}{p[0][1]}", compared(p[0][0], p[1], p[0][1]))

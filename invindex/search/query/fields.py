@@ -14,7 +14,7 @@ from invindex.index.segment import Segment, term_prefix
 from invindex.index.values import DATES, NUMBERS, TEXTS, TYPES, as_key
 from invindex.inputs.files import globs
 from invindex.search.query.nodes import Filter, Phrase
-from invindex.search.query.terms import WordError, Words
+from invindex.search.query.terms import STARS, WordError, Words
 from invindex.search.rank.postings import Choice, Postings, Scope, Vocabulary
 from invindex.settings import NAME_FIELD
 
@@ -56,6 +56,17 @@ class FieldRange(Filter):
             yield from segment.between(self.field, value_type, start, stop)
 
 
+class HasField(Filter):
+    def __init__(self, field: str) -> None:
+        self.field = field
+
+    def passing(self, segment: Segment) -> Iterator[Iterable[int]]:
+        for value_type in TYPES:
+            for chunk in range(segment.value_chunks(self.field, value_type)):
+                _, numbers = segment.values(self.field, value_type, chunk)
+                yield numbers
+
+
 class NameGlob(Filter):
     def __init__(self, glob: str) -> None:
         """A name may be an id or an address, so a * also matches a slash."""
@@ -78,6 +89,8 @@ class FieldParser:
     def clause(self, field: str, operator: str, value: str, is_quoted: bool) -> Filter:
         if field == NAME_FIELD:
             return NameGlob(value)
+        if operator == ":" and value in STARS and not is_quoted:
+            return HasField(field)
         types = self.types_of(field)
         if operator != ":":
             bounds = [(operator, value)]
