@@ -20,13 +20,24 @@ Answer = TypeVar("Answer")
 SECONDS_BETWEEN_LOOKS = 1.0  # Each look at Hadoop starts a JVM.
 
 
-def analysis_of(manifest: Manifest) -> dict[str, object]:
-    from invindex.options import Affects, affecting
+def differences_in_analysis(one: Manifest, other: Manifest) -> Iterator[str]:
+    if one.settings != other.settings:  # Daily indexes have the same, and save this import.
+        from invindex.options import Affects, affecting
 
+        for option in affecting(Affects.TERMS):
+            if getattr(one.settings, option.field) != getattr(other.settings, option.field):
+                yield option.name
+    others = further_analysis(other)
+    for name, value in further_analysis(one).items():
+        if value != others[name]:
+            yield name
+
+
+def further_analysis(manifest: Manifest) -> dict[str, object]:
+    """Return what else decides an index's terms, beside the values of options."""
     settings = manifest.settings
     lists = manifest.lists
     return {
-        **{option.name: getattr(settings, option.field) for option in affecting(Affects.TERMS)},
         "rules for --fold-accents": settings.folding,
         "stop words": (
             settings.stop_list == "queries" and bool(lists.stopwords),
@@ -38,24 +49,19 @@ def analysis_of(manifest: Manifest) -> dict[str, object]:
     }
 
 
-def refuse_other_analysis(index: Index, other: Index) -> None:
-    analysis = analysis_of(index.manifest)
-    for name, value in analysis_of(other.manifest).items():
-        if value != analysis[name]:
-            raise InputError(
-                f"{index.location} and {other.location} differ in their {name}, so they cannot be"
-                " searched as one: build both with the same options and release"
-            )
-
-
 class Shards:
     """It never changes: when an index does, another is made."""
 
     def __init__(self, indexes: list[Index]) -> None:
         by_run = {index.manifest.run_id: index for index in indexes}  # A copy counts only once.
         self.indexes = list(by_run.values())
-        for other in self.indexes[1:]:
-            refuse_other_analysis(self.indexes[0], other)
+        first, *others = self.indexes
+        for other in others:
+            for name in differences_in_analysis(first.manifest, other.manifest):
+                raise InputError(
+                    f"{first.location} and {other.location} differ in their {name}, so they cannot"
+                    " be searched as one: build both with the same options and release"
+                )
         self.segments: list[Segment] = []
         self.owners: list[Index] = []  # This has the index of each segment.
         for index in self.indexes:

@@ -5,17 +5,17 @@ from __future__ import annotations
 import json
 import re
 from itertools import chain, count
-from typing import Iterator
-from xml.etree.ElementTree import Element
+from typing import TYPE_CHECKING, Iterator
 
 from invindex.errors import InputError
 from invindex.inputs.bytes.text import read_utf8_lines
 from invindex.inputs.kinds.delimited import unquoted
-from invindex.inputs.markup import elements
-from invindex.inputs.markup.sgml import SgmlRecords
 from invindex.inputs.report import Report
 from invindex.messages import listed, printable
 from invindex.search.session import Hit
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 # The Web and Million Query tracks have wt09-1:TEXT and 1:PRIORITY:TEXT, and both are judged as 1.
 WITH_COLON = r"(?:wt\d\d-)?([\w-]*\d):(?:\d:)?(.*)"
@@ -101,8 +101,14 @@ def falling_scores(hits: list[Hit]) -> list[float]:
     return scores
 
 
+# ---- Topics. A file of lines does not wait for their parser to be imported. ----
+
+
 def read_topics(lines: list[str]) -> Iterator[tuple[int, str, str]]:
     """Yield the line, the id and the title of each topic of TREC or of its relatives."""
+    from invindex.inputs.markup.elements import paths_in
+    from invindex.inputs.markup.sgml import SgmlRecords
+
     text = "\n".join(lines)
     first = re.search(TOPIC, text)
     if not first:
@@ -113,14 +119,16 @@ def read_topics(lines: list[str]) -> Iterator[tuple[int, str, str]]:
         name = id_of(topic)
         query = query_of(topic)
         if not name or query is None:
-            has = listed(elements.paths_in(topic)) or "neither"
+            has = listed(paths_in(topic)) or "neither"
             raise InputError(f"line {line}: a topic needs a <num> and a <title>, and it has {has}")
         yield line, name, " ".join(re.sub(LABEL, "", query).split())
 
 
 def id_of(topic: Element) -> str:
+    from invindex.inputs.markup.elements import values_at
+
     for path in IDS:
-        for value in elements.values_at(topic, path, is_loose=True):
+        for value in values_at(topic, path, is_loose=True):
             if numbered := re.fullmatch(NUMBERED, value):
                 return numbered[1]
             return re.sub(LABEL, "", value).strip()
@@ -128,13 +136,15 @@ def id_of(topic: Element) -> str:
 
 
 def query_of(topic: Element) -> str | None:
+    from invindex.inputs.markup.elements import text_of
+
     for element in topic[:]:
         if re.fullmatch(QUERIES, element.tag):
-            return elements.text_of(element)
+            return text_of(element)
     if not len(topic):
-        return elements.text_of(topic) or None
+        return text_of(topic) or None
     if topic.tag == "doc":  # Such a topic is written as a document is.
         for number in topic.iter("docno"):
             number.text = ""
-        return elements.text_of(topic)
+        return text_of(topic)
     return None

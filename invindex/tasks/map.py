@@ -23,7 +23,6 @@ from invindex.inputs.kinds.kind import (
     reducers_count_names,
 )
 from invindex.inputs.report import UNFOUND, NeedsWholeFile, Note
-from invindex.options import needs_whole_files
 from invindex.scripts import COMBINER, REDUCER
 from invindex.settings import Settings
 from invindex.tasks.invert import Inverter
@@ -50,8 +49,11 @@ class Mapper(NamedTuple):
 
     def documents(self, source: Source) -> Iterable[Document]:
         settings = self.task.settings
-        if source.start and (reason := needs_whole_files(settings, knows_lines=bool(source.line))):
-            raise NeedsWholeFile(reason)
+        if source.start:
+            from invindex.options import needs_whole_files
+
+            if reason := needs_whole_files(settings, knows_lines=bool(source.line)):
+                raise NeedsWholeFile(reason)
         documents = read_documents(source, settings, self.inverter.report)
         return self.store.keep(source, documents) if self.store else documents
 

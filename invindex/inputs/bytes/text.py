@@ -5,7 +5,6 @@ from __future__ import annotations
 import codecs
 import io
 import os
-import shlex
 from typing import Iterable, Iterator
 
 from invindex.errors import InputError
@@ -105,6 +104,8 @@ def refuse_other_mark(name: str, head: bytes, encoding: str) -> None:
     marked = marked_encoding(head)
     if not marked or is_utf8(encoding) or marked.startswith(codecs.lookup(encoding).name):
         return
+    import shlex
+
     command = "cat" if marked == "utf-8" else f"iconv -f {marked[:6]} -t utf-8"
     convert = shlex.quote(f"{glob_escape(os.path.basename(name))}={command}")
     raise InputError(
