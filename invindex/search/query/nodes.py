@@ -88,6 +88,9 @@ class Word(Phrase):
         terms = scorer.vocabulary.terms(self.choice)
         return summed(scorer.term_scores(term, scope) for term in terms)
 
+    def most_matches(self, scorer: Scorer) -> int:
+        return scorer.postings.df(scorer.vocabulary.terms(self.choice))
+
     def summed_terms(self, vocabulary: Vocabulary) -> Counter[bytes]:
         return Counter(vocabulary.terms(self.choice))
 
