@@ -150,3 +150,14 @@ def test_every_option_is_in_the_manual(command, page):
     assert options and options <= set(
         re.findall(r"--[\w-]+", (ROOT / "docs" / page).read_text("utf-8"))
     )
+
+
+def test_the_architecture_names_modules_that_exist():
+    text = (ROOT / "docs/architecture.md").read_text("utf-8")
+    paths = set(re.findall(r"`([a-z_]+/[a-z_/]*(?:\.py)?)`", text)) - {"invindex/"}
+    missing = [
+        path
+        for path in paths
+        if not any((top / path).exists() for top in (ROOT, ROOT / "invindex"))
+    ]
+    assert len(paths) > 30 and not missing
