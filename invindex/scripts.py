@@ -6,7 +6,7 @@ import os
 import sys
 import zlib
 
-VERSION = "0.9.0"
+VERSION = "0.10.0"
 
 MAPPER = "mapper.py"
 COMBINER = "combiner.py"
