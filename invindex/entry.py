@@ -45,7 +45,7 @@ def main(argv: list[str]) -> int:
             messenger.has_launcher = task.has_launcher
             if task.has_launcher:
                 extras.shipped_paths.append(os.path.abspath(extras.SHIPPED))
-        status = STAGES[script](task, arguments, messenger)
+        status = RUNNERS[script](task, arguments, messenger)
         messenger.finish()
     except (BrokenPipeError, KeyboardInterrupt):
         return CLOSED_PIPE
@@ -121,7 +121,7 @@ def run_reducer(task: Task | None, arguments: list[str], messenger: Messenger) -
     return 0
 
 
-STAGES = {MAPPER: run_mapper, COMBINER: run_combiner, REDUCER: run_reducer}
+RUNNERS = {MAPPER: run_mapper, COMBINER: run_combiner, REDUCER: run_reducer}
 
 
 # ---- The options of a script in a pipe ----

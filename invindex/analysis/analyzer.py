@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Callable, Iterable, Iterator, NamedTuple, Union
 
 from invindex.analysis import filters
-from invindex.analysis.cutting import LineCutter, PatternCutter, RunCutter, ScriptCutter, chunk_text
+from invindex.analysis.cutters import LineCutter, PatternCutter, RunCutter, ScriptCutter, chunk_text
 from invindex.analysis.rules import NO_RULES, MissingFile, UnusableRules, WordRules, borrowed_rules
 from invindex.analysis.tokenizers import choose_tokenizer, has_default_words
 from invindex.inputs.bytes.streams import in_blocks

@@ -1,4 +1,4 @@
-"""--stemmer: Snowball's own pure Python package, which is our one optional dependency."""
+"""--stemmer: Snowball's own pure Python package, which the extra `languages` installs."""
 
 from __future__ import annotations
 

@@ -18,7 +18,7 @@ from invindex.compare.outputs import Order, Output
 from invindex.compare.verdict import Verdict
 from invindex.errors import InputError, describe
 from invindex.formats.layouts import choose_layout
-from invindex.formats.parsing import LineParser
+from invindex.formats.line_parser import LineParser
 from invindex.messages import printable
 from invindex.scripts import IS_INSTALLED
 

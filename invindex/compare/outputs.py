@@ -10,8 +10,8 @@ from typing import Callable, Iterator, NamedTuple, Tuple
 
 from invindex.errors import InputError
 from invindex.formats.layouts import Layout
+from invindex.formats.line_parser import WHITE_SPACE, Fields, LineParser, TermLine
 from invindex.formats.orders import with_numbers
-from invindex.formats.parsing import WHITE_SPACE, Fields, LineParser, TermLine
 from invindex.formats.postings import from_line
 from invindex.inputs.bytes.compression import unpack
 from invindex.inputs.bytes.streams import as_stream, blocks_of

@@ -9,7 +9,7 @@ from collections import defaultdict
 from typing import Iterator, NamedTuple
 
 from invindex.compare.outputs import Output, document_of
-from invindex.formats.parsing import Fields, TermLine, Value
+from invindex.formats.line_parser import Fields, TermLine, Value
 from invindex.messages import counted, printable
 
 SUMS = ("df", "total")  # These are added up if a term's postings are spread over parts.

@@ -57,7 +57,7 @@ CHANGES_INPUT = re.compile(
 )
 
 
-class Request(NamedTuple):
+class BuildRequest(NamedTuple):
     settings: Settings
     inputs: list[str]
     output: str
@@ -75,7 +75,7 @@ class Request(NamedTuple):
     notes: list[str]
 
 
-def parse(argv: list[str]) -> Request:
+def parse(argv: list[str]) -> BuildRequest:
     parser = command_line.Parser(
         "invindex",
         f"{'invindex' if IS_INSTALLED else 'bash run_streaming.sh'} [OPTIONS] INPUT... OUTPUT",
@@ -123,7 +123,7 @@ def parse(argv: list[str]) -> Request:
             notes += notes_on_command(command)
     if shuffle:
         notes += notes_on_shuffle(shuffle, bool(settings.combiner))
-    return Request(
+    return BuildRequest(
         settings=settings,
         inputs=given.paths[:-1],
         output=given.paths[-1],

@@ -17,8 +17,8 @@ from invindex.inputs.files import locations
 from invindex.inputs.files.listing import Input, find_input
 from invindex.inputs.files.selection import Selection
 from invindex.inputs.kinds.kind import input_kind
-from invindex.launch.arguments import Request, unused_without_hadoop
-from invindex.launch.batches import Batcher, numbered
+from invindex.launch.arguments import BuildRequest, unused_without_hadoop
+from invindex.launch.batcher import Batcher, numbered
 from invindex.launch.job import ONLY_TERMS, STOP_LIST, Job
 from invindex.launch.output.checks import (
     check_output,
@@ -36,7 +36,7 @@ from invindex.streaming.commands import PYTHON_NAMES, Command
 LOCATIONS_SHOWN = 5
 
 
-def check(request: Request, console: Console, cleanup: ExitStack) -> Job:
+def check(request: BuildRequest, console: Console, cleanup: ExitStack) -> Job:
     request, hadoop, engine = choose_engine(request)
     console.quiet = request.quiet
     console.heading = f"Engine: {engine}"
@@ -86,7 +86,7 @@ def introduce(job: Job) -> None:
         console.say(f"Note: {note}")
 
 
-def choose_engine(request: Request) -> tuple[Request, Hadoop | None, str]:
+def choose_engine(request: BuildRequest) -> tuple[BuildRequest, Hadoop | None, str]:
     """Return the Hadoop to use, if any, and the engine in words."""
     if request.insists_on != "local" and (hadoop := find_hadoop(request.properties)):
         jar = os.path.basename(hadoop.streaming_jar)
@@ -115,7 +115,7 @@ def check_program(command: Command) -> None:
         raise InputError(f"{command.label} is not a file, and there is no program {program}")
 
 
-def check_extras(request: Request, source: Input) -> None:
+def check_extras(request: BuildRequest, source: Input) -> None:
     needed = set()
     if package := input_kind(request.settings).package:
         needed.add((package, f"--input {request.settings.input}"))
@@ -169,7 +169,9 @@ def write_lists(settings: Settings, lists: WordLists, work: str) -> Settings:
     return settings
 
 
-def find_input_and_output(request: Request, plan: Plan, hadoop: Hadoop | None) -> tuple[Input, str]:
+def find_input_and_output(
+    request: BuildRequest, plan: Plan, hadoop: Hadoop | None
+) -> tuple[Input, str]:
     with ExitStack() as stack:
         early = None
         if hadoop and hadoop.default_fs:  # Each look costs a JVM, so OUTPUT is checked meanwhile.

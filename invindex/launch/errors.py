@@ -13,7 +13,7 @@ from invindex.hadoop.shell import known_cause
 from invindex.inputs.bytes.compression import compression_of
 from invindex.inputs.containers import HEAD, is_text, not_text
 from invindex.inputs.report import NeedsWholeFile, Note, OverlappingPositions
-from invindex.launch.batches import LARGE, LEAST_PER_TASK, Batcher, count_lines
+from invindex.launch.batcher import LARGE, LEAST_PER_TASK, Batcher, count_lines
 from invindex.launch.job import Job, StartAgain, StartAgainUnbundled
 from invindex.tasks.protocol import CLOSED_PIPE, Attempt, MovedKey
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Callable, NamedTuple
 
 from invindex.console import Console
 from invindex.inputs.files.listing import Input
-from invindex.launch.arguments import Request
+from invindex.launch.arguments import BuildRequest
 from invindex.launch.plan import Pass, Plan
 from invindex.settings import Settings, WordLists
 from invindex.tasks.protocol import (
@@ -33,7 +33,7 @@ PURPOSES = {TERMS: "by term", DOCUMENTS: "lengths and norms, by document", LINES
 
 class Job(NamedTuple):
     id: str
-    request: Request
+    request: BuildRequest
     settings: Settings  # These are the request's, with the location of each file that they name.
     lists: WordLists
     list_files: Settings  # These name copies of those files on the local disk.
@@ -70,7 +70,7 @@ class Job(NamedTuple):
             self.console.say(f"Running {self.console.stage}: {PURPOSES[step.step]}")
 
 
-class Result(NamedTuple):
+class BuildResult(NamedTuple):
     folder: str  # This is the location of the parts.
     counters: Counter[str]
     attempts: Callable[[], list[Attempt]]  # They may still be on their way.

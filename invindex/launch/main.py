@@ -22,7 +22,7 @@ from invindex.launch.arguments import parse
 from invindex.launch.checks import check
 from invindex.launch.engines.local import Local
 from invindex.launch.errors import TaskError
-from invindex.launch.job import Job, Result, StartAgain
+from invindex.launch.job import BuildResult, Job, StartAgain
 from invindex.launch.output.audience import Audience, audience_of, close_result
 from invindex.launch.output.checks import check_output
 from invindex.launch.output.staging import LocalStaging, RemoteStaging, Staging
@@ -101,7 +101,7 @@ def print_command(job: Job) -> None:
     sys.stdout.buffer.write(os.fsencode(command + "\n"))
 
 
-def build(job: Job) -> Result:
+def build(job: Job) -> BuildResult:
     hadoop = job.hadoop
     staging, remote = make_staging(job)
     # Looking at every file, or asking Hadoop, need not hold the job up.
@@ -144,7 +144,7 @@ def build(job: Job) -> Result:
     return result
 
 
-def run(job: Job, staging: Staging, remote: RemoteStaging | None) -> Result:
+def run(job: Job, staging: Staging, remote: RemoteStaging | None) -> BuildResult:
     if not job.hadoop:
         return Local(job).run(staging.result)
     from invindex.launch.engines.cluster import Cluster
@@ -156,7 +156,7 @@ def run(job: Job, staging: Staging, remote: RemoteStaging | None) -> Result:
 
 
 def describe_index(
-    job: Job, result: Result, store_files: list[str], audience: Audience
+    job: Job, result: BuildResult, store_files: list[str], audience: Audience
 ) -> tuple[str, dict[str, str]]:
     """Write index.json into a new folder. Return that, and the final name of each part."""
     settings = job.settings

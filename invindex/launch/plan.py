@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from invindex.formats.layouts import choose_layout, needs_of
 from invindex.inputs.kinds.kind import field_names
-from invindex.launch.arguments import Request
+from invindex.launch.arguments import BuildRequest
 from invindex.scripts import COMBINER, MAPPER, REDUCER
 from invindex.settings import Settings, is_map_only
 from invindex.shuffle.properties import Shuffle
@@ -83,7 +83,7 @@ class Plan(NamedTuple):
 
 
 def make_plan(
-    request: Request, has_network: bool, may_split: bool = True, may_bundle: bool = True
+    request: BuildRequest, has_network: bool, may_split: bool = True, may_bundle: bool = True
 ) -> Plan:
     """A job that has to start again does without splits, or without bundles too."""
     settings = request.settings

@@ -25,14 +25,14 @@ from invindex.inputs.report import (
     in_reading_order,
 )
 from invindex.launch.errors import LineFinder
-from invindex.launch.job import Job, Result
+from invindex.launch.job import BuildResult, Job
 from invindex.launch.plan import Keys
 from invindex.messages import counted
 from invindex.scripts import REDUCER
 from invindex.tasks.protocol import FOUND, INPUTS, MAPPED_FILES, TERMS
 
 
-def notes_by_kind(job: Job, result: Result) -> dict[str, list[Note]]:
+def notes_by_kind(job: Job, result: BuildResult) -> dict[str, list[Note]]:
     """Return each note once, although an attempt that is run again repeats itself."""
     notes = [Note(counter, file=name) for name, counter in job.source.omitted.items()]
     for attempt in result.attempts():
@@ -44,7 +44,7 @@ def notes_by_kind(job: Job, result: Result) -> dict[str, list[Note]]:
     return found
 
 
-def account(job: Job, result: Result) -> None:
+def account(job: Job, result: BuildResult) -> None:
     """Refuse a result that cannot be right, and add the counts that only the launcher has."""
     counters = result.counters
     settings = job.settings
@@ -66,7 +66,7 @@ def account(job: Job, result: Result) -> None:
     counters.update(job.source.omitted.values())
 
 
-def judge_unmatched_options(job: Job, result: Result) -> None:
+def judge_unmatched_options(job: Job, result: BuildResult) -> None:
     for number, is_required in enumerate(checked_labels(job.settings).values()):
         if result.counters.pop(f"{FOUND}{number}", 0):
             continue
@@ -79,7 +79,7 @@ def judge_unmatched_options(job: Job, result: Result) -> None:
         result.remarks.append(f"Note: {complaint}")
 
 
-def judge_split_files(job: Job, result: Result) -> None:
+def judge_split_files(job: Job, result: BuildResult) -> None:
     """Refuse a file of mostly bad records, as the task does that reads a file whole."""
     notes = notes_by_kind(job, result)
     by_file = defaultdict(list)
@@ -92,7 +92,7 @@ def judge_split_files(job: Job, result: Result) -> None:
             raise InputError(f"{name}: {worded(fault, LineFinder(job).from_start(first_bad))}")
 
 
-def refuse_empty_result(job: Job, result: Result, parts: list[str]) -> None:
+def refuse_empty_result(job: Job, result: BuildResult, parts: list[str]) -> None:
     """A result with nothing in it must not replace an earlier one."""
     kept = f"so {job.output} is kept as it was"
     if result.counters["DROPPED_TERMS"] and not result.counters["TERMS"]:
@@ -127,7 +127,7 @@ def has_text(job: Job, parts: list[str]) -> bool:
     return False
 
 
-def summary(job: Job, result: Result) -> Iterator[str]:
+def summary(job: Job, result: BuildResult) -> Iterator[str]:
     counters = result.counters
     notes = notes_by_kind(job, result)
     yield first_line(job, counters)

@@ -21,7 +21,7 @@ DEEPEST_RESULT = 10_000  # A page of results costs as much as all the pages befo
 LAST_PAGE = 999_999_999
 
 
-class Request:
+class PageRequest:
     def __init__(self, parameters: str) -> None:
         # A document's name may have bytes that are not UTF-8.
         self.values = dict(parse_qsl(parameters, errors="surrogateescape"))

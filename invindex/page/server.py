@@ -19,7 +19,7 @@ from socketserver import ThreadingTCPServer
 from urllib.parse import quote
 
 from invindex.errors import BAD_INPUT, InputError, describe
-from invindex.page.addresses import Request
+from invindex.page.addresses import PageRequest
 from invindex.page.frame import POLICY
 from invindex.page.site import Reply, Site
 from invindex.search.searcher import Searcher
@@ -80,7 +80,7 @@ class Server(ThreadingTCPServer):
         if not slash:  # Relative links would lose the token.
             return plain_reply(HTTPStatus.FOUND, "", Location=f"{path}/?{parameters}".rstrip("?"))
         self.watcher.note_use()
-        return self.site.answer(view.lstrip("/"), Request(parameters))
+        return self.site.answer(view.lstrip("/"), PageRequest(parameters))
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -8,7 +8,7 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from invindex.errors import BAD_INPUT, InputError, describe
-from invindex.page.addresses import DOCUMENT, HOME, JSON, TERM, Request
+from invindex.page.addresses import DOCUMENT, HOME, JSON, TERM, PageRequest
 from invindex.page.frame import View, framed
 from invindex.page.glance import glance
 from invindex.page.views import document, postings, results
@@ -50,7 +50,7 @@ class Site:
         self.turns = threading.Semaphore(REQUESTS_AT_ONCE)
         index.on_note = self.notes.add
 
-    def answer(self, path: str, request: Request) -> Reply:
+    def answer(self, path: str, request: PageRequest) -> Reply:
         if path == JSON:
             return self.as_array(request)
         status = HTTPStatus.OK
@@ -69,12 +69,12 @@ class Site:
         text = framed(view, self.name, request.text("q"), self.notes.lines, error)
         return Reply(status, text, {"Content-Type": HTML})
 
-    def turn_for(self, request: Request) -> threading.Semaphore:
+    def turn_for(self, request: PageRequest) -> threading.Semaphore:
         """A request that is past a limit is refused without waiting for its turn."""
         request.check_limits()
         return self.turns
 
-    def view(self, path: str, request: Request) -> View | None:
+    def view(self, path: str, request: PageRequest) -> View | None:
         if path == HOME and request.query():
             return results(self.index, request, self.notes.lines)
         if path == HOME:
@@ -85,7 +85,7 @@ class Site:
             return postings(self.index, request)
         return None
 
-    def as_array(self, request: Request) -> Reply:
+    def as_array(self, request: PageRequest) -> Reply:
         try:
             request.refuse_others(["q", "top", "sort"])
             query = request.query()

@@ -7,7 +7,15 @@ import time
 
 from invindex.errors import InputError
 from invindex.messages import counted
-from invindex.page.addresses import DEEPEST_RESULT, DOCUMENT, HOME, LAST_PAGE, TERM, Request, link
+from invindex.page.addresses import (
+    DEEPEST_RESULT,
+    DOCUMENT,
+    HOME,
+    LAST_PAGE,
+    TERM,
+    PageRequest,
+    link,
+)
 from invindex.page.frame import FORM, View, pager
 from invindex.page.markup import Html, definitions, isolated, language_of, table, tag, with_marks
 from invindex.search.answers import with_no_match
@@ -21,7 +29,7 @@ TITLES = ("title", "subject")
 POSTINGS_ON_PAGE = 100
 
 
-def results(index: Searcher, request: Request, notes: list[str]) -> View:
+def results(index: Searcher, request: PageRequest, notes: list[str]) -> View:
     query = request.query()
     sort = request.text("sort")
     top = request.top()
@@ -135,7 +143,7 @@ def field_list(fields: dict[str, str]) -> Html | None:
     return definitions(pairs, "fields")
 
 
-def document(index: Searcher, request: Request) -> View:
+def document(index: Searcher, request: PageRequest) -> View:
     name = request.text("name")
     query = request.query()
     term = request.text("term")
@@ -172,7 +180,7 @@ def document(index: Searcher, request: Request) -> View:
     return View(title, tag("article", content, dir="auto"))
 
 
-def postings(index: Searcher, request: Request) -> View:
+def postings(index: Searcher, request: PageRequest) -> View:
     term = request.text("term")
     page = request.number("page", 1, LAST_PAGE)
     found = index.some_postings(term, POSTINGS_ON_PAGE, (page - 1) * POSTINGS_ON_PAGE)

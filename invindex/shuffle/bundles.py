@@ -19,7 +19,7 @@ from typing import Callable, Iterable, Iterator, Tuple
 
 from invindex.shuffle.keys import Pair, as_pairs, lines_of, partitioner
 from invindex.shuffle.properties import Shuffle
-from invindex.shuffle.sorting import Group, Rank, order_of, size_of, sorted_groups
+from invindex.shuffle.sorter import Group, Rank, order_of, size_of, sorted_groups
 
 Text = Tuple[Rank, bytes, bytes]  # This is a key's rank, the key, and whole lines for a script.
 Script = Callable[[Iterable[bytes]], Iterable[bytes]]  # It leads from its input to its output.

@@ -1,4 +1,4 @@
-"""The tuned combiner. It holds about a megabyte of records."""
+"""Our combiner: it merges neighbouring records of a term, and holds about a megabyte of records."""
 
 from __future__ import annotations
 

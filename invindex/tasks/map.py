@@ -25,7 +25,7 @@ from invindex.inputs.kinds.kind import (
 from invindex.inputs.report import UNFOUND, NeedsWholeFile, Note
 from invindex.scripts import COMBINER, REDUCER
 from invindex.settings import Settings
-from invindex.tasks.invert import Inverter
+from invindex.tasks.inverter import Inverter
 from invindex.tasks.messenger import Messenger
 from invindex.tasks.outputs import open_stdout
 from invindex.tasks.protocol import FOUND, INDEX, TERMS, Task

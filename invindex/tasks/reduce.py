@@ -77,7 +77,7 @@ def counting_terms(
 def counting_names(
     records: Iterator[bytes], settings: Settings, counters: Counter[str]
 ) -> Iterator[bytes]:
-    """Take out the records of names, which invert.py describes."""
+    """Take out the records of names, which inverter.py describes."""
     counts_repeats = input_kind(settings).counts_repeated_ids and not settings.doc_pattern
     for are_names, some in groupby(records, methodcaller("startswith", NAME_MARK)):
         if not are_names:

@@ -16,7 +16,7 @@ from typing import IO
 
 from invindex.shuffle.keys import hash_of_key, java_hash
 
-NAME_MARK = b" "  # A key that starts so is a document's name. See invert.py.
+NAME_MARK = b" "  # A key that starts so is a document's name. See inverter.py.
 ROUTE_WIDTH = 4  # This includes the tab.
 DIGIT_ZERO = ord("@")
 

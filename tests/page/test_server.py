@@ -15,7 +15,7 @@ import pytest
 from serving import serving
 from support import LOCAL, ROOT, built, error_line, need, search, wait_for, write
 
-from invindex.page.addresses import JSON, Request
+from invindex.page.addresses import JSON, PageRequest
 from invindex.page.site import Site
 
 VIEWS = ["", "?q=coal", "search?q=coal", "document?name=whale", "term?term=coal"]
@@ -154,7 +154,7 @@ def test_it_works_on_four_requests_at_a_time():
     site = Site(mock.Mock(search_with_fields=slow_search), ["index"], is_several=False)
     with ThreadPoolExecutor(9) as pool:
         for _ in range(9):
-            pool.submit(site.answer, JSON, Request("q=coal"))
+            pool.submit(site.answer, JSON, PageRequest("q=coal"))
         try:
             wait_for(lambda: len(working) >= 4, seconds=30)
             time.sleep(0.3)

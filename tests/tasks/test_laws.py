@@ -25,7 +25,7 @@ from invindex.formats.layouts import LAYOUTS
 from invindex.inputs.documents import Document
 from invindex.inputs.report import Report
 from invindex.shuffle.keys import java_hash
-from invindex.tasks import combine, invert, reduce, routes
+from invindex.tasks import combine, inverter, reduce, routes
 from invindex.tasks.map import as_records
 from invindex.tasks.protocol import Task
 
@@ -44,13 +44,13 @@ def settings_of(arguments):
 
 def mapped(documents, arguments=(), budget=10**9, block=10**6, sends_names=False):
     chosen = settings_of(arguments)
-    inverter = invert.Inverter(Analyzer(chosen, read_lists(chosen)), Report(), sends_names)
+    tuned = inverter.Inverter(Analyzer(chosen, read_lists(chosen)), Report(), sends_names)
     in_blocks = [
         Document(name, [text[i : i + block] for i in range(0, len(text), block)])
         for name, text in documents
     ]
-    with mock.patch.object(invert, "MEMORY_BUDGET", budget):
-        return list(as_records(inverter.invert(in_blocks), Task(chosen)))
+    with mock.patch.object(inverter, "MEMORY_BUDGET", budget):
+        return list(as_records(tuned.invert(in_blocks), Task(chosen)))
 
 
 def printed_lines(function, *arguments):

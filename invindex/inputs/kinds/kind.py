@@ -168,7 +168,7 @@ def names_repeat(settings: Settings) -> bool:
 
 
 def reducers_count_names(settings: Settings, has_further_passes: bool) -> bool:
-    """Whether the mapper sends the records of names, which tasks/invert.py describes."""
+    """Whether the mapper sends the records of names, which tasks/inverter.py describes."""
     if settings.reducer or (settings.combiner and not settings.positions):
         return False  # Someone's own script would take them for terms.
     return names_repeat(settings) or has_further_passes

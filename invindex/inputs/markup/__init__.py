@@ -1,1 +1,1 @@
-"""Parsers that several kinds of input share, or that need a package of their own."""
+"""Parsers of the markup that documents come in: HTML, SGML, XML, wikitext and MIME."""

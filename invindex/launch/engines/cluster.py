@@ -18,12 +18,12 @@ from invindex.index import manifest
 from invindex.inputs.files.batches import CHANGED
 from invindex.inputs.files.listing import Piece
 from invindex.inputs.files.locations import file_system, is_local
-from invindex.launch import batches
-from invindex.launch.engines import shipping
+from invindex.launch.batcher import MB, Batcher, write_batch, write_pack
+from invindex.launch.engines import shipment
 from invindex.launch.engines.client import Client, attempts_of_failure, log_of_failure
 from invindex.launch.engines.submission import Wiring, as_command, submission, worker_python
 from invindex.launch.errors import TaskError, job_error, task_error
-from invindex.launch.job import Job, Result, StartAgain, add_counters
+from invindex.launch.job import BuildResult, Job, StartAgain, add_counters
 from invindex.launch.output.staging import RemoteStaging
 from invindex.launch.plan import Pass, Reads
 from invindex.launch.processes import cores
@@ -55,10 +55,10 @@ class Cluster:
         self.stage = stage
         self.remote = remote
         self.staging = remote.location if remote else self.stage
-        self.batcher = batches.Batcher(job.settings, job.plan)
+        self.batcher = Batcher(job.settings, job.plan)
         self.large = list(filter(self.batcher.suits_hadoops_reader, job.source.files))
 
-    def run(self) -> Result:
+    def run(self) -> BuildResult:
         job = self.job
         source = f"{self.staging}/batches"
         versions = self.versions_of_large_files()
@@ -76,8 +76,8 @@ class Cluster:
         if versions != self.versions_of_large_files():
             raise InputError(f"{self.large[0].name} or another large file {CHANGED}")
         if not counters.pop(ATTEMPT_FILES, 0):
-            return Result(result, counters, attempts=list, remarks=[])
-        return Result(result, counters, self.fetching_attempts(), remarks=[])
+            return BuildResult(result, counters, attempts=list, remarks=[])
+        return BuildResult(result, counters, self.fetching_attempts(), remarks=[])
 
     def move(self, source: str, folder: str) -> None:
         if self.remote:
@@ -88,8 +88,8 @@ class Cluster:
     def ship(self) -> list[str]:
         """Hadoop copies no file that is on its default file system, even if that is this disk."""
         if not self.hadoop.workers_share_disks:
-            return shipping.ship(self.job, f"{self.job.work}/shipped")
-        files = shipping.ship(self.job, f"{self.stage}/shipped")
+            return shipment.ship(self.job, f"{self.job.work}/shipped")
+        files = shipment.ship(self.job, f"{self.stage}/shipped")
         if self.remote:
             self.remote.put(self.stage)
         return [f"{self.staging}/shipped/{os.path.basename(path)}" for path in files]
@@ -130,9 +130,9 @@ class Cluster:
             pack = None
             if remote and needs_packs:
                 pack = f"{remote.location}/packs/{number}"
-                pieces = batches.write_pack(f"{stage}/packs/{number}", pieces)
+                pieces = write_pack(f"{stage}/packs/{number}", pieces)
                 waiting += sum(piece.size for piece in pieces)
-            batches.write_batch(f"{stage}/batches/{number}", pieces, pack)
+            write_batch(f"{stage}/batches/{number}", pieces, pack)
             if remote and waiting > UPLOAD_WAVE:
                 upload(stage, remote)
                 waiting = 0
@@ -180,11 +180,11 @@ class Cluster:
     def properties(self, step: Pass, python: str) -> dict[str, str]:
         job = self.job
         hadoop = self.hadoop
-        task = job.task(step, shipping.as_shipped(job.list_files))
+        task = job.task(step, shipment.as_shipped(job.list_files))
         task = task._replace(notes=f"{self.staging}/notes", locale=hadoop.locale, python=python)
         properties = {PROPERTY: task.as_text()}
         if step.mapper:  # A batch is smaller than this, so it is never split.
-            properties[LEAST_SPLIT] = str(8 * batches.MB)
+            properties[LEAST_SPLIT] = str(8 * MB)
         if step.mapper and not self.large:  # Hadoop cannot see how far a batch has got.
             properties["mapreduce.map.speculative"] = "false"
         if hadoop.runs_here:

@@ -19,7 +19,7 @@ from invindex.inputs.bytes.text import is_like_ascii
 from invindex.inputs.files.locations import as_uri, is_local
 from invindex.inputs.files.selection import Selection
 from invindex.inputs.kinds.kind import Splits, input_kind
-from invindex.launch.engines import shipping
+from invindex.launch.engines import shipment
 from invindex.launch.engines.submission import Wiring, as_command, submission, worker_python
 from invindex.launch.job import Job
 from invindex.launch.plan import Pass
@@ -155,7 +155,7 @@ def hadoop_command(job: Job, hadoop: Hadoop) -> str:
     source = ",".join(as_uri(glob_escape(top)) for top in transfer.tops)
     steps = [*copies, *transfer.before]
     for step in job.plan.passes:
-        task = job.task(step, shipping.as_shipped(job.list_files))._replace(root=transfer.root)
+        task = job.task(step, shipment.as_shipped(job.list_files))._replace(root=transfer.root)
         properties = {PROPERTY: task.as_text()}
         # The launcher starts again if a split goes wrong, which a pasted command cannot do.
         may_span_lines = input_kind(settings).splits is Splits.IF_RECORDS_ARE_LINES
@@ -260,7 +260,7 @@ def wanted_files(job: Job) -> dict[str, str]:
     if not (job.plan.mapper.own and job.plan.writer.own):
         wanted.update({script: PATHS[script] for script in SCRIPTS})
         wanted[ARCHIVE] = PACKAGE
-        wanted.update(shipping.word_files(settings._replace(stopwords=stop_list)))
+        wanted.update(shipment.word_files(settings._replace(stopwords=stop_list)))
     if settings.stemmer:
         wanted[snowball.PACKAGE] = snowball.folder()
     if job.plan.mapper.runs_edited:

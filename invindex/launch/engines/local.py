@@ -17,10 +17,10 @@ from collections import Counter, defaultdict
 from typing import IO
 
 from invindex.analysis import snowball
-from invindex.launch import batches
+from invindex.launch.batcher import Batcher, write_batch
 from invindex.launch.engines.pipelines import Pipeline, Pipelines, Process
-from invindex.launch.engines.shipping import copy_own_files, write_extras
-from invindex.launch.job import Job, Result, add_counters
+from invindex.launch.engines.shipment import copy_own_files, write_extras
+from invindex.launch.job import BuildResult, Job, add_counters
 from invindex.launch.plan import Keys, Pass
 from invindex.launch.processes import cores, kill_strays
 from invindex.scripts import ARCHIVE, MAPPER, PACKAGE, PATHS, REDUCER, SCRIPTS
@@ -34,12 +34,12 @@ LONGEST_TERM = 1 << 18  # This many bytes of a line are sure to hold its whole t
 class Local:
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.batcher = batches.Batcher(job.settings, job.plan)
+        self.batcher = Batcher(job.settings, job.plan)
         self.python = job.request.python or sys.executable
         self.pipelines = Pipelines(job)
         self.folder = f"{job.work}/tasks"  # The scripts run here, as in a task's folder on Hadoop.
 
-    def run(self, result: str) -> Result:
+    def run(self, result: str) -> BuildResult:
         """Write the parts into the new folder `result`."""
         job = self.job
         if job.plan.own:
@@ -63,7 +63,7 @@ class Local:
             add_counters(counters, of_pass)
             shutil.rmtree(runs)
             inputs = sorted(entry.path for entry in os.scandir(output))
-        return Result(result, counters, self.pipelines.attempts.copy, remarks=[])
+        return BuildResult(result, counters, self.pipelines.attempts.copy, remarks=[])
 
     def make_task_folder(self) -> None:
         os.mkdir(self.folder)
@@ -81,7 +81,7 @@ class Local:
         paths: list[str] = []
         for pieces in self.batcher.batches(job.source.files, job.request.maps or cores()):
             paths.append(f"{job.work}/{job.id}-{len(paths)}")
-            batches.write_batch(paths[-1], pieces)
+            write_batch(paths[-1], pieces)
         return paths
 
     def script(self, script: str, step: Pass) -> Process:

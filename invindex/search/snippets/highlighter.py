@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Iterable, Iterator, Tuple
 
 from invindex.analysis.analyzer import Analyzer, Slot
-from invindex.analysis.cutting import LineCutter, ScriptCutter
+from invindex.analysis.cutters import LineCutter, ScriptCutter
 from invindex.index.manifest import Manifest
 from invindex.inputs.bytes.streams import BLOCK, in_blocks
 from invindex.inputs.bytes.text import UNREADABLE

@@ -1,4 +1,4 @@
-"""The tuned map: it inverts many documents in memory, so that a term takes few records.
+"""The heart of our mapper: it inverts many documents in memory, so that a term takes few records.
 
 Two things can be added to the records of mapper.py. With --positions, a posting also says where
 its term stands:
@@ -17,7 +17,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, DefaultDict, Dict, Iterable, Iterator, List, Protocol, Sequence
 
 from invindex.analysis.analyzer import Analyzer, Dropped, Memory, Outcome
-from invindex.analysis.cutting import as_chunk
+from invindex.analysis.cutters import as_chunk
 from invindex.analysis.sequence import Numbering
 from invindex.formats.postings import from_record, merge_postings, to_record
 from invindex.inputs.documents import Document
@@ -42,7 +42,7 @@ class Inverter:
         analyzer.lower_chunks()
         self.report = report
         self.sends_names = sends_names
-        self.by_term: PostingsByTerm = defaultdict(Postings)
+        self.by_term: PostingsByTerm = defaultdict(PostingList)
         self.accumulator = make_accumulator(analyzer, self.by_term, sends_names)
         self.name = ""
         self.document = b""  # This is that name as a record has it.
@@ -129,21 +129,21 @@ class Inverter:
 # that looking up and counting run in C, with no Python code for a word that has been seen before.
 
 
-class Postings(List[bytes]):
+class PostingList(List[bytes]):
     """The postings of one term. It is hashed by its identity, so it can stand for the term."""
 
     __slots__ = ()
     __hash__ = object.__hash__  # type: ignore[assignment]
 
 
-PostingsByTerm = DefaultDict[Outcome, Postings]
+PostingsByTerm = DefaultDict[Outcome, PostingList]
 
 
-class StandIn(Postings):
+class StandIn(PostingList):
     """It is counted in the place of a chunk with several terms, such as "索引"."""
 
     __slots__ = ("terms",)
-    terms: list[Postings]
+    terms: list[PostingList]
 
 
 class Accumulator(Protocol):
@@ -170,14 +170,14 @@ def make_accumulator(
     return WordCounts(analyzer, by_term)
 
 
-class ChunkPostings(Dict[bytes, Postings]):
+class ChunkPostings(Dict[bytes, PostingList]):
     """Leads from a chunk to the postings of its term."""
 
     def __init__(self, analyzer: Analyzer, by_term: PostingsByTerm) -> None:
         self.analyzer = analyzer
         self.by_term = by_term
 
-    def __missing__(self, chunk: bytes) -> Postings:
+    def __missing__(self, chunk: bytes) -> PostingList:
         terms = self.analyzer.outcomes(chunk)
         if len(terms) == 1:
             postings = self.by_term[terms[0]]
@@ -193,7 +193,7 @@ class WordCounts:
         self.memory = analyzer.memory
         self.by_term = by_term
         self.by_chunk = ChunkPostings(analyzer, by_term)
-        self.counts: Counter[Postings] = Counter()
+        self.counts: Counter[PostingList] = Counter()
 
     def begin(self, name: str) -> int:
         return 0
@@ -219,7 +219,7 @@ class NgramCounts:
         self.memory = analyzer.memory
         self.by_term = by_term
         self.numbering = Numbering(analyzer, by_term.__getitem__)
-        self.counts: Counter[Postings] = Counter()
+        self.counts: Counter[PostingList] = Counter()
 
     def begin(self, name: str) -> int:
         self.numbering.begin(0)
@@ -241,7 +241,7 @@ class Positions:
         self.memory = analyzer.memory
         self.by_term = by_term
         self.numbering = Numbering(analyzer, by_term.__getitem__)
-        self.found: dict[Postings, list[bytes]] = defaultdict(list)  # These are the positions.
+        self.found: dict[PostingList, list[bytes]] = defaultdict(list)  # These are the positions.
         self.digits: list[bytes] = []
         self.name = ""
         self.ends = Ends(self.memory) if names_repeat else None
@@ -291,7 +291,7 @@ class Positions:
             self.ends.move_to_disk()
 
 
-def post_counts(counts: Counter[Postings], document: bytes, memory: Memory) -> None:
+def post_counts(counts: Counter[PostingList], document: bytes, memory: Memory) -> None:
     """The terms with one count share one bytes object. `counts` is emptied."""
     once = document + b" 1"  # In a short record, nearly all terms have this one.
     posting = {1: once}
@@ -307,8 +307,8 @@ def post_counts(counts: Counter[Postings], document: bytes, memory: Memory) -> N
 
 
 def place(
-    chunks: list[bytes], numbering: Numbering[Postings], by_term: PostingsByTerm
-) -> list[tuple[list[Postings], Sequence[int]]]:
+    chunks: list[bytes], numbering: Numbering[PostingList], by_term: PostingsByTerm
+) -> list[tuple[list[PostingList], Sequence[int]]]:
     known = len(by_term)
     placed = numbering.place(chunks)
     if numbering.has_ngrams:  # The analyzer has counted the memory of their words only.
