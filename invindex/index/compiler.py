@@ -13,7 +13,7 @@ from invindex.index.database import INDEX_OF_RUNS, SCHEMA, sealed
 from invindex.index.manifest import Damaged, Manifest
 from invindex.index.parts import HASHES, Batch, NamedDraft, PartReader, shared_out
 from invindex.index.segment import Shape
-from invindex.index.segment_writer import SegmentWriter, Spool
+from invindex.index.segment_writer import Draft, Runs, SegmentWriter, Spool
 
 if TYPE_CHECKING:
     from invindex.index.store_compiler import StoreCompiler
@@ -73,7 +73,8 @@ class Compiler:
             raise Damaged("the parts are not as the job wrote them")
         if self.store:
             for names in self.store.names_without_terms():
-                self.finish_segment(SegmentWriter(self.connection, len(self.shapes), names))
+                with self.scratch() as file:
+                    self.write_segment(names, Draft(file), [])
         self.connection.execute(INDEX_OF_RUNS)
         directory = sealed((json.dumps(self.shapes),))
         self.connection.execute("INSERT INTO directory VALUES (?, ?)", directory)
@@ -110,12 +111,15 @@ class Compiler:
                 draft.add(batch)
                 if draft.memory.used > NAMES_BUDGET and can_refuse:
                     return len(draft.arrivals)
-            writer = SegmentWriter(self.connection, len(self.shapes), draft.take_names())
-            writer.write_terms(draft, draft.renumbered(self.show))
-        self.finish_segment(writer)
+            self.write_segment(draft.take_names(), draft, draft.renumbered(self.show))
         return None
 
-    def finish_segment(self, writer: SegmentWriter) -> None:
+    def write_segment(self, names: list[bytes], draft: Draft, all_runs: Iterable[Runs]) -> None:
+        """`names` is emptied, and the draft's file is closed, since the fields need their room."""
+        writer = SegmentWriter(self.connection, len(self.shapes), names)
+        names.clear()
+        writer.write_terms(draft, all_runs)
+        draft.spool.file.close()
         if self.store:
             self.show("indexing fields")
             with self.scratch() as file:

@@ -46,9 +46,9 @@ FIRST_PAGE = 4  # The first read of runs takes this many, which is enough for mo
 LARGEST_PAGE = 2048
 SCANNED_AT_ONCE = 50_000
 STORE = -1  # The blocks of the store belong to no segment, and have this in its place.
-BLOCKS = "blocks"
+BLOCKS = "blocks"  # This is the name of their column.
 MOST_LINES_IN_BLOCK = 1 << 16
-FINGERPRINT_MODULUS = 1 << 28  # The rest of 64 bits holds a document's length while both are added.
+FINGERPRINT_MODULUS = 1 << 28  # The writer adds up a fingerprint and a length in the same 64 bits.
 
 
 class Run(NamedTuple):

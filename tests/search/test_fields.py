@@ -277,3 +277,13 @@ def test_a_number_in_a_field_of_numbers_must_be_equal(tmp_path):
     rows = "".join(f"d{value}\tcoal\t{value}\n" for value in ("2", "-2", "2.5", "10.2", "2.0"))
     index = built(tmp_path, {"f": rows}, "--input=tsv", "--field=score=3")
     assert found(index, "score:2") == ["d2", "d2.0"] and found(index, "score:-2") == ["d-2"]
+
+
+@pytest.mark.parametrize("options", [[], ["--store"]])
+def test_a_document_without_terms_beside_a_phrase_and_with_snippets(tmp_path, options):
+    records = [
+        {"id": "a", "text": "coal mine", "who": "ann"},
+        {"id": "b", "text": "", "who": "bob"},
+    ]
+    index = index_of(tmp_path, records, "--input=jsonl", "--field=who", "--positions", *options)
+    assert found(index, "--snippets", '"coal mine" OR who:bob') == ["a", "b"]
