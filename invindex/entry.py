@@ -146,8 +146,7 @@ def mapper_options(arguments: list[str], messenger: Messenger) -> tuple[Settings
     if (settings.stopwords or settings.only_terms) and not settings.mapper:
         for note in notes_on_lists(settings, read_lists(settings)):
             messenger.say(note)
-    later_edits = filter(is_edited, (COMBINER, REDUCER))  # The pipe may go on with those.
-    return settings._replace(edited=(*settings.edited, *later_edits)), parsed.paths
+    return settings, parsed.paths
 
 
 def reducer_options(

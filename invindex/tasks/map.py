@@ -23,7 +23,7 @@ from invindex.inputs.kinds.kind import (
     reducers_count_names,
 )
 from invindex.inputs.report import UNFOUND, NeedsWholeFile, Note
-from invindex.scripts import COMBINER, REDUCER
+from invindex.scripts import COMBINER, REDUCER, is_edited
 from invindex.settings import Settings
 from invindex.tasks.inverter import Inverter
 from invindex.tasks.messenger import Messenger
@@ -119,8 +119,9 @@ def report_lookups(settings: Settings, messenger: Messenger) -> None:
 def as_records(terms: Iterable[tuple[bytes, bytes]], task: Task) -> Iterator[bytes]:
     if task.is_by_document:
         return routed_records(terms, task.reducers)
-    if REDUCER in task.settings.edited or COMBINER in task.settings.edited:
-        # An edited script may count on one posting in each record, as mapper.py writes them.
+    if is_edited(REDUCER) or is_edited(COMBINER):
+        # An edited script may count on one posting in each record, as mapper.py writes them. The
+        # settings cannot tell, since it may also come next in a pipe, or be named by --reducer.
         return single_records(terms)
     return (b"%s\t%s\n" % (term, postings) for term, postings in terms)
 

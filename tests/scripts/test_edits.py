@@ -623,3 +623,10 @@ def test_a_copy_of_the_mapper_hands_over_with_its_own_edits(tmp_path):
     for options in ([], ["--min-length=2"]):
         done = run(sys.executable, "my.py", *options, "in/sub", cwd=project)
         assert done.stdout == "CAT\tb.txt 1\n"
+
+
+@pytest.mark.parametrize("options", [[], ["--reducer=reducer.py"]])
+def test_an_edited_reducer_gets_one_posting_in_each_record(tmp_path, options):
+    project = edited(tmp_path, ("reducer.py", "record[1:]", "record[1:2]"))
+    launch(LOCAL, project, *options)
+    assert index_text(project / "out") == PLAIN
