@@ -151,6 +151,15 @@ def test_a_very_long_query_is_answered(index, piece, answer):
     assert answer in (done.stdout or done.stderr.splitlines()[-1])
 
 
+@pytest.mark.parametrize("shape", ["x OR gas AND +gas x ({}) -z", "x OR gas AND +({}) +gas x -z"])
+def test_the_deepest_query_that_is_allowed_is_answered(index, shape):
+    query = "gas"
+    for _ in range(100):
+        query = shape.format(query)
+    assert set(found(index, "--top=0", query)) == set(found(index, "--top=0", "x OR gas -z"))
+    assert "nested more than 100" in search(index, f"({query})").stderr
+
+
 def test_the_ids_of_queries(index, tmp_path):
     write(tmp_path, {"quoted": '"q1"\t"gas"\n', "twice": 'q1\tgas\n{"_id": "q1", "text": "a"}'})
     assert search(index, "--queries", tmp_path / "quoted").stdout.startswith("q1 Q0 gas 1 ")

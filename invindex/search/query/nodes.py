@@ -1,6 +1,9 @@
 """The nodes of a query. Each finds and scores its own documents, and lists its own terms.
 
 A new operator is a class here, or a Filter in fields.py, and a rule in the parser.
+
+The methods that go down the tree use plain loops. A generator expression would take a second frame
+at each level, and the deepest query that the parser allows would then overflow Python's stack.
 """
 
 from __future__ import annotations
@@ -46,10 +49,18 @@ class Query(ABC):
         return None
 
     def has_filter(self) -> bool:
-        return any(member.has_filter() for member in self.members)
+        return any(isinstance(node, Filter) for node, _ in self.walk())
 
     def depth(self) -> int:
-        return 1 + max((member.depth() for member in self.members), default=0)
+        return max(level for _, level in self.walk())
+
+    def walk(self) -> Iterator[tuple[Query, int]]:
+        """Yield each node with its level, which is 1 for this one."""
+        waiting: list[tuple[Query, int]] = [(self, 1)]
+        while waiting:
+            node, level = waiting.pop()
+            yield node, level
+            waiting += [(member, level + 1) for member in node.members]
 
 
 # ---- Words of the text ----
@@ -110,10 +121,16 @@ class Or(Query):
         self.members = members
 
     def scores(self, scorer: Scorer, scope: Scope) -> Scores:
-        return summed(member.scores(scorer, scope) for member in self.members)
+        total: Scores = {}
+        for member in self.members:
+            total = added(total, member.scores(scorer, scope))
+        return total
 
     def most_matches(self, scorer: Scorer) -> int:
-        return sum(member.most_matches(scorer) for member in self.members)
+        total = 0
+        for member in self.members:
+            total += member.most_matches(scorer)
+        return total
 
     def summed_terms(self, vocabulary: Vocabulary) -> Counter[bytes] | None:
         terms: Counter[bytes] = Counter()
@@ -142,7 +159,10 @@ class And(Query):
         return total
 
     def most_matches(self, scorer: Scorer) -> int:
-        return min(member.most_matches(scorer) for member in self.members)
+        least = sys.maxsize
+        for member in self.members:
+            least = min(least, member.most_matches(scorer))
+        return least
 
 
 class Not(Query):
@@ -209,9 +229,6 @@ class Filter(Query):
 
     def most_matches(self, scorer: Scorer) -> int:
         return self.marks(scorer).count(1)
-
-    def has_filter(self) -> bool:
-        return True
 
 
 def joined(operator: type[And | Or], members: Iterable[Query | None]) -> Query | None:
