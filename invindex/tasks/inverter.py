@@ -318,6 +318,9 @@ def place(
     return placed
 
 
+# ---- The positions of a document go on when another record of it comes ----
+
+
 class Ends:
     """Where each document has got to. There may be any number of them, so most are on disk."""
 

@@ -163,6 +163,9 @@ def is_sentence(value: str) -> bool:
     return (is_whole or words >= SURELY_PROSE) and is_prose(value)
 
 
+# ---- The text of each node ----
+
+
 class Namespaces:
     """Every wiki knows the English names, beside those that its dump lists."""
 

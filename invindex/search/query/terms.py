@@ -22,14 +22,6 @@ from invindex.search.rank.postings import Choice, one_term
 STARS = ("*", "＊")
 SIGNS_AT_EDGE = r"(?<!\S)[^\w\s]+|(?<=\w)[^\w\s]+(?!\S)"
 
-STARTS_WITH_TIME = r"\W*[Tt]?\d\d:\d"
-HOUR = r"[Tt]?(\d\d)"
-ENDS_WITH_DATE = r"(\d\d-\d\d|\d{4}[./]\d\d[./]\d\d|\d{8})[Tt]?\W?$"
-ENDS_WITH_TIME = r"(\d\d:\d\d|\d[Tt]\d{2,6})([.,]\d{1,12})?\W?$"
-
-ENDING = 8  # A stemmer looks for a suffix within this many letters.
-MOST_ACCENTS = 2  # No more of those letters may have an accent.
-
 
 class WordError(Exception):
     """The parser says where."""
@@ -279,6 +271,11 @@ def notes_on_analysis(manifest: Manifest) -> Iterator[str]:
 # The terms of 2025-06-09T08:30:00Z are 2025, 06, 09t08, 30 and 00z. So the first and the last term
 # of a typed date or time may be only a part of a term in the index.
 
+STARTS_WITH_TIME = r"\W*[Tt]?\d\d:\d"
+HOUR = r"[Tt]?(\d\d)"
+ENDS_WITH_DATE = r"(\d\d-\d\d|\d{4}[./]\d\d[./]\d\d|\d{8})[Tt]?\W?$"
+ENDS_WITH_TIME = r"(\d\d:\d\d|\d[Tt]\d{2,6})([.,]\d{1,12})?\W?$"
+
 
 def first_term(text: str, word: str, analyzer: Analyzer) -> Choice | None:
     """What the first word of a text stands for, if it is an hour."""
@@ -305,6 +302,9 @@ def last_term(text: str, word: str, analyzer: Analyzer) -> Choice | None:
 #
 # The French stem of université is univers, but that of universite is universit. Accents are folded
 # after stemming, so an index can hold either, and a query in either spelling must find both.
+
+ENDING = 8  # A stemmer looks for a suffix within this many letters.
+MOST_ACCENTS = 2  # No more of those letters may have an accent.
 
 
 @lru_cache(None)
