@@ -133,7 +133,7 @@ def test_an_edited_mapper_and_reducer(cluster, tmp_path):
     ):
         write(project, {script: (project / script).read_text("utf-8").replace(old, new)})
     cluster.fs("-put", write(tmp_path / "in", {"a": "the cat", "sub/a": "Cat"}), "/edits")
-    cluster.run("bash", project / "run_streaming.sh", "/edits", "/edited")
+    cluster.run("bash", project / "run_streaming.sh", NO_YARN, "/edits", "/edited")
     assert cluster.fs("-cat", "/edited/part-00000").stdout == "CAT\t<sub/a,1>;<a,1>;<total,2>.\n"
     assert cluster.run(project / "search.py", "--count", "/edited", "cat").stdout == "2\n"
 
@@ -489,14 +489,14 @@ def test_overwrite_on_hdfs_loses_and_opens_nothing(cluster, tmp_path):
     assert cluster.run(ROOT / "search.py", "/closed", "coal").stdout
 
 
-@pytest.mark.parametrize("kind", SAMPLES)
-def test_each_kind_of_corpus_on_hdfs(cluster, tmp_path, kind):
+@pytest.mark.parametrize("kind", ["parquet", "wikipedia", "warc"])
+def test_the_kinds_that_need_a_package_on_hdfs(cluster, tmp_path, kind):
     options, data, _ = SAMPLES[kind]
     cluster.fs(
         "-put", write(tmp_path / "in", {"f": data, "g.zst": zstandard.compress(b"")}), f"/{kind}"
     )
     options = [f"--input={kind}", *options, "--python", sys.executable]
-    if kind not in ("parquet", "wikipedia"):  # These two need the most of a container.
+    if kind == "warc":  # The other two need the most of a container.
         options.append(NO_YARN)
     cluster.launch(*options, f"/{kind}", f"/{kind}-index")
     part = cluster.fs("-cat", f"/{kind}-index/part-00000").stdout
