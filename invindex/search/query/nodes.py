@@ -15,7 +15,7 @@ from itertools import compress
 from typing import Iterable, Iterator, Sequence
 
 from invindex.index.segment import Segment
-from invindex.search.rank.bm25 import Scorer, Scores, added, summed
+from invindex.search.rank.bm25 import Scorer, Scores, added
 from invindex.search.rank.postings import Choice, Scope, Vocabulary
 
 
@@ -96,8 +96,10 @@ class Word(Phrase):
         self.choice = choice
 
     def scores(self, scorer: Scorer, scope: Scope) -> Scores:
-        terms = scorer.vocabulary.terms(self.choice)
-        return summed(scorer.term_scores(term, scope) for term in terms)
+        total: Scores = {}
+        for term in scorer.vocabulary.terms(self.choice):
+            total = added(total, scorer.term_scores(term, scope))
+        return total
 
     def most_matches(self, scorer: Scorer) -> int:
         return scorer.postings.df(scorer.vocabulary.terms(self.choice))

@@ -105,14 +105,6 @@ class Scorer:
         }
 
 
-def summed(all_scores: Iterable[Scores]) -> Scores:
-    """It may change what it gets."""
-    total: Scores = {}
-    for scores in all_scores:
-        total = added(total, scores)
-    return total
-
-
 def added(one: Scores, other: Scores) -> Scores:
     """Add the smaller into the larger, and return that."""
     if len(one) < len(other):
