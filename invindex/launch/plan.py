@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from invindex.formats.layouts import choose_layout, needs_of
-from invindex.inputs.kinds.kind import field_names
+from invindex.inputs.kinds.kind import has_store
 from invindex.launch.arguments import BuildRequest
 from invindex.scripts import COMBINER, MAPPER, REDUCER
 from invindex.settings import Settings, is_map_only
@@ -95,7 +95,6 @@ def make_plan(
     shuffle = request.shuffle if may_bundle else None
     # Ours only saves network traffic. It knows only our records, and cannot shorten positions.
     our_combiner_helps = has_network and not (own or settings.positions)
-    has_store = settings.store or field_names(settings)
     first = Pass(
         step=INDEX,
         reads=Reads.BATCHES,
@@ -106,7 +105,7 @@ def make_plan(
         keys=Keys.BUNDLED if own else Keys.TERMS,
         is_last=True,
         has_tabs=has_tabs(settings, combiner, reducer),
-        writes_files=bool(has_store or not request.reducers),
+        writes_files=has_store(settings) or not request.reducers,
     )
     if own and (request.dry_run or not shuffle):
         first = first._replace(keys=Keys.AS_WRITTEN)

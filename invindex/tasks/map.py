@@ -17,7 +17,7 @@ from invindex.inputs.documents import Document, Source, label_of
 from invindex.inputs.files.listing import Input
 from invindex.inputs.kinds.kind import (
     checked_labels,
-    field_names,
+    has_store,
     input_kind,
     read_documents,
     reducers_count_names,
@@ -75,7 +75,7 @@ def running_mapper(task: Task, messenger: Messenger) -> Iterator[Mapper]:
     inverter = Inverter(Analyzer(settings, read_lists(settings)), report, sends_names(task))
     with ExitStack() as stack:
         store = None
-        if task.has_launcher and (settings.store or field_names(settings)):
+        if task.has_launcher and has_store(settings):
             from invindex.tasks.store import opened_store
 
             store = stack.enter_context(opened_store(task, messenger))

@@ -140,6 +140,11 @@ def field_names(settings: Settings) -> list[str]:
     return list({name.casefold(): name for name in names}.values())
 
 
+def has_store(settings: Settings) -> bool:
+    """Whether the index keeps fields or text beside its parts."""
+    return settings.store or bool(field_names(settings))
+
+
 def checked_labels(settings: Settings) -> dict[str, bool]:
     """Return the options that should match in some file. Each says whether the run fails if not.
 
